@@ -1,0 +1,131 @@
+//! Hands each command to its rule, and applies what holds for all of them.
+
+use crate::command::Bounded;
+use crate::draft::{Draft, Scope};
+use crate::event::{Fact, UsedKey};
+use crate::reply::Reply;
+use crate::rules::{agents, deadlines, digest, queue, sessions, stops, turns, waits, wrap_up};
+use crate::*;
+
+/// What [`decide`] made of some commands.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Decision {
+    /// One for each command.
+    pub answers: Vec<Answer>,
+    /// To be stored all or none, then passed to [`evolve`].
+    pub events: Vec<Event>,
+}
+
+/// Decides some commands as one unit: each sees what those before it did, and if one is refused,
+/// all are. `now` dates those that carry no time of their own.
+pub fn decide(
+    state: &State,
+    settings: &Settings,
+    now: Timestamp,
+    requests: &[Request],
+) -> Result<Decision, Refusal> {
+    let mut draft = Draft::new(state, settings, now);
+    let mut answers = Vec::with_capacity(requests.len());
+    for request in requests {
+        request.command.check_bounds()?;
+        request.key.check("key")?;
+        draft.now = request.at.unwrap_or(now);
+        answers.push(match &request.key {
+            Some(key) => once(&mut draft, &request.command, key)?,
+            None => carry_out(&mut draft, &request.command)?,
+        });
+    }
+    Ok(Decision { answers, events: draft.events })
+}
+
+/// G6: a command repeated with its key gets its first answer.
+fn once(draft: &mut Draft, command: &Command, key: &Key) -> Reply {
+    let (scope, keeper): (Key, _) = match command {
+        // Its session will not be there to remember the key.
+        Command::Forget(forget) => (format!("forget {}", forget.session).into(), None),
+        _ => (command.method().into(), command.session()),
+    };
+    let remembered = match keeper {
+        Some(id) => draft.peek(id).map(|session| &*session.keys),
+        None => Some(&draft.shared.keys),
+    };
+    let mut remembered = remembered.into_iter().flatten();
+    if let Some(first) = remembered.find(|used| used.key == *key && used.scope == scope) {
+        return Ok(first.answer);
+    }
+
+    let answer = carry_out(draft, command)?;
+    let fact = Fact::KeyUsed { used: UsedKey { scope, key: key.clone(), answer } };
+    match keeper {
+        Some(id) => draft.session(id)?.emit(fact),
+        None => draft.emit(fact),
+    }
+    Ok(answer)
+}
+
+fn carry_out(draft: &mut Draft, command: &Command) -> Reply {
+    let decided_before = draft.events.len();
+    let answer = dispatch(draft, command)?;
+    // S9 counts every command but heartbeats and those that must change nothing.
+    let counts = matches!(answer, Answer::Ok | Answer::Idle) || draft.events.len() > decided_before;
+    if counts
+        && !matches!(command, Command::Heartbeat(_))
+        && let Some(Ok(mut s)) = command.session().map(|id| draft.session(id))
+    {
+        deadlines::note_activity(&mut s);
+    }
+    draft.settle(settle);
+    Ok(answer)
+}
+
+fn dispatch(draft: &mut Draft, command: &Command) -> Reply {
+    match command {
+        Command::Stop(c) => stops::stop(&mut draft.session(&c.session)?, c),
+        Command::Close(c) => stops::close(&mut draft.session(&c.session)?, c),
+        Command::Evict(c) => stops::evict(&mut draft.session(&c.session)?, c),
+        Command::StopAnswer(c) => stops::answer(&mut draft.session(&c.session)?, c),
+        Command::Clear(c) => stops::clear(&mut draft.session(&c.session)?),
+        Command::Quit(_) => stops::quit(draft),
+
+        Command::TurnStart(c) => turns::start(&mut draft.session(&c.session)?, c),
+        Command::TurnEnd(c) => turns::end(&mut draft.session(&c.session)?, c),
+
+        Command::AgentStarted(c) => agents::started(&mut draft.session(&c.session)?, c),
+        Command::AgentProcess(c) => agents::describe(&mut draft.session(&c.session)?, c),
+        Command::Heartbeat(c) => agents::heartbeat(&mut draft.session(&c.session)?, c),
+        Command::Evidence(c) => agents::evidence(&mut draft.session(&c.session)?, c),
+        Command::Relaunch(c) => agents::relaunch(draft, c),
+
+        Command::SendMessage(c) => queue::send(&mut draft.session(&c.session)?, c),
+        Command::HandOver(c) => queue::hand_over(&mut draft.session(&c.session)?, c),
+        Command::SendAnswer(c) => queue::answer(&mut draft.session(&c.session)?, c),
+        Command::Withdraw(c) => queue::withdraw(&mut draft.session(&c.session)?, c),
+        Command::StartFailed(c) => queue::start_failed(&mut draft.session(&c.session)?, c),
+        Command::Resume(c) => queue::resume(&mut draft.session(&c.session)?),
+
+        Command::Report(c) => digest::report(&mut draft.session(&c.session)?, c),
+        Command::DigestRead(c) => digest::read(&mut draft.session(&c.session)?, c),
+        Command::Wait(c) => waits::begin(&mut draft.session(&c.session)?, c),
+        Command::WaitEnd(c) => waits::end(&mut draft.session(&c.session)?, c),
+
+        Command::Open(c) => sessions::open(draft, c),
+        Command::Mark(c) => sessions::mark(&mut draft.session(&c.session)?, c),
+        Command::Annotate(c) => sessions::annotate(&mut draft.session(&c.session)?, c),
+        Command::Forget(c) => sessions::forget(&mut draft.session(&c.session)?),
+        Command::Pause(c) => sessions::set_paused(draft, &c.group, true),
+        Command::Unpause(c) => sessions::set_paused(draft, &c.group, false),
+
+        Command::Tick(_) => deadlines::tick(draft),
+        Command::Woke(_) => deadlines::restart_all(draft),
+    }
+}
+
+/// The rules that follow from where a session now stands, whichever command took it there.
+fn settle(s: &mut Scope, before: &Session) {
+    wrap_up::judge_if_at_rest(s);
+    waits::watch_last_wait(s);
+    effect::relist(s, before);
+    let busy = s.is_busy();
+    waits::show_orchestrator(s, busy);
+}

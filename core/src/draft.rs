@@ -1,0 +1,171 @@
+//! The state as it would be after the events decided so far.
+//!
+//! One rule's event is often the next rule's premise: a turn ends, so its worker is judged, so its
+//! orchestrator is woken. A draft folds each event into private copies of the sessions that it
+//! touches, so that later rules see it, and a refusal leaves no trace.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Deref;
+use std::sync::Arc;
+
+use crate::event::Fact;
+use crate::state::Shared;
+use crate::{Change, Event, Group, Refusal, Session, SessionId, Settings, State, Timestamp};
+
+pub(crate) struct Draft<'a> {
+    base: &'a State,
+    pub settings: &'a Settings,
+    pub now: Timestamp,
+    pub shared: Arc<Shared>,
+    pub events: Vec<Event>,
+    copies: Vec<Copy>,
+    places: BTreeMap<SessionId, usize>,
+    unsettled: BTreeSet<usize>,
+}
+
+struct Copy {
+    session: Arc<Session>,
+    /// As it was when it last settled.
+    settled: Arc<Session>,
+    forgotten: bool,
+}
+
+impl<'a> Draft<'a> {
+    pub fn new(base: &'a State, settings: &'a Settings, now: Timestamp) -> Self {
+        Self {
+            base,
+            settings,
+            now,
+            shared: base.shared.clone(),
+            events: Vec::new(),
+            copies: Vec::new(),
+            places: BTreeMap::new(),
+            unsettled: BTreeSet::new(),
+        }
+    }
+
+    pub fn peek(&self, id: &SessionId) -> Option<&Session> {
+        match self.places.get(id).map(|&place| &self.copies[place]) {
+            Some(copy) => Some(&*copy.session).filter(|_| !copy.forgotten),
+            None => self.base.session(id).map(|session| &**session),
+        }
+    }
+
+    pub fn session(&mut self, id: &SessionId) -> Result<Scope<'_, 'a>, Refusal> {
+        let place = match self.places.get(id) {
+            Some(&place) => Some(place).filter(|&place| !self.copies[place].forgotten),
+            None => self.base.session(id).map(|session| self.adopt(session.clone())),
+        };
+        let place = place.ok_or_else(|| Refusal::unknown_session(id))?;
+        Ok(Scope { draft: self, place })
+    }
+
+    pub fn create(&mut self, id: &SessionId, parent: Option<SessionId>) {
+        self.adopt(Arc::new(Session::new(id.clone(), parent.clone(), self.shared.first_ordinal)));
+        self.record(Some(id.clone()), Fact::Opened { parent });
+    }
+
+    /// Decides a fact about the whole store.
+    pub fn emit(&mut self, fact: Fact) {
+        Arc::make_mut(&mut self.shared).evolve(&fact);
+        self.record(None, fact);
+    }
+
+    /// Runs `rule` on each of these sessions.
+    pub fn each(&mut self, ids: Vec<SessionId>, mut rule: impl FnMut(&mut Scope)) {
+        for id in ids {
+            if let Ok(mut s) = self.session(&id) {
+                rule(&mut s);
+            }
+        }
+    }
+
+    /// Runs `rule` on each session that changed, until it changes no more of them.
+    pub fn settle(&mut self, rule: impl Fn(&mut Scope, &Session)) {
+        while let Some(&place) = self.unsettled.first() {
+            if !self.copies[place].forgotten {
+                let before = self.copies[place].settled.clone();
+                rule(&mut Scope { draft: self, place }, &before);
+            }
+            self.copies[place].settled = self.copies[place].session.clone();
+            self.unsettled.remove(&place);
+        }
+    }
+
+    pub fn all(&self, wanted: impl Fn(&Session) -> bool) -> Vec<SessionId> {
+        self.select(self.base.sessions.keys(), wanted)
+    }
+
+    pub fn workers_of(&self, id: &SessionId) -> Vec<SessionId> {
+        self.select(self.base.workers.under(id), |session| session.parent.as_ref() == Some(id))
+    }
+
+    pub fn members_of(&self, group: &Group) -> Vec<SessionId> {
+        self.select(self.base.members.under(group), |session| session.groups.contains(group))
+    }
+
+    pub fn overdue(&self) -> Vec<SessionId> {
+        let indexed = self.base.deadlines.iter().take_while(|(due, _)| *due <= self.now);
+        self.select(indexed.map(|(_, id)| id), |session| session.next_deadline().is_some())
+    }
+
+    /// The base's indexes know nothing of the copies, so each copy is a candidate too.
+    fn select<'i>(
+        &'i self,
+        indexed: impl Iterator<Item = &'i SessionId>,
+        wanted: impl Fn(&Session) -> bool,
+    ) -> Vec<SessionId> {
+        let untouched = indexed.filter(|id| !self.places.contains_key(*id));
+        let candidates = untouched.chain(self.places.keys());
+        candidates.filter(|id| self.peek(id).is_some_and(&wanted)).cloned().collect()
+    }
+
+    fn adopt(&mut self, session: Arc<Session>) -> usize {
+        let place = self.copies.len();
+        self.places.insert(session.id.clone(), place);
+        self.copies.push(Copy { settled: session.clone(), session, forgotten: false });
+        place
+    }
+
+    fn record(&mut self, session: Option<SessionId>, fact: Fact) {
+        self.events.push(Event::new(session, self.now, Change(fact)));
+    }
+}
+
+/// One session within a draft. Rules read it as a [`Session`], and change it only by [`Scope::emit`].
+pub(crate) struct Scope<'d, 'a> {
+    pub draft: &'d mut Draft<'a>,
+    place: usize,
+}
+
+impl<'a> Scope<'_, 'a> {
+    pub fn emit(&mut self, fact: Fact) {
+        let draft = &mut *self.draft;
+        let copy = &mut draft.copies[self.place];
+        if fact == Fact::Forgotten {
+            copy.forgotten = true;
+            Arc::make_mut(&mut draft.shared).outlive(&copy.session);
+        } else {
+            Arc::make_mut(&mut copy.session).evolve(draft.now, &fact);
+        }
+        let id = copy.session.id.clone();
+        draft.record(Some(id), fact);
+        draft.unsettled.insert(self.place);
+    }
+
+    pub fn now(&self) -> Timestamp {
+        self.draft.now
+    }
+
+    pub fn orchestrator(&mut self) -> Option<Scope<'_, 'a>> {
+        let parent = self.parent.clone()?;
+        self.draft.session(&parent).ok()
+    }
+}
+
+impl Deref for Scope<'_, '_> {
+    type Target = Session;
+    fn deref(&self) -> &Session {
+        &self.draft.copies[self.place].session
+    }
+}

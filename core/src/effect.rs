@@ -1,0 +1,121 @@
+//! What the host must do now. Effects are read from the state, so a crash loses none.
+
+use serde::Serialize;
+
+use crate::draft::Scope;
+use crate::event::Fact;
+use crate::ids::Ordinal;
+use crate::session::{Agent, Contact};
+use crate::{AgentNumber, EffectId, Notice, SendId, Session, SessionId, Text, TurnId};
+
+/// One listing of something that the host must do. It stays listed until its result is recorded.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Effect {
+    /// The session that it is for.
+    pub session: SessionId,
+    /// The same while this listing lasts, and new when the effect is listed anew.
+    pub id: EffectId,
+    /// What to do.
+    #[serde(flatten)]
+    pub action: Action,
+}
+
+/// What an [`Effect`] asks for.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Action {
+    /// Start an agent if none is live, call `hand_over`, and only then write the message (Q2).
+    #[non_exhaustive]
+    Deliver {
+        /// The message.
+        send: SendId,
+        /// Its text.
+        text: Option<Text>,
+        /// Set if the message is a wrap-up.
+        notice: Option<Notice>,
+    },
+    /// Ask the agent to stop, and pass on what it says with `stop_answer` (S5).
+    #[non_exhaustive]
+    Interrupt {
+        /// The agent.
+        agent: AgentNumber,
+        /// The running turn, if one has shown.
+        turn: Option<TurnId>,
+    },
+    /// End the agent's process, then give `evidence`.
+    #[non_exhaustive]
+    EndAgent {
+        /// The agent.
+        agent: AgentNumber,
+    },
+    /// Find out what became of the agent, then give `evidence`.
+    #[non_exhaustive]
+    Probe {
+        /// The agent.
+        agent: AgentNumber,
+    },
+    /// Show this orchestrator its digest, then call `digest_read` (W8).
+    #[non_exhaustive]
+    Wake {},
+}
+
+impl Session {
+    /// The effects that are listed now.
+    pub fn effects(&self) -> Vec<Effect> {
+        let for_agent = self.agent.as_ref().and_then(|agent| {
+            self.action_for(agent).map(|action| (agent.effect_listed_at, action))
+        });
+        let deliveries = self.due_sends().map(|due| {
+            let (send, text, notice) = (due.id.clone(), due.text.clone(), due.notice);
+            (due.listed_at, Action::Deliver { send, text, notice })
+        });
+        let wake = self.wake_is_listed().then_some((self.wake_listed_at, Action::Wake {}));
+        let listed = |(at, action): (Ordinal, Action)| Effect {
+            session: self.id.clone(),
+            id: at.get().into(),
+            action,
+        };
+        for_agent.into_iter().chain(deliveries).chain(wake).map(listed).collect()
+    }
+
+    fn action_for(&self, it: &Agent) -> Option<Action> {
+        let agent = it.number;
+        match it.contact {
+            Contact::Gone => None,
+            Contact::Lost { .. } => Some(Action::Probe { agent }),
+            Contact::Orphaned => Some(Action::EndAgent { agent }),
+            Contact::Live if it.ending => Some(Action::EndAgent { agent }),
+            Contact::Live => {
+                let turn = self.owed_interrupt()?.turn.clone();
+                Some(Action::Interrupt { agent, turn })
+            }
+        }
+    }
+}
+
+/// Gives a new id to each `deliver` or `wake` that a host must act on again.
+pub(crate) fn relist(s: &mut Scope, before: &Session) {
+    // The host that acted on a delivery by starting this agent has to start another.
+    let agent_died = before.present_agent().is_some() && s.present_agent().is_none();
+    let mut due_before = before.due_sends().filter(|_| !agent_died).peekable();
+    let mut returned = Vec::new();
+    for due in s.due_sends().filter(|due| due.listed_at <= before.ordinal) {
+        // Both lists are oldest first.
+        while due_before.next_if(|old| old.made_at < due.made_at).is_some() {}
+        if due_before.next_if(|old| old.made_at == due.made_at).is_none() {
+            returned.push(due.id.clone());
+        }
+    }
+    for send in returned {
+        s.emit(Fact::SendRelisted { send });
+    }
+
+    // Entries that are left after a read arrived too late for it.
+    let first_unread = |session: &Session| session.digest.front().map(|entry| entry.cursor);
+    let same_wake = before.wake_is_listed() && first_unread(before) == first_unread(s);
+    if s.wake_is_listed() && !same_wake {
+        s.emit(Fact::WakeRelisted);
+    }
+}

@@ -1,0 +1,84 @@
+//! T8: the wording of outcomes. It is applied when a view is made, and never stored.
+
+use std::time::Duration;
+
+use crate::{News, Outcome};
+
+/// The words in views. In a turn's label, `{duration}` stands for how long the turn took.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Labels {
+    /// `Working`
+    pub running: String,
+    /// `Worked for {duration}`
+    pub completed: String,
+    /// `Interrupted after {duration}`
+    pub interrupted: String,
+    /// `Failed after {duration}`
+    pub failed: String,
+    /// `Usage limit after {duration}`
+    pub limited: String,
+    /// `Couldn't confirm`
+    pub unconfirmed: String,
+    /// What follows the hours, minutes and seconds of a duration: `h`, `m` and `s`.
+    pub units: [String; 3],
+    /// How each kind of digest entry reads after its worker's name. A kind that is left out
+    /// reads as its protocol name.
+    pub news: Vec<(News, String)>,
+}
+
+impl Default for Labels {
+    fn default() -> Self {
+        let news = [
+            (News::Report, "reported"),
+            (News::Failed, "failed"),
+            (News::Limited, "met a usage limit"),
+            (News::Unconfirmed, "is out of contact"),
+            (News::Interrupted, "was interrupted"),
+            (News::Held, "is on hold, and was not asked to report"),
+            (News::Idle, "came to rest after reporting progress"),
+            (News::Silent, "ended its turn without reporting"),
+            (News::Waiting, "is still waiting"),
+            (News::Stalled, "shows no sign of life"),
+        ];
+        Self {
+            running: "Working".into(),
+            completed: "Worked for {duration}".into(),
+            interrupted: "Interrupted after {duration}".into(),
+            failed: "Failed after {duration}".into(),
+            limited: "Usage limit after {duration}".into(),
+            unconfirmed: "Couldn't confirm".into(),
+            units: ["h", "m", "s"].map(String::from),
+            news: news.map(|(kind, words)| (kind, words.into())).into(),
+        }
+    }
+}
+
+impl Labels {
+    pub(crate) fn turn(&self, outcome: Outcome, took: Duration) -> String {
+        let template = match outcome {
+            Outcome::Running => &self.running,
+            Outcome::Completed => &self.completed,
+            Outcome::Interrupted => &self.interrupted,
+            Outcome::Failed => &self.failed,
+            Outcome::Limited => &self.limited,
+            Outcome::Unconfirmed => &self.unconfirmed,
+        };
+        template.replace("{duration}", &self.duration(took))
+    }
+
+    pub(crate) fn entry(&self, kind: News) -> String {
+        let worded = self.news.iter().find(|(news, _)| *news == kind);
+        worded.map_or_else(|| kind.to_string(), |(_, words)| words.clone())
+    }
+
+    fn duration(&self, took: Duration) -> String {
+        let [h, m, s] = &self.units;
+        let total = took.as_secs();
+        match (total / 3600, total / 60 % 60, total % 60) {
+            (0, 0, seconds) => format!("{seconds}{s}"),
+            (0, minutes, seconds) => format!("{minutes}{m} {seconds}{s}"),
+            (hours, minutes, seconds) => format!("{hours}{h} {minutes}{m} {seconds}{s}"),
+        }
+    }
+}

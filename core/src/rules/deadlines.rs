@@ -1,0 +1,119 @@
+//! G7, and the rules that fire by time: S6, S9, Q4, W5, W6 and W9.
+
+use std::time::Duration;
+
+use super::{digest, holds, stops, wrap_up};
+use crate::draft::{Draft, Scope};
+use crate::event::{EndOrder, Fact};
+use crate::reply::Reply;
+use crate::session::{About, Basis, Timer};
+use crate::{Answer, Hold, News, Session, Settings, Timestamp};
+
+impl Timer {
+    fn length(self, settings: &Settings) -> Duration {
+        match self {
+            Self::InterruptGrace => settings.interrupt_grace,
+            Self::IdleSweep => settings.idle_sweep,
+            Self::WrapUpStart => settings.wrap_up_start,
+            Self::AfterLastWait => settings.after_last_wait,
+            Self::LongWait => settings.long_wait,
+            Self::Stall => settings.stall,
+        }
+    }
+}
+
+impl Session {
+    /// When a timer runs out, if what it was started for is still open.
+    fn running(&self, timer: Timer) -> Option<Timestamp> {
+        self.timer(timer).filter(|_| match timer {
+            Timer::InterruptGrace => self.has_claimed_work(),
+            Timer::IdleSweep => self.present_agent().is_some(),
+            Timer::WrapUpStart => self.duty.wrap_up.is_some(),
+            Timer::AfterLastWait | Timer::LongWait => self.waiting().is_some(),
+            Timer::Stall => self.turn.is_some(),
+        })
+    }
+
+    /// When a running timer fires, unless something keeps it from firing for now.
+    fn fires_at(&self, timer: Timer) -> Option<Timestamp> {
+        let due = self.running(timer)?;
+        let serving = self.serving_agent().is_some();
+        match timer {
+            Timer::InterruptGrace => serving.then_some(due),
+            Timer::IdleSweep => {
+                (serving && self.turn.is_none() && !self.has_waits()).then_some(due)
+            }
+            Timer::WrapUpStart | Timer::AfterLastWait => Some(due),
+            Timer::LongWait => {
+                let dates = self.waits.iter().filter_map(|wait| wait.until);
+                self.has_waits().then(|| dates.fold(due, Timestamp::max))
+            }
+            Timer::Stall => self.live_agent().map(|_| due),
+        }
+    }
+
+    fn next_timer(&self) -> Option<(Timestamp, Timer)> {
+        let armed = Timer::ALL.into_iter().filter_map(|it| Some((self.fires_at(it)?, it)));
+        armed.min_by_key(|(due, _)| *due)
+    }
+
+    pub(crate) fn next_deadline(&self) -> Option<Timestamp> {
+        self.next_timer().map(|(due, _)| due).into_iter().chain(self.holds.limit_resets_at).min()
+    }
+}
+
+pub(crate) fn tick(draft: &mut Draft) -> Reply {
+    draft.each(draft.overdue(), |s| {
+        if s.holds.limit_resets_at.is_some_and(|reset| reset <= s.now()) {
+            holds::lift(s, Hold::Limit);
+        }
+        while let Some((_, timer)) = s.next_timer().filter(|(due, _)| *due <= s.now()) {
+            clear(s, timer);
+            fire(s, timer);
+        }
+    });
+    Ok(Answer::Ok)
+}
+
+fn fire(s: &mut Scope, timer: Timer) {
+    match timer {
+        Timer::InterruptGrace => drop(stops::end_agent(s, EndOrder::InterruptIgnored)),
+        Timer::IdleSweep => stops::sweep(s),
+        Timer::WrapUpStart => wrap_up::give_up(s),
+        Timer::AfterLastWait => wrap_up::judge_again(s),
+        Timer::LongWait => {
+            let about = s.waiting().map(Basis::about).unwrap_or_default();
+            digest::tell(s, News::Waiting, about);
+        }
+        Timer::Stall => {
+            let about = About { turn: s.turn_id(), ..About::default() };
+            digest::tell(s, News::Stalled, about);
+        }
+    }
+}
+
+/// G7: time in which the host did not run counts against nobody.
+pub(crate) fn restart_all(draft: &mut Draft) -> Reply {
+    for timer in Timer::ALL {
+        draft.each(draft.all(|session| session.running(timer).is_some()), |s| start(s, timer));
+    }
+    Ok(Answer::Ok)
+}
+
+/// S9.
+pub(crate) fn note_activity(s: &mut Scope) {
+    if s.present_agent().is_some() {
+        start(s, Timer::IdleSweep);
+    }
+}
+
+pub(super) fn start(s: &mut Scope, timer: Timer) {
+    let due = Some(s.now() + timer.length(s.draft.settings));
+    if s.timer(timer) != due {
+        s.emit(Fact::TimerSet { timer, due });
+    }
+}
+
+pub(super) fn clear(s: &mut Scope, timer: Timer) {
+    s.emit(Fact::TimerSet { timer, due: None });
+}

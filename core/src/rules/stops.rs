@@ -1,0 +1,261 @@
+//! S: stops, the interrupts that carry them to the agent, and the other ways to end an agent.
+
+use std::collections::VecDeque;
+
+use super::queue::Unrun;
+use super::{agents, deadlines, holds, queue};
+use crate::command::{Close, Evict, Stop, StopAnswer};
+use crate::draft::{Draft, Scope};
+use crate::event::{EndOrder, Fact};
+use crate::ids::StopNumber;
+use crate::reply::{Reply, refuse};
+use crate::session::{Claim, Claims, Interrupt, Rank, Send, Timer};
+use crate::{Answer, By, Hold, Session, SessionId, StopReason, StopReceipt};
+
+/// A stop, before it is known whether it ends any work.
+#[derive(Clone, Copy)]
+struct Attempt<'c> {
+    reason: StopReason,
+    caller: Option<&'c SessionId>,
+    /// It names the running turn, and so claims nothing else (S3).
+    turn_only: bool,
+    /// It is the idle sweep's, which lifts no hold (Q3).
+    sweep: bool,
+}
+
+impl<'c> Attempt<'c> {
+    fn new(reason: StopReason, caller: &'c Option<SessionId>) -> Self {
+        Self { reason, caller: caller.as_ref(), turn_only: false, sweep: false }
+    }
+}
+
+pub(crate) fn stop(s: &mut Scope, command: &Stop) -> Reply {
+    if command.turn.is_some() && command.turn != s.turn_id() {
+        return Ok(Answer::TooLate);
+    }
+    let reason = match command.by {
+        By::Person => StopReason::UserStop,
+        By::Orchestrator => StopReason::OrchestratorStop,
+        By::Host => StopReason::HostStop,
+    };
+    let attempt = Attempt::new(reason, &command.caller);
+    let mut answer = make(s, Attempt { turn_only: command.turn.is_some(), ..attempt });
+    if !command.all {
+        return Ok(answer);
+    }
+
+    // S10. From the top down, so that each orchestrator is held before its workers' news can wake it.
+    if end_background_work(s) {
+        answer = Answer::Recorded;
+    }
+    let mut descendants = VecDeque::from(s.draft.workers_of(&s.id));
+    while let Some(id) = descendants.pop_front() {
+        descendants.extend(s.draft.workers_of(&id));
+        let worker = &mut s.draft.session(&id)?;
+        if (make(worker, attempt) == Answer::Recorded) | end_background_work(worker) {
+            answer = Answer::Recorded;
+        }
+    }
+    Ok(answer)
+}
+
+pub(crate) fn close(s: &mut Scope, command: &Close) -> Reply {
+    let answer = make(s, Attempt::new(StopReason::UserClose, &command.caller));
+    if !s.closed {
+        s.emit(Fact::Closed);
+    }
+    Ok(answer)
+}
+
+pub(crate) fn evict(s: &mut Scope, command: &Evict) -> Reply {
+    Ok(make(s, Attempt::new(StopReason::Evict, &command.caller)))
+}
+
+/// S7.
+pub(crate) fn clear(s: &mut Scope) -> Reply {
+    if s.has_work() {
+        refuse!(Busy, "session {:?} is working; stop it, or wait for its turn to end", s.id);
+    }
+    end_agent(s, EndOrder::Cleared);
+    Ok(Answer::Ok)
+}
+
+/// S8.
+pub(crate) fn quit(draft: &mut Draft) -> Reply {
+    let affected = draft.all(|session| session.has_work() || session.live_agent().is_some());
+    draft.each(affected, |s| {
+        if s.work().any(|claims| claims.strongest().is_none()) {
+            set_resumable(s, true);
+        }
+        if s.live_agent().is_some_and(|agent| !agent.host_quit) {
+            s.emit(Fact::AgentEndOrdered { why: EndOrder::Quit });
+        }
+    });
+    Ok(Answer::Ok)
+}
+
+/// S9: the session has been quiet for too long.
+pub(super) fn sweep(s: &mut Scope) {
+    if s.has_open_send() {
+        make(s, Attempt { sweep: true, ..Attempt::new(StopReason::HostStop, &None) });
+    } else {
+        end_agent(s, EndOrder::Idle);
+    }
+}
+
+fn make(s: &mut Scope, attempt: Attempt) -> Answer {
+    let answer = if s.has_work() { stop_work(s, attempt) } else { stop_at_rest(s, attempt) };
+    // S7.
+    if !matches!(attempt.reason, StopReason::UserStop | StopReason::OrchestratorStop) {
+        end_agent(s, EndOrder::Stop(attempt.reason));
+    }
+    answer
+}
+
+/// S1 to S5.
+fn stop_work(s: &mut Scope, attempt: Attempt) -> Answer {
+    let claim = claim_for(s, attempt);
+    let turn_claims = s.turn.as_ref().map(|turn| &turn.claims);
+    if attempt.reason.by() == By::Host && turn_claims.and_then(Claims::strongest).is_some() {
+        return Answer::Already;
+    }
+    let gains_turn = turn_claims.is_some_and(|claims| claims.admit(&claim));
+    let gained = s.open_sends().filter(|send| !attempt.turn_only && send.claims.admit(&claim));
+    let (with_agent, pending): (Vec<_>, Vec<_>) = gained.cloned().partition(Send::is_with_agent);
+    let agent_has_some = gains_turn || !with_agent.is_empty();
+    if !agent_has_some && pending.is_empty() {
+        return Answer::Already;
+    }
+
+    record(s, attempt);
+    if gains_turn {
+        s.emit(Fact::TurnClaimed { claim });
+    }
+    for send in with_agent {
+        s.emit(Fact::SendClaimed { send: send.id, claim });
+    }
+    let stopped: Vec<_> = pending.iter().map(|send| Unrun::stopped(send, claim)).collect();
+    queue::end_unrun(s, &stopped);
+    if agent_has_some {
+        interrupt_for(s, claim);
+    }
+    Answer::Recorded
+}
+
+/// S1 and S10: with no work, a person can still stop what would soon become work.
+fn stop_at_rest(s: &mut Scope, attempt: Attempt) -> Answer {
+    let message_due = attempt.reason.by() == By::Person && s.due_sends().next().is_some();
+    let in_background = attempt.reason == StopReason::UserStop
+        && (s.has_background_work() || !s.busy_workers.is_empty() || s.wake_is_listed());
+    if !message_due && !in_background {
+        return Answer::Idle;
+    }
+    let ends_agent = s.has_background_work() && s.present_agent().is_some_and(|it| !it.ending);
+    if !message_due && !ends_agent && s.holds.stopped.is_some() {
+        return Answer::Already;
+    }
+    record(s, attempt);
+    end_background_work(s);
+    Answer::Recorded
+}
+
+fn claim_for(s: &Scope, attempt: Attempt) -> Claim {
+    let from_parent = s.is_worker() && attempt.caller == s.parent.as_ref();
+    let rank = match attempt.reason.by() {
+        By::Person => Rank::Person,
+        By::Orchestrator if from_parent => Rank::OwnOrchestrator,
+        By::Orchestrator | By::Host => Rank::Other,
+    };
+    let stop = StopNumber::from(s.latest_stop().get() + 1);
+    Claim { stop, reason: attempt.reason, rank, at: s.now() }
+}
+
+fn record(s: &mut Scope, attempt: Attempt) {
+    let (reason, caller) = (attempt.reason, attempt.caller.cloned());
+    s.emit(Fact::StopRecorded { reason, turn: s.turn_id(), caller });
+    // Q3.
+    if reason.by() == By::Person {
+        s.emit(Fact::HoldSet { hold: Hold::Stopped, until: None });
+    } else if !attempt.sweep {
+        holds::lift(s, Hold::Stopped);
+    }
+}
+
+/// S2: the running turn takes over the claims on a send that opened or joined it.
+pub(super) fn inherit(s: &mut Scope, claims: &Claims) {
+    let holder = |s: &Scope| s.turn.as_ref().and_then(|turn| turn.claims.strongest());
+    let before = holder(s);
+    for &claim in &claims.0 {
+        if s.turn.as_ref().is_some_and(|turn| turn.claims.admit(&claim)) {
+            s.emit(Fact::TurnClaimed { claim });
+        }
+    }
+    if let Some(claim) = holder(s).filter(|claim| Some(*claim) != before) {
+        interrupt_for(s, claim);
+    }
+}
+
+/// S5. The other stops end the agent instead.
+fn interrupt_for(s: &mut Scope, claim: Claim) {
+    if matches!(claim.reason, StopReason::UserStop | StopReason::OrchestratorStop) {
+        s.emit(Fact::InterruptListed { stop: claim.stop, turn: s.turn_id() });
+        deadlines::start(s, Timer::InterruptGrace);
+    }
+}
+
+/// S6.
+pub(crate) fn answer(s: &mut Scope, command: &StopAnswer) -> Reply {
+    agents::hear(s, command.agent)?;
+    let latest = s.agent.as_ref().and_then(|agent| agent.interrupt.as_ref());
+    if latest.is_none_or(|interrupt| interrupt.turn != command.turn) {
+        return Ok(Answer::Ok);
+    }
+    s.emit(Fact::InterruptAnswered { answer: command.answer });
+
+    let named = s.turn.as_ref().filter(|turn| command.turn.as_ref() == Some(&turn.id));
+    let failed = match (command.answer, named) {
+        (StopReceipt::Taken, _) | (StopReceipt::NotRunning, None) => false,
+        (StopReceipt::Failed, _) => true,
+        (StopReceipt::NotRunning, Some(turn)) if turn.disowned => true,
+        (StopReceipt::NotRunning, Some(turn)) => {
+            // A close ends the process whatever the agent says, so its claim stays.
+            s.emit(Fact::TurnDisowned { kept: turn.claims.close() });
+            false
+        }
+    };
+    if failed && s.has_claimed_work() {
+        end_agent(s, EndOrder::InterruptFailed);
+    }
+    Ok(Answer::Ok)
+}
+
+/// Says whether the agent is newly ended. A lost one is ended if it is found again.
+pub(super) fn end_agent(s: &mut Scope, why: EndOrder) -> bool {
+    let is_new = s.present_agent().is_some_and(|agent| !agent.ending);
+    if is_new {
+        s.emit(Fact::AgentEndOrdered { why });
+    }
+    is_new
+}
+
+fn end_background_work(s: &mut Scope) -> bool {
+    s.has_background_work() && end_agent(s, EndOrder::BackgroundWork)
+}
+
+pub(super) fn set_resumable(s: &mut Scope, resumable: bool) {
+    if s.resumable != resumable {
+        s.emit(Fact::ResumableSet { resumable });
+    }
+}
+
+impl Session {
+    /// S5: the latest interrupt, until it is answered or the claimed work ends.
+    pub(crate) fn owed_interrupt(&self) -> Option<&Interrupt> {
+        let latest = self.agent.as_ref()?.interrupt.as_ref()?;
+        (!latest.answered && self.has_claimed_work()).then_some(latest)
+    }
+
+    fn has_background_work(&self) -> bool {
+        self.waits.iter().any(|wait| wait.kind.is_background_work())
+    }
+}

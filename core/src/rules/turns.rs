@@ -1,0 +1,131 @@
+//! T: how a turn ended.
+
+use super::{agents, holds, queue, stops, wrap_up};
+use crate::command::{TurnEnd, TurnStart};
+use crate::draft::Scope;
+use crate::event::Fact;
+use crate::reply::{Reply, refuse};
+use crate::session::{Claim, Ending, Turn, Verdict};
+use crate::{Answer, By, Cause, Detail, End, Hold, Outcome, Timestamp};
+
+/// T1 and T2: the outcome, `by` and `cause` of every turn's end: live, at an exit or at a relaunch.
+fn attribute(ending: Ending, claim: Option<Claim>) -> (Outcome, Option<By>, Option<Cause>) {
+    use {End::*, Ending::*};
+    let theirs = |outcome, it: Claim| (outcome, Some(it.reason.by()), Some(it.reason.into()));
+    let nobodys = |outcome, cause| (outcome, None, Some(cause));
+    let by_host = |it: Claim| it.reason.by() == By::Host;
+
+    match (ending, claim) {
+        (Said(Completed | MaxTurns), _) => nobodys(Outcome::Completed, Cause::Agent),
+        (Said(Failed), _) => nobodys(Outcome::Failed, Cause::Agent),
+        (Said(UsageLimit), _) => nobodys(Outcome::Limited, Cause::Agent),
+
+        (Said(Cancelled) | Superseded, Some(it)) => theirs(Outcome::Interrupted, it),
+        (Said(Cancelled), None) => nobodys(Outcome::Interrupted, Cause::Agent),
+        (Superseded, None) => nobodys(Outcome::Interrupted, Cause::Superseded),
+
+        (Said(NoVerdict) | Gone { .. }, Some(it)) if by_host(it) => theirs(Outcome::Failed, it),
+        (Said(NoVerdict) | Gone { .. }, Some(it)) => theirs(Outcome::Interrupted, it),
+        (Said(NoVerdict), None) => nobodys(Outcome::Failed, Cause::Agent),
+        (Gone { host_quit }, None) => nobodys(Outcome::Failed, cause_of_death(host_quit)),
+
+        (Lost, _) => (Outcome::Unconfirmed, None, None),
+    }
+}
+
+pub(super) fn cause_of_death(host_quit: bool) -> Cause {
+    if host_quit { Cause::Quit } else { Cause::Crash }
+}
+
+/// What is known of a turn's end, before it is attributed.
+pub(super) struct Circumstances {
+    pub ending: Ending,
+    pub claim: Option<Claim>,
+    pub at: Timestamp,
+    pub resets_at: Option<Timestamp>,
+    pub detail: Option<Detail>,
+}
+
+impl Circumstances {
+    /// An end at this moment, with every claim on the turn valid.
+    fn now(s: &Scope, turn: &Turn, ending: Ending) -> Self {
+        Self { ending, claim: turn.claims.strongest(), at: s.now(), resets_at: None, detail: None }
+    }
+}
+
+/// Stores a turn's outcome and draws the consequences. Says whether the digest got an entry.
+pub(super) fn conclude(s: &mut Scope, turn: &Turn, known: Circumstances) -> bool {
+    let Circumstances { ending, claim, at, resets_at, detail } = known;
+    let (outcome, by, cause) = attribute(ending, claim);
+    let (claimed_by, ended_at) = (claim.map(|claim| claim.stop), at.max(turn.started_at));
+    let verdict = Verdict { outcome, by, cause, ending, claimed_by, ended_at, detail };
+    let is_latest = s.turn.as_ref().or(s.past_turns.back()).is_some_and(|it| it.id == turn.id);
+    s.emit(Fact::TurnDecided { turn: turn.id.clone(), verdict: verdict.clone() });
+
+    // Q4.
+    match outcome {
+        Outcome::Failed if by.is_none() => holds::after_failure(s),
+        Outcome::Limited => s.emit(Fact::HoldSet { hold: Hold::Limit, until: resets_at }),
+        Outcome::Completed => holds::lift(s, Hold::Limit),
+        _ => {}
+    }
+    // S8.
+    let was_cut = matches!(ending, Ending::Gone { .. } | Ending::Said(End::UsageLimit));
+    if was_cut && claim.is_none() && is_latest {
+        stops::set_resumable(s, true);
+    }
+    wrap_up::judge_turn(s, turn, &verdict, claim)
+}
+
+/// T3: a running turn whose agent is out of contact is unconfirmed. Says whether the digest got
+/// an entry.
+pub(super) fn doubt(s: &mut Scope) -> bool {
+    let Some(turn) = s.turn.clone().filter(|turn| turn.verdict.is_none()) else { return false };
+    conclude(s, &turn, Circumstances::now(s, &turn, Ending::Lost))
+}
+
+pub(crate) fn start(s: &mut Scope, command: &TurnStart) -> Reply {
+    agents::current(s, command.agent)?;
+    if s.find_turn(&command.turn).is_some() {
+        return Ok(Answer::Duplicate);
+    }
+    agents::hear(s, command.agent)?;
+    // T7.
+    if let Some(running) = s.turn.clone() {
+        conclude(s, &running, Circumstances::now(s, &running, Ending::Superseded));
+    }
+
+    s.emit(Fact::TurnStarted { turn: command.turn.clone(), kind: command.kind });
+    for send in &command.sends {
+        queue::enter_turn(s, send)?;
+    }
+    wrap_up::turn_started(s, command.kind);
+    agents::watch_for_stall(s);
+    // An orphan stays lost, whatever it is heard to say.
+    if s.live_agent().is_none() {
+        doubt(s);
+    }
+    Ok(Answer::Ok)
+}
+
+pub(crate) fn end(s: &mut Scope, command: &TurnEnd) -> Reply {
+    agents::current(s, command.agent)?;
+    let Some(turn) = s.find_turn(&command.turn).cloned() else {
+        refuse!(UnknownTurn, "session {:?} has no turn {:?}; start it first", s.id, command.turn);
+    };
+    if !matches!(turn.outcome(), Outcome::Running | Outcome::Unconfirmed) {
+        return Ok(Answer::Duplicate);
+    }
+    if turn.agent != command.agent {
+        let (id, agent) = (&turn.id, turn.agent);
+        refuse!(StaleAgent, "turn {id:?} is replaced agent {agent}'s; give evidence about it");
+    }
+    agents::hear(s, command.agent)?;
+    let known = Circumstances {
+        resets_at: command.resets_at,
+        detail: command.detail.as_ref().map(Detail::clipped),
+        ..Circumstances::now(s, &turn, Ending::Said(command.end))
+    };
+    conclude(s, &turn, known);
+    Ok(Answer::Ok)
+}

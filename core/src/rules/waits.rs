@@ -1,0 +1,73 @@
+//! W6: what a session waits for, its own workers included.
+
+use super::deadlines;
+use crate::command::{self, WaitEnd};
+use crate::draft::Scope;
+use crate::event::Fact;
+use crate::limits::MAX_WAITS;
+use crate::reply::{Reply, refuse};
+use crate::session::{Basis, Owed, Timer, Wait};
+use crate::{Answer, Session};
+
+pub(crate) fn begin(s: &mut Scope, command: &command::Wait) -> Reply {
+    if s.waits.iter().filter(|open| open.id != command.wait).count() >= MAX_WAITS {
+        refuse!(TooLarge, "session {:?} has {MAX_WAITS} open waits; end some first", s.id);
+    }
+    let wait = Wait { id: command.wait.clone(), kind: command.kind, until: command.until };
+    s.emit(Fact::WaitBegan { wait });
+    Ok(Answer::Ok)
+}
+
+pub(crate) fn end(s: &mut Scope, command: &WaitEnd) -> Reply {
+    end_where(s, |wait| wait.id == command.wait);
+    Ok(Answer::Ok)
+}
+
+pub(super) fn end_with_agent(s: &mut Scope) {
+    end_where(s, |wait| wait.kind.ends_with_agent());
+}
+
+fn end_where(s: &mut Scope, over: impl Fn(&Wait) -> bool) {
+    let ended: Vec<_> = s.waits.iter().filter(|it| over(it)).map(|it| it.id.clone()).collect();
+    for wait in ended {
+        s.emit(Fact::WaitEnded { wait });
+    }
+}
+
+/// Runs the timer exactly while a waiting worker has nothing left to wait for.
+pub(crate) fn watch_last_wait(s: &mut Scope) {
+    let all_over = s.waiting().is_some() && !s.has_waits();
+    match (all_over, s.timer(Timer::AfterLastWait)) {
+        (true, None) => deadlines::start(s, Timer::AfterLastWait),
+        (false, Some(_)) => deadlines::clear(s, Timer::AfterLastWait),
+        _ => {}
+    }
+}
+
+/// Keeps the orchestrator's list of busy workers true, so that no rule has to visit them all.
+pub(crate) fn show_orchestrator(s: &mut Scope, busy: bool) {
+    let worker = s.id.clone();
+    if let Some(mut parent) = s.orchestrator()
+        && parent.busy_workers.contains(&worker) != busy
+    {
+        parent.emit(Fact::WorkerBusySet { worker, busy });
+    }
+}
+
+impl Session {
+    pub(super) fn has_waits(&self) -> bool {
+        !self.waits.is_empty() || !self.busy_workers.is_empty() || self.wake_is_listed()
+    }
+
+    /// The turn after which the worker is waiting, if it is.
+    pub(crate) fn waiting(&self) -> Option<&Basis> {
+        match &self.duty.owed {
+            Some(Owed::UntilWaitsEnd(basis)) => Some(basis),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn is_busy(&self) -> bool {
+        self.has_work() || self.waiting().is_some() || self.due_sends().next().is_some()
+    }
+}

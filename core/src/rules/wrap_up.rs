@@ -1,0 +1,204 @@
+//! W3 to W5 and W7: what a worker's orchestrator learns of its rest, and when it is asked to report.
+
+use super::queue::{RESERVED, Unrun};
+use super::{deadlines, digest, queue};
+use crate::draft::Scope;
+use crate::event::Fact;
+use crate::session::{
+    About, Basis, Claim, Ending, Owed, Rank, Reported, Role, Timer, Turn, Verdict, WrapUp,
+};
+use crate::*;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Ruling {
+    Nothing,
+    Tell(News),
+    JudgeNextEnd,
+    Waiting,
+    WrapUp,
+}
+
+/// What rows 1 to 3 look at. They apply only at the moment when the turn ends.
+struct JustEnded<'t> {
+    turn: &'t Turn,
+    verdict: &'t Verdict,
+    claim: Option<Claim>,
+}
+
+/// W3: the first row that applies, and what it says. Without `end`, it starts from row 4.
+fn table(s: &Session, end: Option<&JustEnded>, basis: &Basis) -> (u8, Ruling) {
+    use Ruling::*;
+    if let Some(JustEnded { turn, verdict, claim }) = end {
+        let its_report_stands = turn.reported == Reported::Standing && s.duty.report_stands;
+        let answered_wrap_up = basis.reported && basis.role != Role::Ordinary;
+        let cut_by_another = match claim {
+            Some(claim) => claim.rank != Rank::OwnOrchestrator,
+            None => verdict.outcome == Outcome::Interrupted,
+        };
+        let agent_gone = matches!(verdict.ending, Ending::Gone { .. });
+
+        match verdict.outcome {
+            Outcome::Failed => return (1, Tell(News::Failed)),
+            Outcome::Limited => return (1, Tell(News::Limited)),
+            Outcome::Unconfirmed => return (1, Tell(News::Unconfirmed)),
+            _ if its_report_stands || answered_wrap_up => return (2, Nothing),
+            _ if cut_by_another || agent_gone => return (3, Tell(News::Interrupted)),
+            _ => {}
+        }
+    }
+
+    let queue_is_stuck = !s.sends.is_empty() && !s.has_open_send() && s.next_in_queue().is_none();
+    match basis.role {
+        _ if s.filing != Filing::Active || s.duty.report_stands => (4, Nothing),
+        _ if s.must_be_left_alone() || s.duty.user_held || queue_is_stuck => (5, Tell(News::Held)),
+        _ if !s.sends.is_empty() => (6, JudgeNextEnd),
+        _ if s.has_waits() => (7, Waiting),
+        _ if basis.reported => (8, Tell(News::Idle)),
+        Role::WrapUp => (9, Tell(News::Silent)),
+        Role::LateWrapUp => (9, Nothing),
+        Role::Ordinary => (10, WrapUp),
+    }
+}
+
+/// W3 and W10. Says whether the digest got an entry.
+pub(super) fn judge_turn(
+    s: &mut Scope,
+    turn: &Turn,
+    verdict: &Verdict,
+    claim: Option<Claim>,
+) -> bool {
+    if !s.is_worker() || turn.kind == TurnKind::Compaction || verdict.ending == Ending::Superseded {
+        return false;
+    }
+    let by_own_orchestrator = claim.is_some_and(|claim| claim.rank == Rank::OwnOrchestrator);
+    let basis = Basis {
+        turn: turn.id.clone(),
+        by: verdict.by,
+        cause: verdict.cause,
+        reported: turn.reported != Reported::Nothing,
+        role: turn.role,
+        notice: if by_own_orchestrator { Notice::Stopped } else { Notice::Silent },
+    };
+    judge(s, Some(&JustEnded { turn, verdict, claim }), basis)
+}
+
+/// W6 and W7: a judgement that was put off is made from row 4.
+pub(super) fn judge_again(s: &mut Scope) {
+    if let Some(Owed::UntilAtRest(basis) | Owed::UntilWaitsEnd(basis)) = s.duty.owed.clone() {
+        owe(s, None);
+        judge(s, None, basis);
+    }
+}
+
+/// W7: the next end will not come.
+pub(crate) fn judge_if_at_rest(s: &mut Scope) {
+    let put_off = matches!(s.duty.owed, Some(Owed::UntilAtRest(_)));
+    if put_off && !s.has_work() && s.next_in_queue().is_none() {
+        judge_again(s);
+    }
+}
+
+fn judge(s: &mut Scope, end: Option<&JustEnded>, basis: Basis) -> bool {
+    let (row, ruling) = table(s, end, &basis);
+    s.emit(Fact::Judged { turn: basis.turn.clone(), row });
+    match ruling {
+        Ruling::Nothing => {}
+        Ruling::Tell(news) => {
+            let text = end.and_then(|end| end.verdict.detail.as_deref()).map(Text::from);
+            digest::tell(s, news, About { text, ..basis.about() });
+        }
+        Ruling::JudgeNextEnd => owe(s, Some(Owed::UntilAtRest(basis))),
+        Ruling::Waiting => {
+            owe(s, Some(Owed::UntilWaitsEnd(basis)));
+            deadlines::start(s, Timer::LongWait);
+        }
+        Ruling::WrapUp => issue(s, basis),
+    }
+    matches!(ruling, Ruling::Tell(_))
+}
+
+pub(super) fn owe(s: &mut Scope, owed: Option<Owed>) {
+    if s.duty.owed != owed {
+        s.emit(Fact::JudgementOwed { owed });
+    }
+}
+
+/// W4.
+fn issue(s: &mut Scope, basis: Basis) {
+    let send = SendId::from(format!("{RESERVED}wrap-up-{}", s.ordinal));
+    let (notice, text) = (basis.notice, s.draft.settings.notice_text(basis.notice).into());
+    s.emit(Fact::Sent {
+        send: send.clone(),
+        by: By::Host,
+        queued: false,
+        text: Some(text),
+        notice: Some(notice),
+    });
+    s.emit(Fact::WrapUpIssued { send, basis });
+    deadlines::start(s, Timer::WrapUpStart);
+}
+
+/// W4: the turn that a wrap-up opens or joins is the wrap-up turn.
+pub(super) fn send_entered_turn(s: &mut Scope, send: &SendId) {
+    let Some(wrap_up) = s.duty.wrap_up.clone().filter(|it| it.send == *send) else { return };
+    s.emit(Fact::WrapUpEnded { in_turn: true });
+    // A compaction's end is not judged, so the turn before has to answer for the wrap-up.
+    if s.turn.as_ref().is_some_and(|turn| turn.kind == TurnKind::Compaction) {
+        owe(s, Some(Owed::UntilAtRest(Basis { role: wrap_up.role(), ..wrap_up.basis })));
+    }
+}
+
+/// W5: the wrap-up is overdue, or the host took it back.
+pub(super) fn give_up(s: &mut Scope) {
+    let Some(wrap_up) = s.duty.wrap_up.clone() else { return };
+    digest::tell(s, News::Silent, wrap_up.basis.about());
+    if withdraw(s).is_none() {
+        s.emit(Fact::WrapUpGivenUp);
+    }
+}
+
+/// W5: the wrap-up was stopped or refused, or is in doubt.
+pub(super) fn never_ran(s: &mut Scope, unrun: &Unrun) {
+    let Some(WrapUp { basis, given_up, .. }) = s.duty.wrap_up.clone() else { return };
+    s.emit(Fact::WrapUpEnded { in_turn: false });
+    // A turn that ended meanwhile was waiting for this wrap-up, and must not earn a second.
+    if s.sends.is_empty() {
+        owe(s, None);
+    }
+    if unrun.state == SendState::Stopped {
+        digest::tell(s, News::Interrupted, unrun.about());
+    } else if !given_up {
+        digest::tell(s, News::Silent, basis.about());
+    }
+}
+
+/// W5: takes back a wrap-up that is not yet handed over, and returns what it was issued for.
+pub(super) fn withdraw(s: &mut Scope) -> Option<Basis> {
+    let WrapUp { send, basis, .. } = s.duty.wrap_up.clone()?;
+    s.find_send(&send).filter(|send| send.is_before_hand_over())?;
+    queue::take_back(s, send);
+    s.emit(Fact::WrapUpEnded { in_turn: false });
+    Some(basis)
+}
+
+/// W5 and W6: a send puts the judgement off, since its turn will be judged.
+pub(super) fn send_made(s: &mut Scope) {
+    if let Some(basis) = withdraw(s).or_else(|| s.waiting().cloned()) {
+        owe(s, Some(Owed::UntilAtRest(basis)));
+    }
+}
+
+/// W5 and W6: a work turn will be judged in its own right. A compaction only delays.
+pub(super) fn turn_started(s: &mut Scope, kind: TurnKind) {
+    match (kind, withdraw(s)) {
+        (TurnKind::Work, _) => owe(s, None),
+        (TurnKind::Compaction, Some(basis)) => owe(s, Some(Owed::UntilAtRest(basis))),
+        (TurnKind::Compaction, None) => {}
+    }
+}
+
+impl Basis {
+    pub(super) fn about(&self) -> About {
+        About { turn: Some(self.turn.clone()), by: self.by, cause: self.cause, ..About::default() }
+    }
+}

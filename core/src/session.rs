@@ -1,0 +1,162 @@
+//! What is remembered of one session: all that is open, and a window of what is over.
+
+mod evolve;
+mod parts;
+
+use std::collections::{BTreeSet, VecDeque};
+use std::sync::Arc;
+
+use crate::event::UsedKey;
+use crate::ids::{Ordinal, StopNumber};
+use crate::*;
+pub(crate) use evolve::push_within;
+pub(crate) use parts::*;
+
+/// One conversation's state. Read it through [`Session::view`] and [`Session::effects`].
+///
+/// A command works on a copy, so the parts that it seldom touches are shared.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Session {
+    pub(crate) id: SessionId,
+    pub(crate) parent: Option<SessionId>,
+    pub(crate) groups: Arc<[Group]>,
+    /// That of its latest event.
+    pub(crate) ordinal: Ordinal,
+    pub(crate) closed: bool,
+    pub(crate) paused: bool,
+    pub(crate) resumable: bool,
+    pub(crate) filing: Filing,
+    pub(crate) data: Option<Data>,
+    pub(crate) keys: Arc<VecDeque<UsedKey>>,
+    pub(crate) timers: [Option<Timestamp>; Timer::ALL.len()],
+
+    pub(crate) agent: Option<Agent>,
+    /// Earlier agents that are not proven gone.
+    pub(crate) replaced: VecDeque<Agent>,
+    /// Agents in a row that died unasked before any hand-over (Q6).
+    pub(crate) false_starts: u8,
+
+    /// The running or unconfirmed turn of the current agent.
+    pub(crate) turn: Option<Turn>,
+    /// In the order of their starts. Those of replaced agents may be unconfirmed.
+    pub(crate) past_turns: Arc<VecDeque<Turn>>,
+    /// Since the latest turn, a stop has ended a send that never opened one (T8).
+    pub(crate) stopped_before_turn: bool,
+
+    /// Queued and open sends, oldest first.
+    pub(crate) sends: Vec<Send>,
+    /// In the order of their ends.
+    pub(crate) past_sends: Arc<VecDeque<Send>>,
+    pub(crate) holds: Holds,
+
+    pub(crate) stops: Arc<VecDeque<Stop>>,
+    pub(crate) waits: Vec<Wait>,
+    pub(crate) duty: Duty,
+
+    pub(crate) busy_workers: Arc<BTreeSet<SessionId>>,
+    pub(crate) digest: Arc<VecDeque<Entry>>,
+    pub(crate) wake_listed_at: Ordinal,
+}
+
+impl Session {
+    pub(crate) fn new(id: SessionId, parent: Option<SessionId>, ordinal: Ordinal) -> Self {
+        Self {
+            id,
+            parent,
+            groups: Arc::default(),
+            ordinal,
+            closed: false,
+            paused: false,
+            resumable: false,
+            filing: Filing::Active,
+            data: None,
+            keys: Arc::default(),
+            timers: Default::default(),
+            agent: None,
+            replaced: VecDeque::new(),
+            false_starts: 0,
+            turn: None,
+            past_turns: Arc::default(),
+            stopped_before_turn: false,
+            sends: Vec::new(),
+            past_sends: Arc::default(),
+            holds: Holds::default(),
+            stops: Arc::default(),
+            waits: Vec::new(),
+            duty: Duty::default(),
+            busy_workers: Arc::default(),
+            digest: Arc::default(),
+            wake_listed_at: ordinal,
+        }
+    }
+
+    /// The session's name.
+    pub fn id(&self) -> &SessionId {
+        &self.id
+    }
+
+    pub(crate) fn is_worker(&self) -> bool {
+        self.parent.is_some()
+    }
+
+    /// The current agent, unless it is gone.
+    pub(crate) fn present_agent(&self) -> Option<&Agent> {
+        self.agent.as_ref().filter(|agent| agent.contact != Contact::Gone)
+    }
+
+    pub(crate) fn live_agent(&self) -> Option<&Agent> {
+        self.agent.as_ref().filter(|agent| agent.contact == Contact::Live)
+    }
+
+    /// The current agent, if it is live and not being ended.
+    pub(crate) fn serving_agent(&self) -> Option<&Agent> {
+        self.live_agent().filter(|agent| !agent.ending)
+    }
+
+    pub(crate) fn turn_id(&self) -> Option<TurnId> {
+        self.turn.as_ref().map(|turn| turn.id.clone())
+    }
+
+    pub(crate) fn find_turn(&self, id: &TurnId) -> Option<&Turn> {
+        self.turn.iter().chain(self.past_turns.iter()).find(|turn| turn.id == *id)
+    }
+
+    pub(crate) fn find_send(&self, id: &SendId) -> Option<&Send> {
+        self.sends.iter().chain(self.past_sends.iter()).find(|send| send.id == *id)
+    }
+
+    pub(crate) fn open_sends(&self) -> impl Iterator<Item = &Send> {
+        self.sends.iter().filter(|send| send.state != SendState::Queued)
+    }
+
+    pub(crate) fn queued_sends(&self) -> impl Iterator<Item = &Send> {
+        self.sends.iter().filter(|send| send.state == SendState::Queued)
+    }
+
+    pub(crate) fn has_open_send(&self) -> bool {
+        self.open_sends().next().is_some()
+    }
+
+    pub(crate) fn has_work(&self) -> bool {
+        self.turn.is_some() || self.has_open_send()
+    }
+
+    /// The claims on each piece of work.
+    pub(crate) fn work(&self) -> impl Iterator<Item = &Claims> {
+        let turn = self.turn.iter().map(|turn| &turn.claims);
+        turn.chain(self.open_sends().map(|send| &send.claims))
+    }
+
+    pub(crate) fn has_claimed_work(&self) -> bool {
+        self.work().any(|claims| claims.strongest().is_some())
+    }
+
+    /// The number of the latest recorded stop; zero before the first.
+    pub(crate) fn latest_stop(&self) -> StopNumber {
+        self.stops.back().map(|stop| stop.number).unwrap_or_default()
+    }
+
+    pub(crate) fn timer(&self, timer: Timer) -> Option<Timestamp> {
+        self.timers[timer as usize]
+    }
+}

@@ -1,0 +1,261 @@
+//! Folds one fact into its session. Nothing here decides, fails or reads a setting.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use super::{
+    Agent, Claims, Contact, Interrupt, Reported, Role, Send, Session, Stop, Turn, Verdict, WrapUp,
+};
+use crate::event::{EndOrder, Fact};
+use crate::ids::Ordinal;
+use crate::limits::{KEY_WINDOW, REPLACED_WINDOW, SEND_WINDOW, STOP_WINDOW, TURN_WINDOW};
+use crate::{AgentNumber, Data, Detail, Hold, Outcome, SendId, SendState, Timestamp, TurnId};
+
+impl Session {
+    pub(crate) fn evolve(&mut self, at: Timestamp, fact: &Fact) {
+        self.ordinal = Ordinal::from(self.ordinal.get() + 1);
+        self.apply(at, fact);
+    }
+
+    /// Gives up, with `None`, on a fact about something that the session does not hold.
+    fn apply(&mut self, at: Timestamp, fact: &Fact) -> Option<()> {
+        let ordinal = self.ordinal;
+        match fact {
+            // The first three are the store's to fold. The last is kept only as an explanation.
+            Fact::Opened { .. }
+            | Fact::Forgotten
+            | Fact::GroupPauseSet { .. }
+            | Fact::Judged { .. } => {}
+            Fact::Regrouped { groups } => self.groups = groups.as_slice().into(),
+            Fact::Closed => self.closed = true,
+            Fact::Reopened => self.closed = false,
+            Fact::Filed { filing } => self.filing = *filing,
+            Fact::Annotated { data } => self.data = Some(data.clone()),
+            Fact::KeyUsed { used } => {
+                push_within(KEY_WINDOW, Arc::make_mut(&mut self.keys), used.clone());
+            }
+            Fact::TimerSet { timer, due } => self.timers[*timer as usize] = *due,
+            Fact::PauseSet { paused } => self.paused = *paused,
+            Fact::ResumableSet { resumable } => self.resumable = *resumable,
+
+            Fact::AgentStarted { agent, process } => self.start_agent(*agent, process.clone(), at),
+            Fact::AgentDescribed { process } => {
+                self.agent.as_mut()?.process = Some(process.clone())
+            }
+            Fact::AgentHeard => self.agent.as_mut()?.last_heard = at,
+            Fact::AgentLost => self.set_contact(Contact::Lost { after: self.latest_stop() })?,
+            Fact::AgentOrphaned => self.set_contact(Contact::Orphaned)?,
+            Fact::AgentFound => self.set_contact(Contact::Live)?,
+            Fact::AgentEndOrdered { why } => {
+                let agent = self.agent.as_mut()?;
+                if agent.contact == Contact::Live && !agent.ending {
+                    agent.effect_listed_at = ordinal;
+                }
+                agent.ending = true;
+                agent.host_quit |= *why == EndOrder::Quit;
+            }
+            Fact::AgentGone { agent, .. } => {
+                self.replaced.retain(|replaced| replaced.number != *agent);
+                self.agent.as_mut().filter(|it| it.number == *agent)?.contact = Contact::Gone;
+            }
+            Fact::FalseStartsCounted { count } => self.false_starts = *count,
+
+            Fact::Sent { send, by, queued, text, notice } => self.sends.push(Send {
+                id: send.clone(),
+                by: *by,
+                state: if *queued { SendState::Queued } else { SendState::Pending },
+                text: text.clone(),
+                notice: *notice,
+                detail: None,
+                claims: Claims::default(),
+                made_at: ordinal,
+                listed_at: ordinal,
+            }),
+            Fact::SendRelisted { send } => self.send_mut(send)?.listed_at = ordinal,
+            Fact::SendHandedOver { send } => {
+                self.send_mut(send)?.state = SendState::HandedOver;
+                self.agent.as_mut()?.was_handed_a_send = true;
+            }
+            Fact::SendAccepted { send } => self.send_mut(send)?.state = SendState::Accepted,
+            Fact::SendEnded { send, state, detail } => self.end_send(send, *state, detail)?,
+            Fact::HoldSet { hold, until } => self.set_hold(*hold, Some(ordinal), *until),
+            Fact::HoldLifted { hold } => self.set_hold(*hold, None, None),
+
+            Fact::TurnStarted { turn, kind } => {
+                self.stopped_before_turn = false;
+                self.turn = Some(Turn {
+                    id: turn.clone(),
+                    agent: self.agent.as_ref()?.number,
+                    kind: *kind,
+                    started_at: at,
+                    claims: Claims::default(),
+                    disowned: false,
+                    reported: Reported::Nothing,
+                    role: Role::Ordinary,
+                    verdict: None,
+                });
+            }
+            Fact::TurnDecided { turn, verdict } => self.decide_turn(turn, verdict)?,
+            Fact::TurnConfirmed => self.turn.as_mut()?.verdict = None,
+            Fact::StoppedBeforeTurn => self.stopped_before_turn = true,
+
+            Fact::StopRecorded { reason, turn, caller } => {
+                let number = (self.latest_stop().get() + 1).into();
+                let (turn, caller) = (turn.clone(), caller.clone());
+                let stop = Stop { number, reason: *reason, turn, at, caller, answer: None };
+                push_within(STOP_WINDOW, Arc::make_mut(&mut self.stops), stop);
+            }
+            Fact::TurnClaimed { claim } => self.turn.as_mut()?.claims.0.push(*claim),
+            Fact::SendClaimed { send, claim } => self.send_mut(send)?.claims.0.push(*claim),
+            Fact::TurnDisowned { kept } => {
+                let turn = self.turn.as_mut()?;
+                turn.claims = Claims(Vec::from_iter(*kept));
+                turn.disowned = true;
+            }
+            Fact::InterruptListed { stop, turn } => {
+                let agent = self.agent.as_mut()?;
+                agent.interrupt =
+                    Some(Interrupt { stop: *stop, turn: turn.clone(), answered: false });
+                if agent.contact == Contact::Live && !agent.ending {
+                    agent.effect_listed_at = ordinal;
+                }
+            }
+            Fact::InterruptAnswered { answer } => {
+                let interrupt = self.agent.as_mut()?.interrupt.as_mut()?;
+                interrupt.answered = true;
+                let mut stops = Arc::make_mut(&mut self.stops).iter_mut();
+                stops.find(|stop| stop.number == interrupt.stop)?.answer = Some(*answer);
+            }
+
+            Fact::WaitBegan { wait } => {
+                self.waits.retain(|open| open.id != wait.id);
+                self.waits.push(wait.clone());
+            }
+            Fact::WaitEnded { wait } => self.waits.retain(|open| open.id != *wait),
+            Fact::Reported { state } => {
+                self.duty.report_stands |= state.stands();
+                let weight = if state.stands() { Reported::Standing } else { Reported::Progress };
+                let turn = self.turn.as_mut()?;
+                turn.reported = turn.reported.max(weight);
+            }
+            Fact::ReportLapsed => self.duty.report_stands = false,
+            Fact::UserHoldSet { held } => self.duty.user_held = *held,
+            Fact::JudgementOwed { owed } => self.duty.owed = owed.clone(),
+            Fact::WrapUpIssued { send, basis } => {
+                let (send, basis) = (send.clone(), basis.clone());
+                self.duty.wrap_up = Some(WrapUp { send, basis, given_up: false });
+            }
+            Fact::WrapUpGivenUp => self.duty.wrap_up.as_mut()?.given_up = true,
+            Fact::WrapUpEnded { in_turn } => {
+                let wrap_up = self.duty.wrap_up.take()?;
+                self.turn.as_mut().filter(|_| *in_turn)?.role = wrap_up.role();
+            }
+
+            Fact::WorkerBusySet { worker, busy: true } => {
+                Arc::make_mut(&mut self.busy_workers).insert(worker.clone());
+            }
+            Fact::WorkerBusySet { worker, busy: false } => {
+                Arc::make_mut(&mut self.busy_workers).remove(worker);
+            }
+            Fact::DigestNoted { entry } => Arc::make_mut(&mut self.digest).push_back(entry.clone()),
+            Fact::DigestRead { cursor } => {
+                Arc::make_mut(&mut self.digest).retain(|entry| entry.cursor > *cursor);
+            }
+            Fact::WakeRelisted => self.wake_listed_at = ordinal,
+        }
+        Some(())
+    }
+
+    fn start_agent(&mut self, number: AgentNumber, process: Option<Data>, at: Timestamp) {
+        if let Some(before) = self.agent.take().filter(|agent| agent.contact != Contact::Gone) {
+            push_within(REPLACED_WINDOW, &mut self.replaced, before);
+        }
+        self.retire_turn();
+        self.agent = Some(Agent {
+            number,
+            process,
+            contact: Contact::Live,
+            last_heard: at,
+            was_handed_a_send: false,
+            ending: false,
+            host_quit: false,
+            interrupt: None,
+            effect_listed_at: self.ordinal,
+        });
+    }
+
+    fn set_contact(&mut self, contact: Contact) -> Option<()> {
+        let agent = self.agent.as_mut()?;
+        agent.contact = contact;
+        agent.effect_listed_at = self.ordinal;
+        Some(())
+    }
+
+    fn send_mut(&mut self, id: &SendId) -> Option<&mut Send> {
+        self.sends.iter_mut().find(|send| send.id == *id)
+    }
+
+    fn end_send(&mut self, id: &SendId, state: SendState, detail: &Option<Detail>) -> Option<()> {
+        let send = self.sends.remove(self.sends.iter().position(|send| send.id == *id)?);
+        let text = send.text.filter(|_| state != SendState::Delivered);
+        let ended = Send { state, text, detail: detail.clone(), claims: Claims::default(), ..send };
+        push_within(SEND_WINDOW, Arc::make_mut(&mut self.past_sends), ended);
+        Some(())
+    }
+
+    fn set_hold(&mut self, hold: Hold, since: Option<Ordinal>, until: Option<Timestamp>) {
+        match hold {
+            Hold::Stopped => self.holds.stopped = since,
+            Hold::Failed => self.holds.failed = since,
+            Hold::Limit => (self.holds.limit, self.holds.limit_resets_at) = (since, until),
+            // These follow from other parts of the state.
+            Hold::Closed | Hold::Paused | Hold::Asking => {}
+        }
+    }
+
+    fn decide_turn(&mut self, id: &TurnId, verdict: &Verdict) -> Option<()> {
+        let settled = verdict.outcome != Outcome::Unconfirmed;
+        let is_current = self.turn.as_ref().is_some_and(|turn| turn.id == *id);
+        let turn = match is_current {
+            true => self.turn.as_mut()?,
+            false => Arc::make_mut(&mut self.past_turns).iter_mut().find(|turn| turn.id == *id)?,
+        };
+        turn.verdict = Some(verdict.clone());
+        if settled {
+            turn.claims = Claims::default();
+        }
+        if settled && is_current {
+            self.retire_turn();
+        }
+        Some(())
+    }
+
+    /// Moves the current turn to the past, which keeps every turn that evidence can still settle.
+    fn retire_turn(&mut self) {
+        let Some(turn) = self.turn.take() else { return };
+        let past = Arc::make_mut(&mut self.past_turns);
+        past.push_back(turn);
+        let mut beyond_window = past.len().saturating_sub(TURN_WINDOW + self.replaced.len());
+        past.retain(|turn| {
+            let awaits_evidence = turn.outcome() == Outcome::Unconfirmed
+                && self.replaced.iter().any(|agent| agent.number == turn.agent);
+            let dropped = beyond_window > 0 && !awaits_evidence;
+            beyond_window -= usize::from(dropped);
+            !dropped
+        });
+    }
+}
+
+impl Turn {
+    pub(crate) fn outcome(&self) -> Outcome {
+        self.verdict.as_ref().map_or(Outcome::Running, |verdict| verdict.outcome)
+    }
+}
+
+/// Appends to a window, and drops its oldest item if it is full.
+pub(crate) fn push_within<T>(window: usize, items: &mut VecDeque<T>, item: T) {
+    if items.len() == window {
+        items.pop_front();
+    }
+    items.push_back(item);
+}

@@ -1,0 +1,252 @@
+//! The records inside a session. Those that derive `Serialize` are stored in events as they are.
+
+use serde::{Deserialize, Serialize};
+
+use crate::ids::{Ordinal, StopNumber};
+use crate::*;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Agent {
+    pub number: AgentNumber,
+    pub process: Option<Data>,
+    pub contact: Contact,
+    pub last_heard: Timestamp,
+    pub was_handed_a_send: bool,
+    pub ending: bool,
+    pub host_quit: bool,
+    /// The latest one. It outlives its work, since the answer can follow the turn's end.
+    pub interrupt: Option<Interrupt>,
+    /// An agent has one effect at a time: `interrupt`, `end_agent` or `probe`.
+    pub effect_listed_at: Ordinal,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Contact {
+    Live,
+    /// Stops after this one were made while it was lost (T4).
+    Lost {
+        after: StopNumber,
+    },
+    Orphaned,
+    Gone,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Interrupt {
+    pub stop: StopNumber,
+    pub turn: Option<TurnId>,
+    pub answered: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Turn {
+    pub id: TurnId,
+    pub agent: AgentNumber,
+    pub kind: TurnKind,
+    pub started_at: Timestamp,
+    pub claims: Claims,
+    /// The agent has answered an interrupt with "not running" (S6).
+    pub disowned: bool,
+    pub reported: Reported,
+    pub role: Role,
+    /// None while it runs.
+    pub verdict: Option<Verdict>,
+}
+
+/// The weightiest report made during a turn.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Reported {
+    Nothing,
+    Progress,
+    Standing,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Role {
+    Ordinary,
+    WrapUp,
+    /// A wrap-up that began after the digest had said `silent` (W5).
+    LateWrapUp,
+}
+
+/// The rows of the table of turn ends, and T7.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Ending {
+    Said(End),
+    Superseded,
+    Gone { host_quit: bool },
+    Lost,
+}
+
+/// A turn's outcome, with its basis (G3).
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Verdict {
+    pub outcome: Outcome,
+    pub by: Option<By>,
+    pub cause: Option<Cause>,
+    pub ending: Ending,
+    /// The stop that held the turn, whether or not it decided the end.
+    pub claimed_by: Option<StopNumber>,
+    pub ended_at: Timestamp,
+    pub detail: Option<Detail>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Send {
+    pub id: SendId,
+    pub by: By,
+    pub state: SendState,
+    /// Dropped on delivery. Otherwise it stays, so that a host can offer to send it again.
+    pub text: Option<Text>,
+    pub notice: Option<Notice>,
+    pub detail: Option<Detail>,
+    pub claims: Claims,
+    pub made_at: Ordinal,
+    pub listed_at: Ordinal,
+}
+
+impl Send {
+    pub fn is_with_agent(&self) -> bool {
+        matches!(self.state, SendState::HandedOver | SendState::Accepted)
+    }
+
+    pub fn is_before_hand_over(&self) -> bool {
+        matches!(self.state, SendState::Queued | SendState::Pending)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Stop {
+    pub number: StopNumber,
+    pub reason: StopReason,
+    pub turn: Option<TurnId>,
+    pub at: Timestamp,
+    pub caller: Option<SessionId>,
+    pub answer: Option<StopReceipt>,
+}
+
+/// S4, lowest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Rank {
+    Other,
+    OwnOrchestrator,
+    Person,
+}
+
+/// "If this ends, it ended because of me."
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Claim {
+    pub stop: StopNumber,
+    pub reason: StopReason,
+    pub rank: Rank,
+    pub at: Timestamp,
+}
+
+/// The claims on one turn or send. One that yielded is kept, and counts again if evidence voids
+/// the one above it (T4).
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Claims(pub Vec<Claim>);
+
+/// When each hold was set.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Holds {
+    pub stopped: Option<Ordinal>,
+    pub failed: Option<Ordinal>,
+    pub limit: Option<Ordinal>,
+    pub limit_resets_at: Option<Timestamp>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Wait {
+    pub id: WaitId,
+    pub kind: WaitKind,
+    pub until: Option<Timestamp>,
+}
+
+/// Where a worker stands with its orchestrator.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Duty {
+    pub report_stands: bool,
+    pub user_held: bool,
+    pub owed: Option<Owed>,
+    /// Until it is in a turn, or over.
+    pub wrap_up: Option<WrapUp>,
+}
+
+/// A judgement that was put off.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Owed {
+    /// For a send or a compaction, which may or may not lead to another judged end (W7).
+    UntilAtRest(Basis),
+    /// The worker is waiting (W6).
+    UntilWaitsEnd(Basis),
+}
+
+/// What rows 4 to 10 of W3 need to know of a turn. It may outlive the turn's window.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Basis {
+    pub turn: TurnId,
+    pub by: Option<By>,
+    pub cause: Option<Cause>,
+    pub reported: bool,
+    pub role: Role,
+    pub notice: Notice,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct WrapUp {
+    pub send: SendId,
+    pub basis: Basis,
+    /// The digest has said `silent` of it.
+    pub given_up: bool,
+}
+
+impl WrapUp {
+    pub fn role(&self) -> Role {
+        if self.given_up { Role::LateWrapUp } else { Role::WrapUp }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Entry {
+    pub cursor: Cursor,
+    pub worker: SessionId,
+    pub kind: News,
+    pub about: About,
+}
+
+/// The particulars of a digest entry.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct About {
+    pub turn: Option<TurnId>,
+    pub by: Option<By>,
+    pub cause: Option<Cause>,
+    pub state: Option<ReportState>,
+    pub text: Option<Text>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Timer {
+    InterruptGrace,
+    IdleSweep,
+    WrapUpStart,
+    AfterLastWait,
+    LongWait,
+    Stall,
+}
+
+impl Timer {
+    pub const ALL: [Self; 6] = [
+        Self::InterruptGrace,
+        Self::IdleSweep,
+        Self::WrapUpStart,
+        Self::AfterLastWait,
+        Self::LongWait,
+        Self::Stall,
+    ];
+}

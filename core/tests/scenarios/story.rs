@@ -1,0 +1,169 @@
+//! Plays a scenario's commands against the rules.
+
+use lastword_core::{Command, Event, Request, Settings, State, decide, evolve};
+use serde_json::{Map, Value, json};
+
+pub type Checked = Result<(), String>;
+
+#[derive(Default)]
+pub struct Story {
+    pub state: State,
+    pub session: String,
+    settings: Settings,
+    /// As JSON, so that replay shares nothing with the live run.
+    log: Vec<String>,
+    now: u64,
+}
+
+impl Story {
+    pub fn step(&mut self, line: &str) -> Checked {
+        let (line, expected) = line.split_once(" -> ").map_or((line, None), |(a, b)| (a, Some(b)));
+        let mut words = shlex::split(&line.replace("$notice", &self.latest_wrap_up())).unwrap();
+        if let Some(time) = words[0].strip_prefix('@') {
+            self.now = millis(time);
+            words.remove(0);
+        }
+        let words: Vec<_> = words.iter().map(String::as_str).collect();
+        let usual_sender = if self.session == "w" { "orchestrator" } else { "person" };
+        let by = words.get(2).unwrap_or(&usual_sender);
+        let expansion = match words[..] {
+            [] => return Ok(()),
+            ["?", ..] => return self.check(&words[1..]),
+            ["in", session] => {
+                self.session = session.into();
+                return Ok(());
+            }
+            ["crash"] => {
+                self.state = self.replayed();
+                return Ok(());
+            }
+            ["chat"] => "open c; agent_started 1".into(),
+            ["worker"] => {
+                "open o; open w parent=o groups=workspace,feature; agent_started 1".into()
+            }
+            ["handed", m, ..] => format!("send {m} {by}; hand_over {m}"),
+            ["running", t, ..] => format!("handed m-{t} {by}; turn_start {t} m-{t}"),
+            ["wrapping", t] => format!("hand_over $notice; turn_start {t} $notice"),
+            [method, ..] => return self.command(method, &words[1..], expected),
+        };
+        expansion.split("; ").try_for_each(|step| self.step(step))
+    }
+
+    pub fn view(&self, session: &str) -> Value {
+        json!(self.state.session(session).map(|it| it.view(&self.settings.labels)))
+    }
+
+    fn command(&mut self, method: &str, args: &[&str], expected: Option<&str>) -> Checked {
+        let request = self.request(method, args)?;
+        let got = match decide(&self.state, &self.settings, self.now.into(), &[request]) {
+            Err(refusal) => format!("!{}", refusal.reason),
+            Ok(decision) => {
+                for event in &decision.events {
+                    self.log.push(serde_json::to_string(event).unwrap());
+                    evolve(&mut self.state, event);
+                }
+                decision.answers[0].to_string()
+            }
+        };
+        if self.replayed() != self.state {
+            return Err("replay gives another state".into());
+        }
+        let as_expected = expected.map_or(!got.starts_with('!'), |expected| expected == got);
+        if as_expected { Ok(()) } else { Err(format!("answered {got}")) }
+    }
+
+    fn request(&mut self, method: &str, args: &[&str]) -> Result<Request, String> {
+        let mut positional = positional(method).iter();
+        let mut params = Map::new();
+        for arg in args {
+            let (name, text) =
+                arg.split_once('=').unwrap_or_else(|| (positional.next().unwrap(), arg));
+            params.insert(name.into(), typed(name, text));
+        }
+        let key = params.remove("key");
+        if method == "open" {
+            self.session = params["session"].as_str().unwrap().into();
+        }
+
+        let about = if method == "relaunch" && !params.is_empty() { "evidence" } else { method };
+        let (_, known) = Command::METHODS.iter().find(|it| it.0 == about).unwrap();
+        let view =
+            self.view(params.get("session").and_then(Value::as_str).unwrap_or(&self.session));
+        let last_cursor =
+            view["digest"].as_array().and_then(|it| it.last()).map(|it| &it["cursor"]);
+        let implied = [
+            ("session", json!(self.session)),
+            ("agent", view["agent"]["number"].clone()),
+            ("cursor", json!(last_cursor)),
+        ];
+        for (name, value) in implied.into_iter().filter(|(name, _)| known.contains(name)) {
+            params.entry(name).or_insert(value);
+        }
+        let params = if about == method { json!(params) } else { json!({"evidence": [params]}) };
+
+        let command = serde_json::from_value(json!({"method": method, "params": params}));
+        let command: Command = command.map_err(|error| error.to_string())?;
+        let mut request = Request::new(command);
+        request.key = key.and_then(|key| key.as_str().map(Into::into));
+        Ok(request)
+    }
+
+    fn replayed(&self) -> State {
+        let mut state = State::default();
+        for line in &self.log {
+            evolve(&mut state, &serde_json::from_str::<Event>(line).unwrap());
+        }
+        state
+    }
+
+    fn latest_wrap_up(&self) -> String {
+        let view = self.view(&self.session);
+        let mut sends = view["sends"].as_array().into_iter().flatten();
+        let wrap_up = sends.rfind(|send| !send["notice"].is_null());
+        wrap_up.and_then(|send| send["send"].as_str()).unwrap_or("no-wrap-up").into()
+    }
+}
+
+fn positional(method: &str) -> &'static [&'static str] {
+    match method {
+        "open" => &["session"],
+        "agent_started" => &["agent"],
+        "evidence" | "relaunch" => &["found"],
+        "send" => &["send", "by"],
+        "hand_over" | "withdraw" | "send_answer" => &["send", "answer"],
+        "turn_start" => &["turn", "sends"],
+        "turn_end" => &["turn", "end"],
+        "stop" => &["by", "turn"],
+        "stop_answer" => &["answer", "turn"],
+        "report" | "mark" => &["state", "text"],
+        "wait" | "wait_end" => &["wait", "kind"],
+        "pause" | "unpause" => &["group"],
+        _ => &[],
+    }
+}
+
+pub fn typed(name: &str, text: &str) -> Value {
+    match (name, text) {
+        (_, "true" | "false" | "null") | ("agent" | "agent.number" | "cursor" | "number", _) => {
+            serde_json::from_str(text).unwrap()
+        }
+        ("sends" | "groups", _) => text.split_terminator(',').collect(),
+        ("at" | "until", _) => millis(text).into(),
+        _ if name.ends_with("_at") => millis(text).into(),
+        _ => text.into(),
+    }
+}
+
+/// Reads a time such as `1h2m5s300ms`.
+pub fn millis(text: &str) -> u64 {
+    let numbers = text.split(char::is_alphabetic).filter(|it| !it.is_empty());
+    let units = text.split(char::is_numeric).filter(|it| !it.is_empty());
+    let unit_ms = |unit| match unit {
+        "h" => 3_600_000,
+        "m" => 60_000,
+        "s" => 1_000,
+        "ms" => 1,
+        _ => panic!("no such unit: {unit}"),
+    };
+    numbers.zip(units).map(|(number, unit)| number.parse::<u64>().unwrap() * unit_ms(unit)).sum()
+}
