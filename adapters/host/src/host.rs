@@ -1,0 +1,206 @@
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::pin::Pin;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::task::{Context, Poll};
+
+use lastword_core::Session as SessionState;
+use lastword_store::{Disk, Engine, FileLog, FileOptions, Folder, Replay, Writer};
+
+use crate::command::{Evidence, Open, Relaunch};
+use crate::*;
+
+/// How many sessions a reader copies under one hold of the lock.
+const PAGE: usize = 256;
+
+/// An open store. Clones share it, and dropping the last finishes what was submitted and closes it.
+///
+/// Every result is released only once it is durable. Commands from all threads take effect in the
+/// order of their submission, and those that wait together share one sync.
+#[derive(Clone)]
+pub struct Host(Arc<Inner>);
+
+struct Inner {
+    writer: Writer,
+    path: PathBuf,
+    labels: Arc<Labels>,
+    torn_tail: Option<TornTail>,
+    effects_taken: Arc<AtomicBool>,
+}
+
+/// An agent that is not proven gone, as [`Host::relaunch`] shows it to a probe.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct UnsettledAgent {
+    /// Its session.
+    pub session: SessionId,
+    /// Its number.
+    pub agent: AgentNumber,
+    /// What the host gave to identify it.
+    pub process: Option<Data>,
+}
+
+impl Host {
+    /// Opens the store in this folder, or creates one. It settles nothing: call [`Host::relaunch`].
+    pub fn open(folder: impl AsRef<Path>) -> Result<Self, Error> {
+        Self::open_with(folder, Options::default())
+    }
+
+    /// As [`Host::open`], with other settings or another clock.
+    pub fn open_with(folder: impl AsRef<Path>, options: Options) -> Result<Self, Error> {
+        Self::open_disk(Arc::new(Folder::new(folder)), options)
+    }
+
+    pub(crate) fn open_disk(disk: Arc<dyn Disk>, options: Options) -> Result<Self, Error> {
+        let (path, mut replay) = (disk.path().into(), Replay::default());
+        let log = FileLog::open(disk, FileOptions::default(), &mut replay)?;
+        let torn_tail = log.torn_tail().cloned();
+        let labels = Arc::new(options.settings.labels.clone());
+        let writer = Writer::spawn(Engine::new(log, replay, options.settings), options.clock)?;
+        Ok(Self(Arc::new(Inner { writer, path, labels, torn_tail, effects_taken: Arc::default() })))
+    }
+
+    /// The store's folder.
+    pub fn path(&self) -> &Path {
+        &self.0.path
+    }
+
+    /// What opening cut from the end of the log, if the last host died in the middle of a write.
+    pub fn torn_tail(&self) -> Option<&TornTail> {
+        self.0.torn_tail.as_ref()
+    }
+
+    /// Settles what the last run left, by what `probe` finds of each agent that is not proven gone.
+    ///
+    /// To say when an agent exited, submit a [`Relaunch`] yourself.
+    pub fn relaunch(&self, mut probe: impl FnMut(&UnsettledAgent) -> Found) -> Result<(), Error> {
+        let evidence = |it: UnsettledAgent| Evidence::new(&it.session, it.agent, probe(&it));
+        let evidence: Vec<_> = self.unsettled_agents().into_iter().map(evidence).collect();
+        self.call(Relaunch::new().evidence(evidence)).map(drop)
+    }
+
+    pub(crate) fn unsettled_agents(&self) -> Vec<UnsettledAgent> {
+        let mut agents = Vec::new();
+        for state in self.states(None) {
+            agents.extend(state.unsettled_agents().map(|it| UnsettledAgent {
+                session: state.id().clone(),
+                agent: it.number,
+                process: it.process,
+            }));
+        }
+        agents
+    }
+
+    /// A handle on one session, which is created if it is new. A closed one stays closed.
+    pub fn session(&self, id: impl Into<SessionId>) -> Result<Session, Error> {
+        let id = id.into();
+        if self.0.writer.published().session(&id).is_none() {
+            self.call(Open::new(&id))?;
+        }
+        Ok(Session::new(self.clone(), id))
+    }
+
+    /// Carries out a command, and blocks until it is durable.
+    pub fn call(&self, request: impl Into<Request>) -> Result<Answer, Error> {
+        self.submit(request).wait()
+    }
+
+    /// Queues a command. This blocks only while 1,024 others are queued.
+    pub fn submit(&self, request: impl Into<Request>) -> Ticket<Answer> {
+        self.0.writer.submit(request.into())
+    }
+
+    /// Queues commands as one unit: all are stored, or, after a refusal or a crash, none.
+    pub fn submit_all(&self, requests: impl IntoIterator<Item = Request>) -> Ticket<Vec<Answer>> {
+        self.0.writer.submit_unit(requests.into_iter().collect())
+    }
+
+    /// A session as of the last sync. It does not wait for the writer.
+    pub fn view(&self, session: &str) -> Result<View, Error> {
+        view_of(self.0.writer.published().session(session), session, &self.0.labels)
+    }
+
+    /// Queues a view: it shows every command submitted before it, and none after it.
+    pub fn submit_view(&self, session: impl Into<SessionId>) -> ViewTicket {
+        let session = session.into();
+        let state = self.0.writer.read(session.clone());
+        ViewTicket { state, session, labels: self.0.labels.clone() }
+    }
+
+    /// The sessions in the order of their ids, from the first or from the one after `after`.
+    pub fn views(&self, after: Option<&str>) -> impl Iterator<Item = View> + use<'_> {
+        self.states(after.map(Into::into)).map(|state| state.view(&self.0.labels))
+    }
+
+    /// What the host must do: each listing of an effect once, beginning with those outstanding.
+    ///
+    /// An effect waits for as long as it is listed, however slow the consumer. One that is no
+    /// longer listed when its turn comes is left out, since acting on it could hit later work.
+    /// There is one consumer at a time.
+    pub fn effects(&self) -> Result<Feed<Effect>, Error> {
+        let feed = Feed::effects(self.0.writer.published(), &self.0.effects_taken)?;
+        for state in self.states(None) {
+            feed.watch.mark(std::slice::from_ref(state.id()));
+        }
+        Ok(feed)
+    }
+
+    /// The sessions that change from now on. A slow subscriber gets only each one's latest view.
+    pub fn subscribe(&self) -> Feed<Update> {
+        Feed::updates(self.0.writer.published(), self.0.labels.clone())
+    }
+
+    fn states(&self, mut after: Option<SessionId>) -> impl Iterator<Item = Arc<SessionState>> {
+        let pages = std::iter::from_fn(move || {
+            let page = self.0.writer.published().page(after.as_deref(), PAGE);
+            after = Some(page.last()?.id().clone());
+            Some(page)
+        });
+        pages.flatten()
+    }
+}
+
+impl fmt::Debug for Host {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Host").field(&self.0.path).finish()
+    }
+}
+
+pub(crate) fn view_of(
+    state: Option<Arc<SessionState>>,
+    session: &str,
+    labels: &Labels,
+) -> Result<View, Error> {
+    Ok(state.ok_or_else(|| Refusal::unknown_session(session))?.view(labels))
+}
+
+/// A [`Ticket`] for a view. The view is worded by whoever takes it, not on the writer's time.
+#[derive(Debug)]
+#[must_use]
+pub struct ViewTicket {
+    state: Ticket<Option<Arc<SessionState>>>,
+    session: SessionId,
+    labels: Arc<Labels>,
+}
+
+impl ViewTicket {
+    /// Blocks until the commands before it are durable.
+    pub fn wait(self) -> Result<View, Error> {
+        view_of(self.state.wait()?, &self.session, &self.labels)
+    }
+
+    /// Whether [`ViewTicket::wait`] would return at once.
+    pub fn is_ready(&self) -> bool {
+        self.state.is_ready()
+    }
+}
+
+impl Future for ViewTicket {
+    type Output = Result<View, Error>;
+
+    fn poll(mut self: Pin<&mut Self>, context: &mut Context) -> Poll<Self::Output> {
+        let state = Pin::new(&mut self.state).poll(context);
+        state.map(|state| view_of(state?, &self.session, &self.labels))
+    }
+}

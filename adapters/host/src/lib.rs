@@ -1,0 +1,47 @@
+//! Keeps the books of a program that runs coding agents.
+//!
+//! A turn that a person stopped reads "Interrupted", even if the host died a millisecond later.
+//! One that nobody stopped reads "Failed". Without proof it reads "Couldn't confirm". And a worker
+//! that goes quiet gets exactly one turn to report.
+//!
+//! A host tells a [`Host`] what happened, as [commands](command), draws its [`View`]s, and carries
+//! out its [`Effect`]s.
+//!
+//! ```
+//! use lastword::command::{AgentStarted, TurnStart};
+//! use lastword::{By, Found, Host};
+//!
+//! # let folder = tempfile::tempdir()?;
+//! let host = Host::open(&folder)?;
+//! let chat = host.session("chat-7")?;
+//! host.call(AgentStarted::new("chat-7", 1))?;
+//! host.call(TurnStart::new("chat-7", 1, "t1"))?;
+//! chat.stop(By::Person)?; // Durable when it returns.
+//!
+//! drop((chat, host)); // Or a crash.
+//!
+//! let host = Host::open(&folder)?;
+//! host.relaunch(|_agent| Found::Absent)?;
+//! let label = host.view("chat-7")?.label.unwrap();
+//! assert!(label.starts_with("Interrupted after"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod feed;
+mod host;
+mod options;
+mod reader;
+mod session;
+
+pub use feed::{Feed, Update};
+pub use host::{Host, UnsettledAgent, ViewTicket};
+pub use lastword_core::{
+    Action, AgentNumber, AgentState, Answer, By, Cause, Command, Cursor, Data, Detail, Effect,
+    EffectId, End, Filing, Found, Group, Hold, Key, Labels, News, Notice, Outcome, Reason, Receipt,
+    Refusal, ReportState, Request, SendId, SendState, SessionId, Settings, StopReason, StopReceipt,
+    Text, Timestamp, Tone, TurnId, TurnKind, View, WaitId, WaitKind, command, limits, view,
+};
+pub use lastword_store::{Clock, Error, FORMAT_VERSION, Ticket, TornTail};
+pub use options::Options;
+pub use reader::Reader;
+pub use session::Session;

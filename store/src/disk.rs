@@ -1,0 +1,163 @@
+//! The few file operations that the log needs, and the real folder that does them. All of the
+//! store's platform code is here.
+
+use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+
+use parking_lot::Mutex;
+
+/// One folder of files. Nothing is durable until it is synced: neither bytes nor names.
+pub trait Disk: Send + Sync {
+    /// Where the folder is, for messages.
+    fn path(&self) -> &Path;
+    /// Creates the folder, durably, if it is missing.
+    fn create_folder(&self) -> io::Result<()>;
+    /// Takes the folder's lock, which a crash releases. False if another holds it.
+    fn try_lock(&self) -> io::Result<bool>;
+    /// Releases the lock, if this holds it.
+    fn unlock(&self);
+    /// The names in the folder.
+    fn list(&self) -> io::Result<Vec<String>>;
+    /// A whole file. One that is longer than `limit` is an error.
+    fn read(&self, name: &str, limit: u64) -> io::Result<Vec<u8>>;
+    /// Opens an existing file for writing.
+    fn open(&self, name: &str) -> io::Result<Box<dyn DiskFile>>;
+    /// Creates a file, or empties an existing one.
+    fn create(&self, name: &str) -> io::Result<Box<dyn DiskFile>>;
+    /// Renames a file, over any other of that name.
+    fn rename(&self, from: &str, to: &str) -> io::Result<()>;
+    /// Removes a file.
+    fn remove(&self, name: &str) -> io::Result<()>;
+    /// Makes the folder's names durable.
+    fn sync_names(&self) -> io::Result<()>;
+}
+
+/// A file that is open for writing.
+pub trait DiskFile: Send {
+    /// Writes all of `bytes`.
+    fn write_at(&mut self, offset: u64, bytes: &[u8]) -> io::Result<()>;
+    /// Makes the file's bytes and length durable.
+    fn sync(&mut self) -> io::Result<()>;
+}
+
+/// A folder of the real file system. What it creates is private to its user.
+#[derive(Debug)]
+pub struct Folder {
+    path: PathBuf,
+    lock: Mutex<Option<File>>,
+}
+
+impl Folder {
+    /// Touches nothing yet. The path is made absolute, since a host may change its directory.
+    pub fn new(path: impl AsRef<Path>) -> Self {
+        let path = std::path::absolute(&path).unwrap_or_else(|_| path.as_ref().into());
+        Self { path, lock: Mutex::new(None) }
+    }
+}
+
+impl Disk for Folder {
+    fn path(&self) -> &Path {
+        &self.path
+    }
+
+    fn create_folder(&self) -> io::Result<()> {
+        let missing = self.path.ancestors().take_while(|folder| !folder.exists()).count();
+        let mut builder = DirBuilder::new();
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+        builder.recursive(true).create(&self.path)?;
+        // The parent is synced even if the folder was there: whoever made it may not have.
+        for parent in self.path.ancestors().skip(1).take(missing.max(1)) {
+            match sync_folder(parent) {
+                Err(error) if missing == 0 && error.kind() == io::ErrorKind::PermissionDenied => {}
+                other => other?,
+            }
+        }
+        Ok(())
+    }
+
+    fn try_lock(&self) -> io::Result<bool> {
+        let file = private().create(true).open(self.path.join("lock"))?;
+        match file.try_lock() {
+            Ok(()) => *self.lock.lock() = Some(file),
+            Err(TryLockError::WouldBlock) => return Ok(false),
+            Err(TryLockError::Error(error)) => return Err(error),
+        }
+        Ok(true)
+    }
+
+    fn unlock(&self) {
+        // Closing is not enough: a child that another thread is spawning shares the lock until
+        // it execs. If this fails, closing is all that is left.
+        if let Some(file) = self.lock.lock().take() {
+            let _ = file.unlock();
+        }
+    }
+
+    fn list(&self) -> io::Result<Vec<String>> {
+        let name = |entry: fs::DirEntry| entry.file_name().to_string_lossy().into_owned();
+        fs::read_dir(&self.path)?.map(|entry| entry.map(name)).collect()
+    }
+
+    fn read(&self, name: &str, limit: u64) -> io::Result<Vec<u8>> {
+        let file = File::open(self.path.join(name))?;
+        let length = file.metadata()?.len();
+        if length > limit {
+            return Err(io::ErrorKind::FileTooLarge.into());
+        }
+        let mut bytes = Vec::new();
+        bytes.try_reserve_exact(length as usize)?;
+        file.take(length).read_to_end(&mut bytes)?;
+        Ok(bytes)
+    }
+
+    fn open(&self, name: &str) -> io::Result<Box<dyn DiskFile>> {
+        Ok(Box::new(private().open(self.path.join(name))?))
+    }
+
+    fn create(&self, name: &str) -> io::Result<Box<dyn DiskFile>> {
+        Ok(Box::new(private().create(true).truncate(true).open(self.path.join(name))?))
+    }
+
+    fn rename(&self, from: &str, to: &str) -> io::Result<()> {
+        fs::rename(self.path.join(from), self.path.join(to))
+    }
+
+    fn remove(&self, name: &str) -> io::Result<()> {
+        fs::remove_file(self.path.join(name))
+    }
+
+    fn sync_names(&self) -> io::Result<()> {
+        sync_folder(&self.path)
+    }
+}
+
+impl DiskFile for File {
+    fn write_at(&mut self, offset: u64, bytes: &[u8]) -> io::Result<()> {
+        self.seek(SeekFrom::Start(offset))?;
+        self.write_all(bytes)
+    }
+
+    /// On macOS this is `F_FULLFSYNC`, which survives a power cut.
+    fn sync(&mut self) -> io::Result<()> {
+        self.sync_data()
+    }
+}
+
+fn private() -> OpenOptions {
+    let mut options = OpenOptions::new();
+    options.read(true).write(true);
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options
+}
+
+fn sync_folder(path: &Path) -> io::Result<()> {
+    let mut options = OpenOptions::new();
+    options.read(true);
+    // Windows opens a folder only with FILE_FLAG_BACKUP_SEMANTICS, and flushes only for writers.
+    #[cfg(windows)]
+    std::os::windows::fs::OpenOptionsExt::custom_flags(options.write(true), 0x0200_0000);
+    options.open(path)?.sync_all()
+}

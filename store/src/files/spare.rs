@@ -1,0 +1,80 @@
+//! The next segment, zeroed ahead of time. A sync into written space is faster than one that grows
+//! the file, and a full disk shows here, before a command has changed anything.
+
+use std::io;
+use std::thread::{self, JoinHandle};
+
+use super::header::SegmentHeader;
+use super::store_folder::StoreFolder;
+use crate::{DiskFile, Error};
+
+const NAME: &str = "spare.tmp";
+static ZEROS: [u8; 64 << 10] = [0; 64 << 10];
+
+#[derive(Default)]
+pub(super) struct Spare {
+    zeroing: Option<JoinHandle<io::Result<Zeroed>>>,
+}
+
+struct Zeroed {
+    file: Box<dyn DiskFile>,
+    size: u64,
+}
+
+impl Spare {
+    /// Begins to zero a file on another thread. If that fails, `install` tries again, and says why.
+    pub fn prepare(&mut self, folder: &StoreFolder, size: u64) {
+        if self.zeroing.is_none() {
+            let folder = folder.clone();
+            let zero = move || {
+                let mut zeroed = Zeroed { file: folder.disk.create(NAME)?, size: 0 };
+                zeroed.grow_to(size)?;
+                zeroed.file.sync()?;
+                Ok(zeroed)
+            };
+            self.zeroing = thread::Builder::new().name("lastword-spare".into()).spawn(zero).ok();
+        }
+    }
+
+    /// Makes the segment with this header, durable under its name.
+    pub fn install(
+        &mut self,
+        folder: &StoreFolder,
+        header: &SegmentHeader,
+    ) -> Result<Box<dyn DiskFile>, Error> {
+        let prepared = self.zeroing.take().and_then(|zeroing| zeroing.join().ok()?.ok());
+        let finish = || {
+            let mut zeroed = match prepared {
+                Some(zeroed) => zeroed,
+                None => Zeroed { file: folder.disk.create(NAME)?, size: 0 },
+            };
+            zeroed.grow_to(header.size)?;
+            zeroed.file.write_at(0, &header.encode())?;
+            zeroed.file.sync()?;
+            Ok(zeroed.file)
+        };
+        let file = finish().map_err(|cause| folder.abandon(NAME, cause))?;
+        folder.rename(NAME, &header.name())?;
+        Ok(file)
+    }
+}
+
+impl Drop for Spare {
+    /// The thread must not outlive the lock.
+    fn drop(&mut self) {
+        if let Some(zeroing) = self.zeroing.take() {
+            let _ = zeroing.join();
+        }
+    }
+}
+
+impl Zeroed {
+    fn grow_to(&mut self, size: u64) -> io::Result<()> {
+        while self.size < size {
+            let step = (size - self.size).min(ZEROS.len() as u64);
+            self.file.write_at(self.size, &ZEROS[..step as usize])?;
+            self.size += step;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,114 @@
+//! A [`Disk`] whose errors name the file, and the steps by which a file is replaced.
+
+use std::io;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use crate::{Disk, Error, Unreadable};
+
+#[derive(Clone)]
+pub(super) struct StoreFolder {
+    pub disk: Arc<dyn Disk>,
+}
+
+/// Holds the folder's lock until it is dropped.
+pub(super) struct Lock(Arc<dyn Disk>);
+
+impl Drop for Lock {
+    fn drop(&mut self) {
+        self.0.unlock();
+    }
+}
+
+impl StoreFolder {
+    pub fn new(disk: Arc<dyn Disk>) -> Self {
+        Self { disk }
+    }
+
+    pub fn lock(&self) -> Result<Lock, Error> {
+        let path = self.disk.path();
+        self.disk.create_folder().map_err(|cause| Error::io("create", path, cause))?;
+        match self.disk.try_lock().map_err(|cause| Error::io("lock", path, cause))? {
+            true => Ok(Lock(self.disk.clone())),
+            false => Err(Error::Locked { path: path.into() }),
+        }
+    }
+
+    pub fn list(&self) -> Result<Vec<String>, Error> {
+        self.disk.list().map_err(|cause| match cause.kind() {
+            io::ErrorKind::NotFound => self.no_store(),
+            _ => Error::io("list", self.disk.path(), cause),
+        })
+    }
+
+    /// A whole file, or `None` if there is none.
+    pub fn read(&self, name: &str, limit: u64) -> Result<Option<Vec<u8>>, Error> {
+        match self.disk.read(name, limit) {
+            Ok(bytes) => Ok(Some(bytes)),
+            Err(cause) => match cause.kind() {
+                io::ErrorKind::NotFound => Ok(None),
+                io::ErrorKind::FileTooLarge => {
+                    Err(self.damaged(name, limit, "the file is too long"))
+                }
+                _ => Err(self.io("read", name, cause)),
+            },
+        }
+    }
+
+    /// Durably writes a file's next contents beside it. Nothing has changed if this fails.
+    pub fn stage(&self, name: &str, bytes: &[u8]) -> Result<(), Error> {
+        let staged = staged(name);
+        let written = self.disk.create(&staged).and_then(|mut file| {
+            file.write_at(0, bytes)?;
+            file.sync()
+        });
+        written.map_err(|cause| self.abandon(&staged, cause))
+    }
+
+    /// Durably puts what was staged in the file's place.
+    pub fn publish(&self, name: &str) -> Result<(), Error> {
+        self.rename(&staged(name), name)
+    }
+
+    pub fn rename(&self, from: &str, to: &str) -> Result<(), Error> {
+        self.disk.rename(from, to).map_err(|cause| self.io("create", to, cause))?;
+        self.sync_names()
+    }
+
+    pub fn sync_names(&self) -> Result<(), Error> {
+        self.disk.sync_names().map_err(|cause| Error::io("sync", self.disk.path(), cause))
+    }
+
+    /// Removes a file that could not be written, so that it does not keep a full disk full.
+    pub fn abandon(&self, name: &str, cause: io::Error) -> Error {
+        let _ = self.disk.remove(name);
+        self.io("write", name, cause)
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.disk.path().join(name)
+    }
+
+    pub fn io(&self, action: &'static str, name: &str, cause: io::Error) -> Error {
+        Error::io(action, self.path(name), cause)
+    }
+
+    pub fn no_store(&self) -> Error {
+        Error::NoStore { path: self.disk.path().into() }
+    }
+
+    pub fn damaged(&self, name: &str, offset: u64, problem: impl Into<String>) -> Error {
+        Error::Damaged { path: self.path(name), offset, problem: problem.into() }
+    }
+
+    pub fn unreadable(&self, name: &str, offset: u64, why: Unreadable) -> Error {
+        match why {
+            Unreadable::NeedsNewer(version) => Error::NeedsNewer { path: self.path(name), version },
+            Unreadable::Malformed(problem) => self.damaged(name, offset, problem),
+        }
+    }
+}
+
+fn staged(name: &str) -> String {
+    format!("{name}.tmp")
+}

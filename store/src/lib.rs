@@ -1,0 +1,25 @@
+//! The log and the writer thread of lastword. It knows no rule.
+//!
+//! Hosts depend on the `lastword` crate. This one is its inside, and may change in any release.
+//!
+//! A [`Writer`] is a thread around an [`Engine`], which decides commands and appends their events
+//! to a [`Log`]. [`FileLog`] keeps that log in segment files on a [`Disk`].
+
+mod disk;
+mod engine;
+mod error;
+mod fields;
+mod files;
+mod log;
+mod record;
+mod writer;
+
+pub use disk::{Disk, DiskFile, Folder};
+pub use engine::{Engine, Replay};
+pub use error::Error;
+pub use files::{FileLog, FileOptions, TornTail};
+pub use log::{Log, Position, Replayer, Unreadable};
+pub use writer::{Clock, Published, Ticket, Watch, Writer};
+
+/// The newest stored format that this release reads, and the one that it writes.
+pub const FORMAT_VERSION: u16 = 1;

@@ -1,0 +1,34 @@
+//! The seam between the engine and whatever keeps its records.
+
+use crate::Error;
+
+/// Counts a log's records, from 1. It is never an offset.
+pub type Position = u64;
+
+/// An ordered, durable list of records. A record is stored whole or not at all.
+pub trait Log: Send {
+    /// Adds a record to the batch. Unless the error is [`Error::OutcomeUnknown`], a record that
+    /// fails has changed nothing, and the log can go on.
+    fn append(&mut self, record: &[u8]) -> Result<(), Error>;
+
+    /// Makes the batch durable. After an error the log must not be used again.
+    fn sync(&mut self) -> Result<(), Error>;
+
+    /// Notes, if it can, that everything so far was synced.
+    fn close(&mut self);
+}
+
+/// Takes a log's records, in order, as it is opened.
+pub trait Replayer {
+    /// Takes the next record.
+    fn record(&mut self, position: Position, record: &[u8]) -> Result<(), Unreadable>;
+}
+
+/// Why a record with a good checksum cannot be used. The log adds where it is.
+#[derive(Debug)]
+pub enum Unreadable {
+    /// It holds an event of this format version that must not be skipped.
+    NeedsNewer(u16),
+    /// It is not what any release writes.
+    Malformed(String),
+}

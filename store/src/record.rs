@@ -1,0 +1,96 @@
+//! A record is the events of one unit of commands, each in an envelope:
+//!
+//! ```text
+//! version u16 | flags u8 | session length u16 | body length u32 | at u64 | session | body
+//! ```
+//!
+//! The body is bincode, and begins with the event's kind. So a reader can find a session's events,
+//! or skip an event, without decoding any body.
+
+use bincode::config::{Config, standard};
+use lastword_core::limits::MAX_TEXT_BYTES;
+use lastword_core::{Event, Reason, Refusal, SessionId};
+
+use crate::fields::Fields;
+use crate::{FORMAT_VERSION, Unreadable};
+
+/// A relaunch of a million sessions fits.
+pub(crate) const MAX_RECORD_BYTES: usize = 1 << 30;
+/// The longest text, and the rest of its event.
+const MAX_BODY_BYTES: usize = MAX_TEXT_BYTES + (1 << 20);
+/// No older rule depends on this event, so a release that does not know it may skip it.
+const SKIPPABLE: u8 = 1;
+
+/// The limit counts decoded sizes, which can be many times the encoded ones.
+fn encoding() -> impl Config {
+    standard().with_limit::<{ 16 * MAX_BODY_BYTES }>()
+}
+
+/// Refuses whatever could not be read back.
+pub(crate) fn encode(events: &[Event], record: &mut Vec<u8>) -> Result<(), Refusal> {
+    let too_large = || Refusal::new(Reason::TooLarge, "this is too large to store; split it up");
+    record.clear();
+    for event in events {
+        let session = event.session.as_deref().unwrap_or_default();
+        record.extend(FORMAT_VERSION.to_le_bytes());
+        record.push(0);
+        record.extend(u16::try_from(session.len()).map_err(|_| too_large())?.to_le_bytes());
+        let length_at = record.len();
+        record.extend([0; 4]);
+        record.extend(event.at.get().to_le_bytes());
+        record.extend(session.as_bytes());
+        let length = bincode::serde::encode_into_std_write(&event.change, record, encoding())
+            .ok()
+            .filter(|&length| length <= MAX_BODY_BYTES && record.len() <= MAX_RECORD_BYTES)
+            .ok_or_else(too_large)?;
+        record[length_at..][..4].copy_from_slice(&(length as u32).to_le_bytes());
+    }
+    Ok(())
+}
+
+/// Gives each event to `take`, and returns how many it skipped.
+pub(crate) fn decode(record: &[u8], mut take: impl FnMut(Event)) -> Result<u64, Unreadable> {
+    let malformed = |problem: &dyn std::fmt::Display| Unreadable::Malformed(problem.to_string());
+    let (mut rest, mut skipped) = (Fields(record), 0);
+    let mut session: Option<SessionId> = None;
+    while !rest.0.is_empty() {
+        let it = Envelope::read(&mut rest).ok_or_else(|| malformed(&"an event is cut short"))?;
+        if it.version > FORMAT_VERSION {
+            if it.flags & SKIPPABLE == 0 {
+                return Err(Unreadable::NeedsNewer(it.version));
+            }
+            skipped += 1;
+            continue;
+        }
+        // Neighbours mostly share their session, and then its name is allocated once.
+        if session.as_deref().unwrap_or_default().as_bytes() != it.session {
+            let name = str::from_utf8(it.session).map_err(|error| malformed(&error))?;
+            session = (!name.is_empty()).then(|| name.into());
+        }
+        let (change, used) = bincode::serde::borrow_decode_from_slice(it.body, encoding())
+            .map_err(|error| malformed(&format_args!("an event does not decode ({error})")))?;
+        if used != it.body.len() {
+            return Err(malformed(&"an event is longer than its kind"));
+        }
+        take(Event::new(session.clone(), it.at.into(), change));
+    }
+    Ok(skipped)
+}
+
+struct Envelope<'a> {
+    version: u16,
+    flags: u8,
+    at: u64,
+    session: &'a [u8],
+    body: &'a [u8],
+}
+
+impl<'a> Envelope<'a> {
+    fn read(fields: &mut Fields<'a>) -> Option<Self> {
+        let (version, flags) = (fields.u16()?, fields.u8()?);
+        let (session_length, body_length, at) = (fields.u16()?, fields.u32()?, fields.u64()?);
+        let session = fields.bytes(session_length.into())?;
+        let body = fields.bytes(body_length.try_into().ok()?)?;
+        Some(Self { version, flags, at, session, body })
+    }
+}

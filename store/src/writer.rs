@@ -1,0 +1,164 @@
+//! The one thread that orders all commands. Whatever is waiting shares one sync.
+
+mod published;
+mod ticket;
+mod timekeeper;
+
+use std::sync::Arc;
+use std::thread::{self, JoinHandle, Thread};
+
+use crossbeam_channel::{Receiver, Sender, TryRecvError};
+use lastword_core::{Answer, Request, Session, SessionId};
+
+use crate::{Engine, Error};
+pub use published::{Published, Watch};
+use ticket::Promise;
+pub use ticket::Ticket;
+pub use timekeeper::Clock;
+use timekeeper::{Timekeeper, now};
+
+/// Jobs that may wait for the writer. Past this, submitting blocks.
+const QUEUE_JOBS: usize = 1024;
+/// Jobs that share one sync. It bounds how long the first of them waits.
+const BATCH_JOBS: usize = 1024;
+
+enum Job {
+    One(Request, Promise<Answer>),
+    Unit(Vec<Request>, Promise<Vec<Answer>>),
+    Read(SessionId, Promise<Option<Arc<Session>>>),
+}
+
+/// A job's result, held back until its batch is durable (G1).
+enum Done {
+    One(Result<Answer, Error>, Promise<Answer>),
+    Unit(Result<Vec<Answer>, Error>, Promise<Vec<Answer>>),
+    Read(SessionId, Option<Arc<Session>>, Promise<Option<Arc<Session>>>),
+}
+
+/// The writer thread. Dropping this finishes what was submitted, closes the log and joins.
+pub struct Writer {
+    /// Both are taken only in `drop`.
+    jobs: Option<Sender<Job>>,
+    handle: Option<JoinHandle<()>>,
+    thread: Thread,
+    published: Arc<Published>,
+}
+
+impl Writer {
+    /// Starts the thread.
+    pub fn spawn(engine: Engine, clock: Clock) -> Result<Self, Error> {
+        let (jobs, queue) = crossbeam_channel::bounded(QUEUE_JOBS);
+        let published = Arc::new(Published::new(engine.state()));
+        let closing = ClosesOnDrop(published.clone());
+        let handle = thread::Builder::new()
+            .name("lastword-writer".into())
+            .spawn(move || run(engine, &queue, &closing.0, Timekeeper::new(clock)))
+            .map_err(|cause| Error::io("start the thread", "lastword-writer", cause))?;
+        let thread = handle.thread().clone();
+        Ok(Self { jobs: Some(jobs), handle: Some(handle), thread, published })
+    }
+
+    /// Queues one command.
+    pub fn submit(&self, request: Request) -> Ticket<Answer> {
+        self.queue(|promise| Job::One(request, promise))
+    }
+
+    /// Queues commands that are carried out all or none.
+    pub fn submit_unit(&self, requests: Vec<Request>) -> Ticket<Vec<Answer>> {
+        self.queue(|promise| Job::Unit(requests, promise))
+    }
+
+    /// Queues a look at one session: it sees every job before it, and none after it.
+    pub fn read(&self, id: SessionId) -> Ticket<Option<Arc<Session>>> {
+        self.queue(|promise| Job::Read(id, promise))
+    }
+
+    /// The sessions as of the last sync.
+    pub fn published(&self) -> &Arc<Published> {
+        &self.published
+    }
+
+    fn queue<T>(&self, job: impl FnOnce(Promise<T>) -> Job) -> Ticket<T> {
+        let (promise, ticket) = ticket::pair();
+        // A job that cannot be sent is dropped, and its promise answers `Closed`.
+        if self.jobs.as_ref().is_some_and(|jobs| jobs.send(job(promise)).is_ok()) {
+            self.thread.unpark();
+        }
+        ticket
+    }
+}
+
+impl Drop for Writer {
+    fn drop(&mut self) {
+        self.jobs = None;
+        self.thread.unpark();
+        // A waker runs on the writer thread, and can own the last handle.
+        if let Some(handle) =
+            self.handle.take().filter(|_| thread::current().id() != self.thread.id())
+        {
+            let _ = handle.join();
+        }
+    }
+}
+
+/// Ends the watches even if a host's waker panics on this thread.
+struct ClosesOnDrop(Arc<Published>);
+
+impl Drop for ClosesOnDrop {
+    fn drop(&mut self) {
+        self.0.close();
+    }
+}
+
+fn run(mut engine: Engine, queue: &Receiver<Job>, published: &Published, mut time: Timekeeper) {
+    let mut batch = Vec::new();
+    loop {
+        time.fire_deadlines(&mut engine);
+        let stopped_by = loop {
+            if batch.len() == BATCH_JOBS {
+                break None;
+            }
+            // A blocking `recv` spins and yields first, which is ruinous when the cores are busy.
+            match queue.try_recv() {
+                Ok(job) => batch.push(job.run(&mut engine)),
+                Err(why) => break Some(why),
+            }
+        };
+
+        let committed = engine.commit().map(|changed| published.update(engine.state(), &changed));
+        for done in batch.drain(..) {
+            done.release(&committed, published);
+        }
+        match stopped_by {
+            Some(TryRecvError::Disconnected) => return engine.close(),
+            Some(TryRecvError::Empty) => time.park(&engine),
+            None => {}
+        }
+    }
+}
+
+impl Job {
+    fn run(self, engine: &mut Engine) -> Done {
+        match self {
+            Self::One(request, promise) => {
+                Done::One(engine.submit(now(), &[request]).map(|answers| answers[0]), promise)
+            }
+            Self::Unit(requests, promise) => Done::Unit(engine.submit(now(), &requests), promise),
+            Self::Read(id, promise) => {
+                let session = engine.state().session(&id).cloned();
+                Done::Read(id, session, promise)
+            }
+        }
+    }
+}
+
+impl Done {
+    fn release(self, committed: &Result<(), Error>, published: &Published) {
+        match self {
+            Self::One(result, promise) => promise.keep(committed.clone().and(result)),
+            Self::Unit(result, promise) => promise.keep(committed.clone().and(result)),
+            Self::Read(_, session, promise) if committed.is_ok() => promise.keep(Ok(session)),
+            Self::Read(id, _, promise) => promise.keep(Ok(published.session(&id))),
+        }
+    }
+}

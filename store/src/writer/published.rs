@@ -1,0 +1,143 @@
+//! What readers see: each session as of the last sync, and word of which ones changed.
+
+use std::collections::{BTreeMap, HashSet, VecDeque};
+use std::ops::Bound;
+use std::sync::{Arc, Weak};
+use std::task::{Poll, Waker};
+use std::time::Instant;
+
+use lastword_core::{Session, SessionId, State};
+use parking_lot::{Condvar, Mutex, RwLock};
+
+/// The durable sessions. A reader holds the lock only to copy pointers.
+#[derive(Debug)]
+pub struct Published {
+    sessions: RwLock<BTreeMap<SessionId, Arc<Session>>>,
+    /// `None` once the writer has ended.
+    watches: Mutex<Option<Vec<Weak<Watch>>>>,
+}
+
+impl Published {
+    pub(super) fn new(state: &State) -> Self {
+        let sessions = state.sessions().map(|session| (session.id().clone(), session.clone()));
+        Self { sessions: RwLock::new(sessions.collect()), watches: Mutex::new(Some(Vec::new())) }
+    }
+
+    /// One session.
+    pub fn session(&self, id: &str) -> Option<Arc<Session>> {
+        self.sessions.read().get(id).cloned()
+    }
+
+    /// Up to `limit` sessions whose ids come after this one.
+    pub fn page(&self, after: Option<&str>, limit: usize) -> Vec<Arc<Session>> {
+        let range = (after.map_or(Bound::Unbounded, Bound::Excluded), Bound::Unbounded);
+        let sessions = self.sessions.read();
+        sessions.range::<str, _>(range).take(limit).map(|(_, session)| session.clone()).collect()
+    }
+
+    /// Begins to note which sessions change.
+    pub fn watch(&self) -> Arc<Watch> {
+        let watch = Arc::new(Watch::default());
+        match &mut *self.watches.lock() {
+            Some(watches) => {
+                watches.retain(|watch| watch.strong_count() > 0);
+                watches.push(Arc::downgrade(&watch));
+            }
+            None => watch.close(),
+        }
+        watch
+    }
+
+    pub(super) fn update(&self, state: &State, changed: &[SessionId]) {
+        if changed.is_empty() {
+            return;
+        }
+        let mut sessions = self.sessions.write();
+        for id in changed {
+            match state.session(id) {
+                Some(session) => sessions.insert(id.clone(), session.clone()),
+                None => sessions.remove(id),
+            };
+        }
+        drop(sessions);
+        // Collected first, so that no waker runs under the lock.
+        let watches: Vec<_> =
+            self.watches.lock().iter().flatten().filter_map(Weak::upgrade).collect();
+        watches.iter().for_each(|watch| watch.mark(changed));
+    }
+
+    pub(super) fn close(&self) {
+        let watches = self.watches.lock().take().unwrap_or_default();
+        watches.iter().filter_map(Weak::upgrade).for_each(|watch| watch.close());
+    }
+}
+
+/// The sessions that changed since their watcher last took them. A session is in it at most once,
+/// so a slow watcher costs bounded memory and never stalls the writer.
+#[derive(Debug, Default)]
+pub struct Watch {
+    inner: Mutex<Marked>,
+    marked: Condvar,
+}
+
+#[derive(Debug, Default)]
+struct Marked {
+    order: VecDeque<SessionId>,
+    members: HashSet<SessionId>,
+    closed: bool,
+    waker: Option<Waker>,
+}
+
+impl Watch {
+    /// Notes these sessions as changed.
+    pub fn mark(&self, ids: &[SessionId]) {
+        self.change(|it| {
+            it.order.extend(ids.iter().filter(|&id| it.members.insert(id.clone())).cloned())
+        });
+    }
+
+    /// Ends the watch, once what it holds has been taken.
+    pub fn close(&self) {
+        self.change(|it| it.closed = true);
+    }
+
+    /// The next changed session, `None` at the end, or `Pending` if the deadline passes first.
+    pub fn wait(&self, deadline: Option<Instant>) -> Poll<Option<SessionId>> {
+        let mut inner = self.inner.lock();
+        let is_empty = |it: &mut Marked| it.order.is_empty() && !it.closed;
+        match deadline {
+            Some(deadline) => drop(self.marked.wait_while_until(&mut inner, is_empty, deadline)),
+            None => self.marked.wait_while(&mut inner, is_empty),
+        }
+        inner.take()
+    }
+
+    /// As [`Watch::wait`], for a task.
+    pub fn poll(&self, waker: &Waker) -> Poll<Option<SessionId>> {
+        let mut inner = self.inner.lock();
+        let next = inner.take();
+        if next.is_pending() {
+            inner.waker = Some(waker.clone());
+        }
+        next
+    }
+
+    fn change(&self, change: impl FnOnce(&mut Marked)) {
+        let mut inner = self.inner.lock();
+        change(&mut inner);
+        let waker = inner.waker.take();
+        drop(inner);
+        self.marked.notify_all();
+        waker.into_iter().for_each(Waker::wake);
+    }
+}
+
+impl Marked {
+    fn take(&mut self) -> Poll<Option<SessionId>> {
+        match self.order.pop_front() {
+            Some(id) => Poll::Ready(self.members.take(&id)),
+            None if self.closed => Poll::Ready(None),
+            None => Poll::Pending,
+        }
+    }
+}

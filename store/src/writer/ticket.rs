@@ -1,0 +1,93 @@
+//! A result that is on its way: something to block on, or to await on any executor.
+
+use std::fmt;
+use std::pin::Pin;
+use std::sync::Arc;
+use std::task::{Context, Poll, Waker};
+
+use parking_lot::{Condvar, Mutex};
+
+use crate::Error;
+
+/// The result of something that was submitted, once it is durable. Call [`Ticket::wait`], or await
+/// it: it needs no runtime. Dropping it cancels nothing.
+#[must_use = "the command may still be refused, or fail"]
+pub struct Ticket<T>(Arc<Slot<T>>);
+
+/// The writer's end. Dropped unkept, it answers [`Error::Closed`].
+pub(super) struct Promise<T>(Option<Arc<Slot<T>>>);
+
+struct Slot<T> {
+    inner: Mutex<Contents<T>>,
+    filled: Condvar,
+}
+
+struct Contents<T> {
+    result: Option<Result<T, Error>>,
+    waker: Option<Waker>,
+}
+
+pub(super) fn pair<T>() -> (Promise<T>, Ticket<T>) {
+    let inner = Mutex::new(Contents { result: None, waker: None });
+    let slot = Arc::new(Slot { inner, filled: Condvar::new() });
+    (Promise(Some(slot.clone())), Ticket(slot))
+}
+
+impl<T> Ticket<T> {
+    /// Blocks until the result is there.
+    pub fn wait(self) -> Result<T, Error> {
+        let mut inner = self.0.inner.lock();
+        loop {
+            if let Some(result) = inner.result.take() {
+                return result;
+            }
+            self.0.filled.wait(&mut inner);
+        }
+    }
+
+    /// Whether [`Ticket::wait`] would return at once.
+    pub fn is_ready(&self) -> bool {
+        self.0.inner.lock().result.is_some()
+    }
+}
+
+impl<T> Future for Ticket<T> {
+    type Output = Result<T, Error>;
+
+    fn poll(self: Pin<&mut Self>, context: &mut Context) -> Poll<Self::Output> {
+        let Contents { result, waker } = &mut *self.0.inner.lock();
+        match result.take() {
+            Some(result) => Poll::Ready(result),
+            None => {
+                *waker = Some(context.waker().clone());
+                Poll::Pending
+            }
+        }
+    }
+}
+
+impl<T> fmt::Debug for Ticket<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Ticket").field("is_ready", &self.is_ready()).finish()
+    }
+}
+
+impl<T> Promise<T> {
+    pub fn keep(mut self, result: Result<T, Error>) {
+        self.fill(result);
+    }
+
+    fn fill(&mut self, result: Result<T, Error>) {
+        let Some(slot) = self.0.take() else { return };
+        let filled = Contents { result: Some(result), waker: None };
+        let Contents { waker, .. } = std::mem::replace(&mut *slot.inner.lock(), filled);
+        slot.filled.notify_one();
+        waker.into_iter().for_each(Waker::wake);
+    }
+}
+
+impl<T> Drop for Promise<T> {
+    fn drop(&mut self) {
+        self.fill(Err(Error::Closed));
+    }
+}
