@@ -247,7 +247,7 @@ commands! {
         turn: TurnId,
     ];
 
-    /// Ends the agent of a session at rest, so that the next one starts afresh (S7).
+    /// Ends the agent of a session at rest, and is refused if there is work (S7).
     Clear = "clear" (
         /// The session.
         session: SessionId,

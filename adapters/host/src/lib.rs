@@ -26,15 +26,22 @@
 //! assert!(label.starts_with("Interrupted after"));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! The feature `agents` adds translators for the agents' wire protocols. `supervisor` also runs
+//! their processes, on Unix.
 
 mod feed;
 mod host;
 mod options;
 mod reader;
 mod session;
+#[cfg(all(feature = "supervisor", unix))]
+pub mod supervisor;
 
 pub use feed::{Feed, Update};
 pub use host::{Host, UnsettledAgent, ViewTicket};
+#[cfg(feature = "agents")]
+pub use lastword_agents as agents;
 pub use lastword_core::{
     Action, AgentNumber, AgentState, Answer, By, Cause, Command, Cursor, Data, Detail, Effect,
     EffectId, End, Filing, Found, Group, Hold, Key, Labels, News, Notice, Outcome, Reason, Receipt,
@@ -45,3 +52,5 @@ pub use lastword_store::{Clock, Error, FORMAT_VERSION, Ticket, TornTail};
 pub use options::Options;
 pub use reader::Reader;
 pub use session::Session;
+#[cfg(all(feature = "supervisor", unix))]
+pub use supervisor::probe_local;

@@ -1,0 +1,187 @@
+//! Where Claude Code's turns begin and end, and which messages each one takes.
+
+use lastword_core::command::{SendAnswer, TurnEnd, TurnStart};
+use lastword_core::{Detail, Receipt, SendId, Timestamp, TurnId, TurnKind};
+use serde_json::Value;
+
+use super::{Out, list, text, verdict};
+
+#[derive(Debug, Default)]
+pub(super) struct Turns {
+    /// Written, and not yet in a turn. Oldest first.
+    waiting: Vec<Message>,
+    running: Option<Running>,
+    started: u64,
+    /// The agent reports each message's progress. Old versions do not.
+    has_lifecycle: bool,
+    /// A resumed process has told of a task that its predecessor left. It follows that with an
+    /// empty `init` and `result`, which are no turn.
+    expects_empty_turn: bool,
+    /// An `init` that may be the empty one, held until the next frame shows.
+    doubtful_init: Option<Value>,
+}
+
+#[derive(Debug)]
+struct Message {
+    send: SendId,
+    uuid: Option<String>,
+    /// Kept only to recognise the echo of a message that has no uuid.
+    content: Value,
+    /// The next turn takes it.
+    started: bool,
+}
+
+#[derive(Debug)]
+struct Running {
+    id: TurnId,
+    kind: TurnKind,
+    /// The contents of its opening messages, whose echoes are not joins.
+    unechoed: Vec<Value>,
+    compaction_failed: bool,
+    resets_at: Option<Timestamp>,
+}
+
+impl Turns {
+    pub fn running(&self) -> Option<TurnId> {
+        self.running.as_ref().map(|turn| turn.id.clone())
+    }
+
+    pub fn written(&mut self, send: SendId, frame: &Value) {
+        let uuid = frame["uuid"].as_str().map(String::from);
+        let content =
+            if uuid.is_none() { frame["message"]["content"].clone() } else { Value::Null };
+        self.waiting.push(Message { send, uuid, content, started: false });
+    }
+
+    pub fn heard(&mut self, out: &mut Out, frame: &Value) {
+        let (kind, subtype) = (text(&frame["type"]), text(&frame["subtype"]));
+        let shows_work = matches!(kind, "assistant" | "user" | "stream_event" | "rate_limit_event")
+            || matches!(subtype, "status" | "api_retry")
+            || kind == "result" && frame["num_turns"] != 0;
+        if let Some(init) = self.doubtful_init.take_if(|_| shows_work) {
+            self.start(out, TurnKind::Work, &init);
+        }
+
+        match (kind, subtype, &mut self.running) {
+            ("command_lifecycle", ..) => self.lifecycle(out, frame),
+            ("system", "task_notification", None) => self.expects_empty_turn = self.started == 0,
+            ("system", "init", None) => self.init(out, frame),
+            ("system", "status", None) if frame["status"] == "compacting" => {
+                self.start(out, TurnKind::Compaction, frame);
+            }
+            // An interrupted `/compact` reports success. Only this tells the truth.
+            ("system", "status", Some(turn)) if frame["compact_result"] == "failed" => {
+                turn.compaction_failed = turn.kind == TurnKind::Compaction;
+            }
+            ("rate_limit_event", _, Some(turn)) => {
+                let limit = &frame["rate_limit_info"];
+                let seconds = limit["resetsAt"].as_u64().filter(|_| limit["status"] == "rejected");
+                turn.resets_at =
+                    seconds.map(|it| it.saturating_mul(1000).into()).or(turn.resets_at);
+            }
+            ("user", _, Some(_)) if frame["isReplay"] == true => self.echo(out, frame),
+            ("result", ..) => self.result(out, frame),
+            _ => {}
+        }
+    }
+
+    fn lifecycle(&mut self, out: &mut Out, frame: &Value) {
+        self.has_lifecycle = true;
+        let Some(place) = self.waiting.iter().position(|it| it.is(&frame["command_uuid"])) else {
+            return;
+        };
+        match text(&frame["state"]) {
+            "queued" => answer(out, &self.waiting[place], Receipt::Accepted, None),
+            "started" if self.running.is_none() => self.waiting[place].started = true,
+            "started" => answer(out, &self.waiting.remove(place), Receipt::Joined, None),
+            "cancelled" => answer(out, &self.waiting.remove(place), Receipt::Refused, None),
+            _ => {}
+        }
+    }
+
+    fn init(&mut self, out: &mut Out, frame: &Value) {
+        self.has_lifecycle |=
+            list(&frame["capabilities"]).iter().any(|it| it == "msg_lifecycle_v1");
+        if self.expects_empty_turn && !self.waiting.iter().any(|message| message.started) {
+            self.doubtful_init = Some(frame.clone());
+        } else {
+            self.start(out, TurnKind::Work, frame);
+        }
+    }
+
+    fn start(&mut self, out: &mut Out, kind: TurnKind, frame: &Value) {
+        let opening: Vec<_> = if self.has_lifecycle {
+            // Without a uuid nothing is reported of a message, but all that wait share the turn.
+            let opens = |it: &mut Message| it.started || it.uuid.is_none() || it.is_named_in(frame);
+            self.waiting.extract_if(.., opens).collect()
+        } else {
+            self.waiting.drain(..self.waiting.len().min(1)).collect()
+        };
+        self.started += 1;
+        (self.expects_empty_turn, self.doubtful_init) = (false, None);
+
+        let id = TurnId::from(format!("t{}.{}", out.agent, self.started));
+        let (sends, unechoed): (Vec<_>, _) =
+            opening.into_iter().map(|it| (it.send, it.content)).unzip();
+        out.submit(TurnStart::new(&out.session, out.agent, &id).sends(sends).kind(kind));
+        self.running =
+            Some(Running { id, kind, unechoed, compaction_failed: false, resets_at: None });
+    }
+
+    /// The echo of a waiting message, in the middle of a turn, shows that it has joined.
+    fn echo(&mut self, out: &mut Out, frame: &Value) {
+        let Some(turn) = &mut self.running else { return };
+        let content = &frame["message"]["content"];
+        if let Some(place) = turn.unechoed.iter().position(|opening| opening == content) {
+            turn.unechoed.remove(place);
+            return;
+        }
+        let echoed =
+            |it: &Message| it.is(&frame["uuid"]) || it.uuid.is_none() && it.content == *content;
+        if let Some(place) = self.waiting.iter().position(echoed) {
+            answer(out, &self.waiting.remove(place), Receipt::Joined, None);
+        }
+    }
+
+    fn result(&mut self, out: &mut Out, frame: &Value) {
+        if self.doubtful_init.take().is_some() {
+            return;
+        }
+        if self.running.is_none() && self.waiting.iter().any(|message| message.started) {
+            self.start(out, TurnKind::Work, frame);
+        }
+        let Some(turn) = self.running.take() else {
+            // An error before any turn is a failed launch, such as a resume of nothing.
+            if self.started == 0 && frame["is_error"] == true {
+                for message in self.waiting.drain(..) {
+                    answer(out, &message, Receipt::Refused, verdict::detail(frame));
+                }
+            }
+            return;
+        };
+
+        for message in self.waiting.extract_if(.., |message| message.is_named_in(frame)) {
+            answer(out, &message, Receipt::Joined, None);
+        }
+        let (said, detail) = verdict::read(frame, turn.compaction_failed);
+        let mut end = TurnEnd::new(&out.session, out.agent, turn.id, said);
+        (end.detail, end.resets_at) = (detail, turn.resets_at);
+        out.submit(end);
+    }
+}
+
+impl Message {
+    fn is(&self, uuid: &Value) -> bool {
+        self.uuid.as_ref().is_some_and(|own| uuid == own)
+    }
+
+    fn is_named_in(&self, frame: &Value) -> bool {
+        list(&frame["user_message_uuids"]).iter().any(|uuid| self.is(uuid))
+    }
+}
+
+fn answer(out: &mut Out, message: &Message, receipt: Receipt, detail: Option<Detail>) {
+    let mut answer = SendAnswer::new(&out.session, out.agent, &message.send, receipt);
+    answer.detail = detail;
+    out.submit(answer);
+}

@@ -1,0 +1,21 @@
+//! Translators between coding agents' wire protocols and lastword.
+//!
+//! A translator serves one agent process. It does no I/O and decides no outcome: each call returns
+//! [`Step`]s, which the host carries out in order.
+//!
+//! ```
+//! use lastword_agents::{Claude, Step};
+//! use lastword_core::Command;
+//!
+//! let mut claude = Claude::new("chat", 1, 0x5eed);
+//! let steps = claude.heard(r#"{"type":"system","subtype":"init"}"#, 0.into());
+//! assert!(steps.iter().any(|step| matches!(step, Step::Submit(Command::TurnStart(_)))));
+//! ```
+
+mod claude;
+mod step;
+mod trace;
+
+pub use claude::Claude;
+pub use step::{Prompt, Question, ReportCall, Response, Step};
+pub use trace::{Trace, TraceError};

@@ -1,0 +1,74 @@
+use lastword_core::command::Report;
+use lastword_core::{Command, WaitId};
+use serde_json::Value;
+
+/// One thing for the host to do, or to know. Order matters: a command comes before the line that
+/// must not reach the agent until the command is durable.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Step {
+    /// Give this to lastword.
+    Submit(Command),
+    /// Write this line, and a newline, to the agent.
+    Write(String),
+    /// The agent has started up. A message handed over before this is in doubt if it never does.
+    Ready,
+    /// The agent said this to the person. Pieces join up without separators.
+    Text(String),
+    /// The agent waits for a person's response.
+    Prompt(Prompt),
+    /// The agent no longer wants a response to this prompt.
+    PromptWithdrawn(WaitId),
+    /// Submit this report, then give the result back to the translator.
+    Report(ReportCall),
+    /// A later process can resume the conversation by this id.
+    Conversation(String),
+    /// The conversation that this process was to resume does not exist.
+    ConversationLost,
+}
+
+/// A request for permission, or some questions.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Prompt {
+    /// Names the prompt, and the wait that stands for it.
+    pub id: WaitId,
+    /// The tool that the agent wants to use.
+    pub tool: String,
+    /// What it would give the tool.
+    pub input: Value,
+    /// Empty if the agent only wants permission.
+    pub questions: Vec<Question>,
+}
+
+/// Something that an agent asks a person.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Question {
+    /// The question.
+    pub text: String,
+    /// The answers that the agent suggests.
+    pub options: Vec<String>,
+}
+
+/// What a person says to a [`Prompt`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Response {
+    /// The agent may use the tool, this once.
+    Allow,
+    /// It may not, for this reason. Its turn goes on.
+    Deny(String),
+    /// One answer for each question, in order.
+    Answers(Vec<String>),
+}
+
+/// A worker's use of its `report` tool.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct ReportCall {
+    /// The command to submit.
+    pub report: Report,
+    /// What the translator needs in order to reply.
+    pub(crate) request: Value,
+}

@@ -1,0 +1,146 @@
+//! Plays a recording of a host's traffic with an agent through the translator and the rules.
+
+use std::collections::HashMap;
+use std::hash::Hash;
+
+use lastword_core::command::{AgentStarted, Evidence, HandOver, Open, WaitEnd};
+use lastword_core::view::{SendView, TurnView};
+use lastword_core::*;
+use serde_json::Value;
+
+use crate::{Claude, Step};
+
+const SESSION: &str = "trace";
+const AGENT: u64 = 1;
+
+/// A recording, read a line at a time.
+///
+/// A line is `{"t_ms": 5, "dir": "in", "frame": {…}}`, with `"out"` for the agent's side and
+/// `"raw": "…"` for what was not JSON, or `{"t_ms": 9, "exit": {…}}`.
+#[derive(Debug)]
+pub struct Trace {
+    claude: Claude,
+    state: State,
+    settings: Settings,
+    now: Timestamp,
+    lines: u64,
+    /// A session keeps only a window of these.
+    turns: Kept<TurnId, TurnView>,
+    sends: Kept<SendId, SendView>,
+}
+
+/// A line that is not part of a recording.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("line {line} {problem}")]
+#[non_exhaustive]
+pub struct TraceError {
+    /// Its number, from 1.
+    pub line: u64,
+    /// What is wrong with it.
+    pub problem: String,
+}
+
+impl Trace {
+    /// For a recording of Claude Code.
+    pub fn claude() -> Self {
+        let mut trace = Self {
+            claude: Claude::new(SESSION, AGENT, 0),
+            state: State::default(),
+            settings: Settings::default(),
+            now: Timestamp::default(),
+            lines: 0,
+            turns: Kept::default(),
+            sends: Kept::default(),
+        };
+        trace.apply(Open::new(SESSION));
+        trace.apply(AgentStarted::new(SESSION, AGENT));
+        trace
+    }
+
+    /// Takes the next line. Blank lines and a byte-order mark are passed over.
+    pub fn line(&mut self, line: &str) -> Result<(), TraceError> {
+        self.lines += 1;
+        let line = line.trim_start_matches('\u{feff}').trim();
+        if line.is_empty() {
+            return Ok(());
+        }
+        self.entry(line).map_err(|problem| TraceError { line: self.lines, problem })
+    }
+
+    /// The session after the lines so far, with all of its turns and sends.
+    pub fn view(&self) -> Option<View> {
+        let mut view = self.state.session(SESSION)?.view(&self.settings.labels);
+        (view.turns, view.sends) = (self.turns.rows.clone(), self.sends.rows.clone());
+        Some(view)
+    }
+
+    fn entry(&mut self, line: &str) -> Result<(), String> {
+        let entry: Value = serde_json::from_str(line)
+            .map_err(|error| format!("is not JSON (see column {})", error.column()))?;
+        let millis = entry["t_ms"].as_f64().ok_or("has no `t_ms`, so this is not a recording")?;
+        self.now = (millis as u64).into();
+
+        let steps = match entry["dir"].as_str() {
+            Some("in") => self.claude.overheard(&entry["frame"]),
+            Some("out") => self.claude.heard_frame(&entry["frame"], self.now),
+            None if entry.get("exit").is_some() => vec![
+                Step::Submit(Evidence::new(SESSION, AGENT, Found::Exited).into()),
+                Step::Submit(WaitEnd::new(SESSION, Claude::TIMER_WAIT).into()),
+            ],
+            _ => return Err("needs `exit`, or `dir` as \"in\" or \"out\"".into()),
+        };
+        for step in steps {
+            match step {
+                Step::Submit(command) => self.apply(command),
+                Step::Report(call) => self.apply(call.report),
+                _ => {}
+            }
+        }
+        self.hand_over_late();
+        Ok(())
+    }
+
+    /// The recorded host asked nobody, and may have written a message while a stop was under way.
+    fn hand_over_late(&mut self) {
+        for effect in self.state.session(SESSION).map(|it| it.effects()).unwrap_or_default() {
+            if let Action::Deliver { send, .. } = effect.action {
+                self.apply(HandOver::new(SESSION, send));
+            }
+        }
+    }
+
+    /// A refusal is no fault of the recording: the host need not have kept to the rules.
+    fn apply(&mut self, request: impl Into<Request>) {
+        let decision = decide(&self.state, &self.settings, self.now, &[request.into()]);
+        for event in decision.map(|decision| decision.events).unwrap_or_default() {
+            evolve(&mut self.state, &event);
+            let Some(session) = self.state.session(SESSION) else { continue };
+            let view = session.view(&self.settings.labels);
+            view.turns.into_iter().for_each(|turn| self.turns.keep(turn.turn.clone(), turn));
+            view.sends.into_iter().for_each(|send| self.sends.keep(send.send.clone(), send));
+        }
+    }
+}
+
+/// The latest form of each row, in the order of their first appearance.
+#[derive(Debug)]
+struct Kept<Id, Row> {
+    rows: Vec<Row>,
+    places: HashMap<Id, usize>,
+}
+
+impl<Id, Row> Default for Kept<Id, Row> {
+    fn default() -> Self {
+        Self { rows: Vec::new(), places: HashMap::new() }
+    }
+}
+
+impl<Id: Eq + Hash, Row> Kept<Id, Row> {
+    fn keep(&mut self, id: Id, row: Row) {
+        let place = *self.places.entry(id).or_insert(self.rows.len());
+        match self.rows.get_mut(place) {
+            Some(kept) => *kept = row,
+            None => self.rows.push(row),
+        }
+    }
+}

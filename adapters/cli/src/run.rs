@@ -1,0 +1,230 @@
+//! `lastword run`: a host for one session, on top of the supervisor.
+
+mod follow;
+mod prompts;
+mod stops;
+mod summary;
+
+use std::ffi::OsString;
+use std::io::{self, Read};
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::thread;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail, ensure};
+use lastword::command::{DigestRead, Open, Resume, SendMessage};
+use lastword::limits::MAX_TEXT_BYTES;
+use lastword::supervisor::{Activity, Agent, Supervisor};
+use lastword::{AgentState, By, Hold, Host, Request, SendId, SessionId, View};
+
+use crate::{scripted, stores, terminal};
+use stops::Stops;
+use summary::Summary;
+
+/// A worker's orchestrator is a session that stands for the calling script, and is named so.
+const SCRIPT_SUFFIX: &str = ":script";
+
+#[derive(clap::Args)]
+#[command(after_help = summary::EXIT_CODES)]
+pub struct Arguments {
+    /// The agent to run
+    #[arg(long, default_value = "claude")]
+    agent: AgentName,
+    /// The agent's program, if it is not on the PATH under its usual name
+    #[arg(long, value_name = "PATH")]
+    program: Option<OsString>,
+    /// Continue this conversation, or begin it under this name
+    #[arg(long, value_name = "NAME")]
+    session: Option<String>,
+    /// Keep the session in this store, and not in one of its own
+    #[arg(long, value_name = "DIR")]
+    data: Option<PathBuf>,
+    /// Give the agent a report tool, ask it to report if it does not, and print what it reported
+    #[arg(long)]
+    worker: bool,
+    /// Stop the agent after this long, such as 90s or 10m. A worker is then asked to report
+    #[arg(long, value_name = "TIME", value_parser = duration)]
+    timeout: Option<Duration>,
+    /// How long after the timeout the agent is ended, whatever it is doing
+    #[arg(long, value_name = "TIME", value_parser = duration, default_value = "60s")]
+    grace: Duration,
+    /// Let a worker that a person stopped work again
+    #[arg(long)]
+    resume: bool,
+    /// Go on although the session's last agent cannot be proven gone
+    #[arg(long)]
+    replace: bool,
+    /// Print one JSON object at the end, in place of the text
+    #[arg(long)]
+    json: bool,
+    /// The message, or - to read it from standard input
+    prompt: String,
+    /// Arguments for the agent
+    #[arg(last = true, value_name = "AGENT_ARGS")]
+    agent_arguments: Vec<OsString>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum AgentName {
+    /// Claude Code
+    Claude,
+    #[value(hide = true)]
+    Scripted,
+}
+
+/// A bare number is seconds.
+fn duration(text: &str) -> Result<Duration, humantime::DurationError> {
+    humantime::parse_duration(&format!("{text}s")).or_else(|_| humantime::parse_duration(text))
+}
+
+/// What the run's main thread waits for.
+enum Event {
+    Agent(Activity),
+    Changed,
+    Typed(Option<String>),
+}
+
+/// One message, and all that follows from it.
+struct Run {
+    host: Host,
+    supervisor: Supervisor,
+    send: SendId,
+    /// The session as it was before the message.
+    before: View,
+    /// The session that stands for the script, if this is a worker.
+    script: Option<View>,
+}
+
+pub fn main(arguments: Arguments) -> Result<ExitCode> {
+    // Whatever can be wrong with the input is found before anything is stored.
+    let agent = agent(&arguments)?;
+    let prompt = prompt(&arguments.prompt)?;
+    let name =
+        arguments.session.clone().unwrap_or_else(|| format!("run-{:08x}", fastrand::u32(..)));
+    let host = stores::open(&stores::of_session(arguments.data.clone(), &name)?)?;
+    let session = SessionId::from(name);
+    let mut stops = Stops::listen(host.path())?;
+    let (before, script) = prepare(&host, &session, &arguments)?;
+
+    let (events, inbox) = crossbeam_channel::unbounded();
+    let (changes, changed, observed) = (host.subscribe(), events.clone(), events.clone());
+    thread::spawn(move || changes.map(|_| Event::Changed).try_for_each(|it| changed.send(it).ok()));
+    let send = SendId::from(format!("run-{:016x}", fastrand::u64(..)));
+    let by = if arguments.worker { By::Orchestrator } else { By::Person };
+    host.call(SendMessage::new(&session, &send, by).text(prompt))?;
+    let supervisor = Supervisor::start(
+        &host,
+        move |_| agent.clone(),
+        move |_, activity| drop(observed.send(Event::Agent(activity))),
+    )?;
+    if arguments.replace {
+        supervisor.replace(&session);
+    }
+    if arguments.session.is_none() && !arguments.json {
+        terminal::warn(format_args!("this is session {session}"));
+    }
+
+    let run = Run { host, supervisor, send, before, script };
+    let (followed, stopped) = stops.during(&run, &arguments, &events, |stopper| {
+        follow::to_the_end(&run, stopper, (&events, &inbox), arguments.json)
+    });
+    let quit = run.supervisor.quit();
+    let summary = Summary::of(&run, &stopped, followed?)?;
+    summary.print(arguments.json)?;
+    quit?;
+    // Only now: if the digest could not be printed, `status` still has it.
+    if let (Some(script), Some(last)) = (&run.script, summary.digest.last()) {
+        run.host.call(DigestRead::new(&script.session, last.cursor))?;
+    }
+    Ok(summary.exit_code.into())
+}
+
+pub fn stands_for_script(view: &View) -> bool {
+    view.session.ends_with(SCRIPT_SUFFIX) && view.sends.is_empty() && view.agent.is_none()
+}
+
+fn agent(arguments: &Arguments) -> Result<Agent> {
+    let agent = match arguments.agent {
+        AgentName::Scripted => scripted::agent()?,
+        AgentName::Claude => {
+            let program = arguments.program.clone().unwrap_or("claude".into());
+            let found = which::which(&program).ok().with_context(|| {
+                format!(
+                    "cannot find the program {program:?}; install it with \
+                     `npm install -g @anthropic-ai/claude-code`, or name it with --program"
+                )
+            })?;
+            Agent::claude().program(found, &[])
+        }
+    };
+    Ok(agent.args(&arguments.agent_arguments))
+}
+
+fn prompt(argument: &str) -> Result<String> {
+    let mut bytes = Vec::from(argument);
+    if argument == "-" {
+        bytes.clear();
+        io::stdin().take(MAX_TEXT_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    }
+    ensure!(bytes.len() <= MAX_TEXT_BYTES, "the prompt is over {MAX_TEXT_BYTES} bytes; shorten it");
+    let prompt = String::from_utf8(bytes).context("the prompt must be UTF-8 text")?;
+    let prompt = prompt.trim_start_matches('\u{feff}');
+    ensure!(!prompt.trim().is_empty(), "the prompt is empty; say what the agent should do");
+    Ok(prompt.into())
+}
+
+/// Settles what the last run left, and opens the session. Returns it, and a worker's script.
+fn prepare(
+    host: &Host,
+    session: &SessionId,
+    arguments: &Arguments,
+) -> Result<(View, Option<View>)> {
+    lastword::supervisor::relaunch(host)?;
+    lastword::supervisor::end_orphans(host)?;
+    let script = arguments.worker.then(|| SessionId::from(format!("{session}{SCRIPT_SUFFIX}")));
+    if let Ok(view) = host.view(session) {
+        match (&view.parent, &script) {
+            (own, wanted) if own == wanted => {}
+            (None, _) => bail!("session {session:?} is not a worker; leave out --worker"),
+            (_, None) => bail!("session {session:?} is a worker; add --worker"),
+            (Some(own), _) => bail!("session {session:?} is a worker of {own:?}; use another name"),
+        }
+        match view.agent.map(|agent| agent.state) {
+            Some(AgentState::Lost) if !arguments.replace => bail!(
+                "the last agent of session {session:?} ran on another machine or in another \
+                 container, and may still be running; if it is not, add --replace"
+            ),
+            Some(AgentState::Orphaned) => {
+                bail!("the last agent of session {session:?} still runs, and cannot be ended")
+            }
+            _ => {}
+        }
+        if arguments.worker
+            && !arguments.resume
+            && matches!(view.hold, Some(Hold::Stopped | Hold::Closed))
+        {
+            bail!("a person stopped worker {session:?}; add --resume to let it work again");
+        }
+    }
+
+    let mut open = Open::new(session);
+    open.parent = script.clone();
+    let mut unit: Vec<Request> = script.iter().map(|script| Open::new(script).into()).collect();
+    unit.push(open.into());
+    unit.extend(arguments.resume.then(|| Resume::new(session).into()));
+    host.submit_all(unit).wait()?;
+    Ok((host.view(session)?, script.map(|script| host.view(&script)).transpose()?))
+}
+
+impl Run {
+    fn session(&self) -> &SessionId {
+        &self.before.session
+    }
+
+    /// The worker's unread news, and how many of the entries are from before this run.
+    fn digest(&self) -> Result<(Vec<lastword::view::EntryView>, usize)> {
+        let Some(script) = &self.script else { return Ok((Vec::new(), 0)) };
+        Ok((self.host.view(&script.session)?.digest, script.digest.len()))
+    }
+}

@@ -1,0 +1,147 @@
+//! What became of a run, read from the store, as words and as an exit code.
+
+use std::io::{self, Write};
+
+use anyhow::Result;
+use lastword::view::{EntryView, TurnView};
+use lastword::{By, Detail, Outcome, ReportState, SendState, SessionId, Timestamp};
+use serde::Serialize;
+
+use super::Run;
+use super::stops::Stopped;
+use crate::terminal::{self, plain};
+
+pub const EXIT_CODES: &str = "\
+Exit codes:
+    0  the turn completed; with --worker, it reported done
+    1  the agent could not be run
+    2  the arguments are wrong
+    3  the turn failed
+    4  it met a usage limit
+    5  its end could not be confirmed
+    6  it was interrupted, by neither a person nor the timeout
+    7  the worker reported that it is blocked
+    8  the worker reported a question
+    9  the worker gave no final report
+  124  the time ran out
+  130  a person stopped it
+  129, 143  this program got SIGHUP or SIGTERM";
+
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Ending {
+    Completed,
+    Done,
+    NotRun,
+    Failed,
+    Limited,
+    Unconfirmed,
+    Interrupted,
+    Blocked,
+    Question,
+    NoReport,
+    TimedOut,
+    Stopped,
+    Quit,
+}
+
+#[derive(Serialize)]
+pub struct Summary {
+    session: SessionId,
+    store: String,
+    outcome: Ending,
+    pub exit_code: u8,
+    /// That of the run's last turn.
+    label: Option<String>,
+    /// Why the message never ran.
+    error: Option<Detail>,
+    resets_at: Option<Timestamp>,
+    text: String,
+    /// The worker's last one in this run.
+    report: Option<EntryView>,
+    turns: Vec<TurnView>,
+    pub digest: Vec<EntryView>,
+}
+
+impl Summary {
+    pub fn of(run: &Run, stopped: &Stopped, text: String) -> Result<Self> {
+        let mut view = run.host.view(run.session())?;
+        view.turns.retain(|turn| run.before.turns.iter().all(|earlier| earlier.turn != turn.turn));
+        let send = view.sends.iter().find(|send| send.send == run.send);
+        let (state, last_turn) = (send.map(|send| send.state), view.turns.last());
+        let (digest, earlier) = run.digest()?;
+        let report = digest.iter().enumerate().skip(earlier).rfind(|(_, it)| it.state.is_some());
+        let in_time = report.filter(|(place, _)| stopped.timed_out_at.is_none_or(|at| *place < at));
+        let is_worker = run.script.is_some();
+
+        let outcome = match (in_time.and_then(|(_, it)| it.state), last_turn.map(|it| it.outcome)) {
+            (Some(ReportState::Done), _) => Ending::Done,
+            (Some(ReportState::Blocked), _) => Ending::Blocked,
+            (Some(ReportState::Question), _) => Ending::Question,
+            // The agent's own verdict stands, even after a stop.
+            (_, Some(Outcome::Completed)) if !is_worker => Ending::Completed,
+            _ if last_turn.is_some_and(|turn| turn.by == Some(By::Person)) => Ending::Stopped,
+            _ if stopped.signal.is_some() => Ending::Quit,
+            _ if stopped.timed_out_at.is_some() => Ending::TimedOut,
+            (_, Some(Outcome::Failed)) => Ending::Failed,
+            (_, Some(Outcome::Limited)) => Ending::Limited,
+            _ if stopped.by_person => Ending::Stopped,
+            (_, Some(Outcome::Completed)) => Ending::NoReport,
+            (_, Some(Outcome::Interrupted)) => Ending::Interrupted,
+            (_, None) if state == Some(SendState::Refused) => Ending::NotRun,
+            _ => Ending::Unconfirmed,
+        };
+        let exit_code = match outcome {
+            Ending::Completed | Ending::Done => 0,
+            Ending::NotRun => 1,
+            Ending::Failed => 3,
+            Ending::Limited => 4,
+            Ending::Unconfirmed => 5,
+            Ending::Interrupted => 6,
+            Ending::Blocked => 7,
+            Ending::Question => 8,
+            Ending::NoReport => 9,
+            Ending::TimedOut => 124,
+            Ending::Stopped => 130,
+            Ending::Quit => 128 + stopped.signal.unwrap_or_default() as u8,
+        };
+        let error = send.and_then(|send| match send.state {
+            SendState::Refused => {
+                send.detail.clone().or(Some("the agent refused the message".into()))
+            }
+            SendState::InDoubt => Some("the agent ended before it began the turn".into()),
+            SendState::Pending => Some("the message was not sent; the next run sends it".into()),
+            _ => None,
+        });
+        Ok(Self {
+            store: run.host.path().to_string_lossy().into(),
+            outcome,
+            exit_code,
+            label: view.label.filter(|_| last_turn.is_some() || state == Some(SendState::Stopped)),
+            error,
+            resets_at: view.resets_at,
+            text,
+            report: report.map(|(_, entry)| entry.clone()),
+            session: view.session,
+            turns: view.turns,
+            digest,
+        })
+    }
+
+    pub fn print(&self, as_json: bool) -> io::Result<()> {
+        let out = &mut io::stdout().lock();
+        self.error.iter().for_each(terminal::warn);
+        if as_json {
+            return writeln!(out, "{}", serde_json::json!(self));
+        }
+        for turn in &self.turns {
+            let wrap_up = if turn.wrap_up { " (wrap-up)" } else { "" };
+            turn.detail.iter().try_for_each(|detail| writeln!(out, "{}", plain(detail)))?;
+            writeln!(out, "{}{wrap_up}", turn.label)?;
+        }
+        if let Some(label) = self.label.as_ref().filter(|_| self.turns.is_empty()) {
+            writeln!(out, "{label}")?;
+        }
+        self.digest.iter().try_for_each(|entry| writeln!(out, "{}", terminal::entry(entry)))
+    }
+}

@@ -1,0 +1,135 @@
+//! A stand-in for Claude Code, for the tour and for tests. It speaks the same protocol, and takes
+//! each message as a script of steps, separated by semicolons:
+//!
+//! | Step | It… |
+//! |---|---|
+//! | `think` | works until it is interrupted |
+//! | `drone` | talks on, and ignores interrupts and its host's death |
+//! | `spawn` | starts a command in a process group of its own, and says its pid |
+//! | `background` | starts a background task that never ends |
+//! | `ask TOOL` | asks for permission, and says the answer |
+//! | `report STATE TEXT` | calls the report tool |
+//! | `wrap-up STEP` | will answer a wrap-up with that step |
+//! | `fail`, `exit` | fails the turn; dies |
+//! | anything else | says it |
+
+use std::io::{self, Write};
+use std::os::unix::process::CommandExt;
+use std::process::{self, Command, Stdio};
+use std::thread;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use lastword::Settings;
+use lastword::supervisor::Agent;
+use serde_json::{Value, json};
+
+pub const SUBCOMMAND: &str = "scripted-agent";
+/// Nothing that it starts outlives a tour that was killed by more than this.
+const LIFETIME_S: u32 = 60;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[arg(allow_hyphen_values = true, trailing_var_arg = true)]
+    ignored: Vec<String>,
+}
+
+pub fn agent() -> Result<Agent> {
+    let this = std::env::current_exe().context("cannot find this program's own file")?;
+    Ok(Agent::claude().program(this, &[SUBCOMMAND]))
+}
+
+pub fn main() -> Result<()> {
+    let Settings { silent_notice, stopped_notice, .. } = Settings::default();
+    let mut wrap_up = String::from("I have nothing to add.");
+    while let Some(message) = read_until(|frame| frame["type"] == "user") {
+        let text = message["message"]["content"].as_str().unwrap_or_default();
+        let is_wrap_up = text == silent_notice || text == stopped_notice;
+        let script = if is_wrap_up { wrap_up.clone() } else { text.into() };
+        write(json!({"type": "system", "subtype": "init", "session_id": "scripted"}));
+
+        let mut result = json!({"type": "result", "subtype": "success"});
+        for step in script.split(';').map(str::trim) {
+            match step.split_once(' ').unwrap_or((step, "")) {
+                ("wrap-up", answer) => wrap_up = answer.into(),
+                ("fail", "") => {
+                    (result["is_error"], result["result"]) = (json!(true), json!("It broke."))
+                }
+                ("think", "") => {
+                    read_until(|frame| frame["request"]["subtype"] == "interrupt");
+                    result["terminal_reason"] = json!("aborted_streaming");
+                    break;
+                }
+                (verb, rest) => act(verb, rest).transpose()?.unwrap_or_else(|| say(step)),
+            }
+        }
+        write(result);
+    }
+    Ok(())
+}
+
+/// `None` if there is no such step.
+fn act(verb: &str, rest: &str) -> Option<io::Result<()>> {
+    match (verb, rest) {
+        ("drone", "") => {
+            for _ in 0..LIFETIME_S * 10 {
+                say("Still at it.");
+                thread::sleep(Duration::from_millis(100));
+            }
+        }
+        ("spawn", "") => {
+            let mut sleep = Command::new("sleep");
+            sleep.arg(LIFETIME_S.to_string()).stdin(Stdio::null()).process_group(0);
+            return Some(sleep.spawn().map(|child| say(&child.id().to_string())));
+        }
+        ("background", "") => write(json!({
+            "type": "system",
+            "subtype": "background_tasks_changed",
+            "tasks": [{"task_id": "server", "task_type": "local_bash"}],
+        })),
+        ("ask", tool) => {
+            let reply = request(json!({"subtype": "can_use_tool", "tool_name": tool, "input": {}}));
+            say(&format!("The answer is {}.", reply["behavior"].as_str().unwrap_or("none")));
+        }
+        ("report", rest) => {
+            let (state, text) = rest.split_once(' ')?;
+            let params = json!({"name": "report", "arguments": {"state": state, "text": text}});
+            let message = json!({"id": 1, "method": "tools/call", "params": params});
+            request(json!({"subtype": "mcp_message", "message": message}));
+        }
+        ("exit", "") => {
+            let _ = writeln!(io::stderr(), "Out of luck.");
+            process::exit(1);
+        }
+        _ => return None,
+    }
+    Some(Ok(()))
+}
+
+fn request(request: Value) -> Value {
+    write(json!({"type": "control_request", "request_id": "scripted", "request": request}));
+    let ends_it =
+        |it: &Value| it["type"] == "control_response" || it["request"]["subtype"] == "interrupt";
+    read_until(ends_it).unwrap_or_default()["response"]["response"].clone()
+}
+
+/// Acknowledges each control request on the way. `None` at the end of the input.
+fn read_until(wanted: impl Fn(&Value) -> bool) -> Option<Value> {
+    let frames = io::stdin().lines().map_while(|line| serde_json::from_str(&line.ok()?).ok());
+    let acknowledge = |frame: &Value| {
+        if frame["type"] == "control_request" {
+            let response = json!({"subtype": "success", "request_id": frame["request_id"]});
+            write(json!({"type": "control_response", "response": response}));
+        }
+    };
+    frames.inspect(acknowledge).find(wanted)
+}
+
+fn say(text: &str) {
+    write(json!({"type": "assistant", "message": {"content": [{"type": "text", "text": text}]}}));
+}
+
+/// Like the real one, it carries on when nobody listens.
+fn write(frame: Value) {
+    let _ = writeln!(io::stdout(), "{frame}");
+}

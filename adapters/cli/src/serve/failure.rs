@@ -1,0 +1,77 @@
+//! JSON-RPC's error object.
+
+use std::fmt::Display;
+use std::io::ErrorKind;
+
+use lastword::Error;
+use serde::Serialize;
+
+const PARSE_ERROR: i32 = -32700;
+const INVALID_REQUEST: i32 = -32600;
+const METHOD_NOT_FOUND: i32 = -32601;
+const INVALID_PARAMS: i32 = -32602;
+const REFUSED: i32 = -32000;
+const STORE_FAILED: i32 = -32001;
+
+/// A message can quote the input, which can be huge.
+const MAX_MESSAGE_CHARS: usize = 4096;
+
+#[derive(Serialize)]
+pub struct Failure {
+    code: i32,
+    message: String,
+    data: Data,
+}
+
+#[derive(Serialize)]
+struct Data {
+    reason: String,
+}
+
+impl Failure {
+    fn new(code: i32, reason: impl Display, message: impl Display) -> Self {
+        let message = message.to_string().chars().take(MAX_MESSAGE_CHARS).collect();
+        Self { code, message, data: Data { reason: reason.to_string() } }
+    }
+
+    pub fn not_json(error: &serde_json::Error) -> Self {
+        let message = format!("this line is not JSON ({error}); send one request a line");
+        Self::new(PARSE_ERROR, "parse_error", message)
+    }
+
+    pub fn line_too_long(limit: usize) -> Self {
+        Self::new(INVALID_REQUEST, "too_large", format!("a line holds at most {limit} bytes"))
+    }
+
+    pub fn invalid_request(problem: impl Display) -> Self {
+        Self::new(INVALID_REQUEST, "invalid_request", problem)
+    }
+
+    pub fn unknown_method(method: &str) -> Self {
+        let message = format!("there is no method {method:?}; `hello` lists them");
+        Self::new(METHOD_NOT_FOUND, "unknown_method", message)
+    }
+
+    pub fn invalid_params(method: &str, problem: impl Display) -> Self {
+        Self::new(INVALID_PARAMS, "invalid_params", format!("`{method}`: {problem}"))
+    }
+
+    pub fn is_invalid_request(&self) -> bool {
+        self.code == INVALID_REQUEST
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        let is_full = |kind| matches!(kind, ErrorKind::StorageFull | ErrorKind::QuotaExceeded);
+        let reason = match &error {
+            Error::Refused(refusal) => return Self::new(REFUSED, refusal.reason, refusal),
+            Error::EffectsTaken => return Self::new(REFUSED, "busy", error),
+            Error::OutcomeUnknown(_) => "outcome_unknown",
+            Error::Poisoned(_) => "poisoned",
+            Error::Io { cause, .. } if is_full(cause.kind()) => "disk_full",
+            _ => "io",
+        };
+        Self::new(STORE_FAILED, reason, error)
+    }
+}

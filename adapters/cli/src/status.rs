@@ -1,0 +1,100 @@
+//! `lastword status`.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use lastword::{AgentState, Error, Reader, SendState, View, supervisor};
+use serde_json::json;
+
+use crate::serve::view_json;
+use crate::terminal::{self, or_dash};
+use crate::{run, stores};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Look at this store, and not at each session's own
+    #[arg(long, value_name = "DIR")]
+    data: Option<PathBuf>,
+    /// Print each session's view as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn main(arguments: Arguments) -> Result<ExitCode> {
+    let mut code = ExitCode::SUCCESS;
+    let mut sessions = Vec::new();
+    for folder in arguments.data.clone().map_or_else(stores::all, |data| Ok(vec![data]))? {
+        match settled_views(&folder) {
+            Ok(views) => sessions.extend(views.into_iter().map(|view| (folder.clone(), view))),
+            // A run is only just creating it.
+            Err(Error::NoStore { .. }) if arguments.data.is_none() => {}
+            // One bad store does not hide the others.
+            Err(error) => {
+                terminal::warn(error);
+                code = ExitCode::FAILURE;
+            }
+        }
+    }
+
+    let out = &mut io::stdout().lock();
+    if arguments.json {
+        let with_store = |(store, view): &(PathBuf, View)| {
+            let mut json = view_json(view);
+            json["store"] = json!(store.to_string_lossy());
+            json
+        };
+        writeln!(out, "{}", json!({"sessions": Vec::from_iter(sessions.iter().map(with_store))}))?;
+    } else if !sessions.is_empty() {
+        list(out, &Vec::from_iter(sessions.into_iter().map(|(_, view)| view)))?;
+    } else if code == ExitCode::SUCCESS {
+        writeln!(out, "No sessions yet. Start one with `lastword run`.")?;
+    }
+    Ok(code)
+}
+
+/// The lock is tried only if there may be something to settle, and a live host's store is only read.
+pub fn settled_views(folder: &Path) -> Result<Vec<View>, Error> {
+    let views: Vec<_> = Reader::open(folder)?.views().collect();
+    let mut agents = views.iter().flat_map(|view| view.agent.iter().chain(&view.replaced));
+    if agents.any(|agent| agent.state != AgentState::Gone)
+        && let Some(host) = stores::take_over(folder)?
+    {
+        supervisor::relaunch(&host)?;
+        supervisor::end_orphans(&host)?;
+        return Ok(host.views(None).collect());
+    }
+    Ok(views)
+}
+
+fn list(out: &mut impl Write, views: &[View]) -> io::Result<()> {
+    let mut rows = vec![["SESSION", "LABEL", "NOTES"].map(String::from)];
+    let shown = views.iter().filter(|view| !run::stands_for_script(view));
+    rows.extend(
+        shown.map(|view| [view.session.to_string(), or_dash(view.label.as_ref()), notes(view)]),
+    );
+    terminal::table(out, &rows)?;
+
+    let mut unread = views.iter().flat_map(|view| &view.digest).peekable();
+    if unread.peek().is_some() {
+        writeln!(out, "\nUnread news of workers:")?;
+    }
+    unread.try_for_each(|entry| writeln!(out, "{}", terminal::entry(entry)))
+}
+
+fn notes(view: &View) -> String {
+    let waiting =
+        view.sends.iter().filter(|it| matches!(it.state, SendState::Queued | SendState::Pending));
+    let latest_send = view.sends.last().map(|send| send.state);
+    let notes = [
+        view.parent.as_ref().map(|_| "worker".into()),
+        view.hold.map(|hold| format!("hold: {hold}")),
+        Some(waiting.count()).filter(|&count| count > 0).map(|count| format!("{count} to send")),
+        latest_send
+            .filter(|state| matches!(state, SendState::Refused | SendState::InDoubt))
+            .map(|state| format!("last message: {state}")),
+        view.resumable.then(|| "resumable".into()),
+    ];
+    notes.into_iter().flatten().collect::<Vec<String>>().join(", ")
+}

@@ -1,0 +1,65 @@
+//! `lastword trace`.
+
+use std::fs::File;
+use std::io::{self, BufReader, Write};
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail};
+use lastword::View;
+use lastword::agents::Trace;
+
+use crate::lines::{Line, Lines};
+use crate::terminal::{or_dash, table};
+
+const MAX_LINE_BYTES: usize = 64 << 20;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The agent that was recorded
+    #[arg(long)]
+    agent: Protocol,
+    /// Print the session's view as JSON
+    #[arg(long)]
+    json: bool,
+    /// The recording, one JSON object a line
+    file: PathBuf,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Protocol {
+    Claude,
+}
+
+pub fn main(arguments: Arguments) -> Result<()> {
+    let file = &arguments.file;
+    let view = play(&arguments).with_context(|| format!("cannot read {file:?}"))?;
+    let out = &mut io::stdout().lock();
+    if arguments.json {
+        return Ok(writeln!(out, "{}", crate::serve::view_json(&view))?);
+    }
+
+    let mut turns = vec![["TURN", "LABEL", "BY", "CAUSE", "DETAIL"].map(String::from)];
+    turns.extend(view.turns.into_iter().map(|it| {
+        [it.turn.to_string(), it.label, or_dash(it.by), or_dash(it.cause), or_dash(it.detail)]
+    }));
+    let mut sends = vec![["MESSAGE", "STATE"].map(String::from)];
+    sends.extend(view.sends.iter().map(|it| [it.send.to_string(), it.state.to_string()]));
+    table(out, &turns)?;
+    writeln!(out)?;
+    Ok(table(out, &sends)?)
+}
+
+fn play(arguments: &Arguments) -> Result<View> {
+    let mut trace = match arguments.agent {
+        Protocol::Claude => Trace::claude(),
+    };
+    let mut lines = Lines::new(BufReader::new(File::open(&arguments.file)?), MAX_LINE_BYTES);
+    for number in 1.. {
+        match lines.next()? {
+            Some(Line::Whole(line)) => trace.line(&String::from_utf8_lossy(line))?,
+            Some(Line::TooLong) => bail!("line {number} is longer than {MAX_LINE_BYTES} bytes"),
+            None => break,
+        }
+    }
+    trace.view().context("it holds no session")
+}

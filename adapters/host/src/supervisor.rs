@@ -1,0 +1,253 @@
+//! Runs agent processes for a host. It only carries out effects and reports facts.
+//!
+//! ```no_run
+//! use lastword::supervisor::{Activity, Agent, Supervisor};
+//! use lastword::{By, Host};
+//!
+//! let host = Host::open("state")?;
+//! let supervisor = Supervisor::start(&host, |_view| Agent::claude(), |_session, activity| {
+//!     if let Activity::Text(words) = activity {
+//!         print!("{words}");
+//!     }
+//! })?;
+//! host.session("chat")?.send("m1", By::Person, "Fix the build.")?;
+//! # supervisor.quit()?;
+//! # Ok::<(), lastword::Error>(())
+//! ```
+
+mod agent;
+mod family;
+mod keeper;
+mod mailboxes;
+mod pipes;
+mod process;
+mod recorder;
+mod table;
+
+use std::fmt;
+use std::sync::Arc;
+use std::sync::mpsc::{RecvTimeoutError, sync_channel};
+use std::thread::{self, JoinHandle};
+use std::time::Duration;
+
+use lastword_store::Watch;
+use parking_lot::Mutex;
+
+use crate::agents::{Prompt, Response};
+use crate::command::{Close, Evict, Evidence, Quit, Stop};
+use crate::*;
+pub use agent::Agent;
+use family::Identity;
+use mailboxes::{Mailboxes, Order};
+
+/// How long a close, an eviction or a host stop waits for what the agent has already written.
+const CATCH_UP: Duration = Duration::from_secs(1);
+
+/// What a supervised session wants its host to know.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Activity {
+    /// The agent said this. Pieces join up without separators.
+    Text(String),
+    /// The agent waits for [`Supervisor::respond`]. Nothing is granted without it.
+    Prompt(Prompt),
+    /// This prompt needs no response any more.
+    PromptWithdrawn(WaitId),
+    /// The effect `wake`: this orchestrator's digest has unread entries.
+    Wake,
+    /// Something went wrong that no view shows, such as the last words of an agent that crashed.
+    Trouble(String),
+}
+
+/// Starts, feeds, interrupts and ends the agents of one [`Host`], with a thread for each process.
+///
+/// Send messages through the host as usual. Dropping the supervisor is [`Supervisor::quit`].
+pub struct Supervisor {
+    shared: Arc<Shared>,
+    /// Taken by the first quit, which the others then wait for.
+    dispatcher: Mutex<Option<(Arc<Watch>, JoinHandle<()>)>>,
+}
+
+type Observer = dyn Fn(&SessionId, Activity) + Send + Sync;
+
+struct Shared {
+    host: Host,
+    agent_for: Box<dyn Fn(&View) -> Agent + Send + Sync>,
+    observer: Box<Observer>,
+    mailboxes: Mailboxes,
+}
+
+impl Supervisor {
+    /// Becomes the consumer of the host's effects, after a [`relaunch`].
+    ///
+    /// `agent_for` says what to run for a session. `observer` is called on the supervisor's threads:
+    /// it must return quickly, and leave calls to the supervisor to another thread.
+    pub fn start(
+        host: &Host,
+        agent_for: impl Fn(&View) -> Agent + Send + Sync + 'static,
+        observer: impl Fn(&SessionId, Activity) + Send + Sync + 'static,
+    ) -> Result<Self, Error> {
+        // First, or a second supervisor would take the agents of the first for orphans.
+        let effects = host.effects()?;
+        relaunch(host)?;
+        let shared = Arc::new(Shared {
+            host: host.clone(),
+            agent_for: Box::new(agent_for),
+            observer: Box::new(observer),
+            mailboxes: Mailboxes::default(),
+        });
+        let (watch, posting) = (effects.watch.clone(), shared.clone());
+        let dispatch = move || {
+            for effect in effects {
+                match effect.action {
+                    Action::Wake { .. } => (posting.observer)(&effect.session, Activity::Wake),
+                    _ => {
+                        mailboxes::post(&posting, &effect.session.clone(), Order::CarryOut(effect))
+                    }
+                }
+            }
+        };
+        let name = "lastword-effects";
+        let thread = thread::Builder::new().name(name.into()).spawn(dispatch);
+        let thread = thread.map_err(|cause| Error::io("start the thread", name, cause))?;
+        Ok(Self { shared, dispatcher: Mutex::new(Some((watch, thread))) })
+    }
+
+    /// Stops a session's work. If the stop cannot be stored, its agent is ended all the same, and
+    /// the error says that nothing was recorded.
+    pub fn stop(&self, stop: Stop) -> Result<Answer, Error> {
+        if stop.by == By::Host {
+            self.catch_up(&stop.session);
+        }
+        let (session, all) = (stop.session.clone(), stop.all);
+        self.record_or_end(stop, &session, all)
+    }
+
+    /// Closes a session, judged on all that its agent has written.
+    pub fn close(&self, close: Close) -> Result<Answer, Error> {
+        let session = close.session.clone();
+        self.catch_up(&session);
+        self.record_or_end(close, &session, false)
+    }
+
+    /// Evicts a session's agent, judged on all that it has written.
+    pub fn evict(&self, evict: Evict) -> Result<Answer, Error> {
+        let session = evict.session.clone();
+        self.catch_up(&session);
+        self.record_or_end(evict, &session, false)
+    }
+
+    /// A worker's time is up. Ends its background work and those waits, which would put off its
+    /// wrap-up, then stops it as its own orchestrator. A wrap-up under way is left to finish.
+    pub fn cut_short(&self, session: impl Into<SessionId>) -> Result<Answer, Error> {
+        let (reply, answer) = sync_channel(1);
+        mailboxes::post(&self.shared, &session.into(), Order::CutShort(reply));
+        answer.recv().unwrap_or(Err(Error::Closed))
+    }
+
+    /// Passes on a person's response to a prompt. To deny and also abort, use [`Supervisor::stop`].
+    pub fn respond(&self, session: impl Into<SessionId>, prompt: WaitId, response: Response) {
+        mailboxes::post(&self.shared, &session.into(), Order::Respond(prompt, response));
+    }
+
+    /// Starts a new agent in place of a lost one, whose turn stays unconfirmed (G5).
+    pub fn replace(&self, session: impl Into<SessionId>) {
+        mailboxes::post(&self.shared, &session.into(), Order::Replace);
+    }
+
+    /// Records that the host is quitting, ends every agent, and waits until they are gone.
+    pub fn quit(&self) -> Result<(), Error> {
+        let mut dispatcher = self.dispatcher.lock();
+        let Some((watch, thread)) = dispatcher.take() else { return Ok(()) };
+        self.shared.mailboxes.begin_quitting();
+        let recorded = self.shared.host.call(Quit::new());
+        watch.close();
+        let _ = thread.join();
+        self.shared.mailboxes.end_all();
+        recorded.map(drop)
+    }
+
+    fn catch_up(&self, session: &SessionId) {
+        let (done, caught_up) = sync_channel::<()>(0);
+        mailboxes::post(&self.shared, session, Order::CatchUp(done));
+        // Nothing is sent: the keeper drops its end.
+        let _: Result<(), RecvTimeoutError> = caught_up.recv_timeout(CATCH_UP);
+    }
+
+    fn record_or_end(
+        &self,
+        stop: impl Into<Request>,
+        session: &SessionId,
+        descendants_too: bool,
+    ) -> Result<Answer, Error> {
+        let host = &self.shared.host;
+        let result = host.call(stop);
+        if result.as_ref().is_err_and(|error| error.reason().is_none()) {
+            let parent = |id: &SessionId| host.view(id).ok()?.parent.filter(|_| descendants_too);
+            for running in self.shared.mailboxes.sessions() {
+                if std::iter::successors(Some(running.clone()), parent).any(|id| id == *session) {
+                    mailboxes::post(&self.shared, &running, Order::End);
+                }
+            }
+        }
+        result
+    }
+}
+
+impl Drop for Supervisor {
+    fn drop(&mut self) {
+        // The agents are ended even if the quit cannot be recorded.
+        let _ = self.quit();
+    }
+}
+
+impl fmt::Debug for Supervisor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Supervisor").field(&self.shared.host).finish()
+    }
+}
+
+/// A `process` for an agent that the host has spawned itself, in the form that [`probe_local`] reads.
+pub fn identify(pid: u32) -> Data {
+    Identity::unmarked().with_pid(pid).to_data()
+}
+
+/// A probe for [`Host::relaunch`]. It knows a process by its boot, pid and start time, so a reused
+/// pid is never taken for the agent. A survivor is orphaned. It signals nothing.
+pub fn probe_local(agent: &UnsettledAgent) -> Found {
+    Identity::from_data(&agent.process).map_or(Found::Unknown, |identity| identity.probe())
+}
+
+/// [`Host::relaunch`] with [`probe_local`], which also ends what dead agents left running.
+pub fn relaunch(host: &Host) -> Result<(), Error> {
+    let mut gone = Vec::new();
+    host.relaunch(|agent| {
+        let found = probe_local(agent);
+        if let (Found::Absent, Some(identity)) = (found, Identity::from_data(&agent.process)) {
+            identity.end();
+            gone.push(agent.session.clone());
+        }
+        found
+    })?;
+    gone.iter().try_for_each(|session| host.call(keeper::timer_ended(session)).map(drop))
+}
+
+/// Ends the agents that [`relaunch`] found orphaned, for a host that starts no supervisor.
+pub fn end_orphans(host: &Host) -> Result<(), Error> {
+    for view in host.views(None) {
+        for command in end_orphan(&view) {
+            host.call(command)?;
+        }
+    }
+    Ok(())
+}
+
+/// Ends the session's agent if it is an orphan, and returns what that proves.
+fn end_orphan(view: &View) -> Vec<Command> {
+    let orphan = view.agent.as_ref().filter(|agent| agent.state == AgentState::Orphaned);
+    let ended = orphan.filter(|it| Identity::from_data(&it.process).is_some_and(|it| it.end()));
+    // Absent, not exited: its turn ended with its host, not at this moment.
+    let proof =
+        |it: &view::AgentView| Evidence::new(&view.session, it.number, Found::Absent).into();
+    ended.map(|it| vec![proof(it), keeper::timer_ended(&view.session)]).unwrap_or_default()
+}
