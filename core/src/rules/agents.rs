@@ -26,6 +26,8 @@ pub(crate) fn started(s: &mut Scope, command: &AgentStarted) -> Reply {
         waits::end_with_agent(s);
         start(s, command);
         queue::after_unrun(s, &unrun, told);
+        // Q6: it did not die unasked, so the row is broken.
+        queue::set_false_starts(s, 0);
     } else {
         start(s, command);
     }

@@ -155,7 +155,7 @@ fn refuse_due(s: &mut Scope, detail: &Option<Detail>) {
     end_unrun(s, &due);
 }
 
-fn set_false_starts(s: &mut Scope, count: u8) {
+pub(super) fn set_false_starts(s: &mut Scope, count: u8) {
     if s.false_starts != count {
         s.emit(Fact::FalseStartsCounted { count });
     }
