@@ -45,18 +45,18 @@ pub(crate) fn stop(s: &mut Scope, command: &Stop) -> Reply {
     }
 
     // S10. From the top down, so that each orchestrator is held before its workers' news can wake it.
-    if end_background_work(s) {
-        answer = Answer::Recorded;
-    }
+    let mut ended_an_agent = end_background_work(s);
     let mut descendants = VecDeque::from(s.draft.workers_of(&s.id));
     while let Some(id) = descendants.pop_front() {
         descendants.extend(s.draft.workers_of(&id));
         let worker = &mut s.draft.session(&id)?;
-        if (make(worker, attempt) == Answer::Recorded) | end_background_work(worker) {
+        if make(worker, attempt) == Answer::Recorded {
             answer = Answer::Recorded;
         }
+        ended_an_agent |= end_background_work(worker);
     }
-    Ok(answer)
+    // S1: background work counts only for a person.
+    Ok(if ended_an_agent && command.by == By::Person { Answer::Recorded } else { answer })
 }
 
 pub(crate) fn close(s: &mut Scope, command: &Close) -> Reply {
