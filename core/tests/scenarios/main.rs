@@ -27,22 +27,26 @@ fn run(cases: &str) {
     assert!(failures.is_empty(), "\n{}", failures.join("\n"));
 }
 
-#[test]
-fn stops() {
-    run(include_str!("stops.cases"));
+macro_rules! cases {
+    ($($test:ident = $file:literal;)*) => {$(
+        #[test]
+        fn $test() {
+            run(include_str!($file));
+        }
+    )*};
 }
 
-#[test]
-fn ends() {
-    run(include_str!("ends.cases"));
-}
-
-#[test]
-fn queue() {
-    run(include_str!("queue.cases"));
-}
-
-#[test]
-fn wrap_up() {
-    run(include_str!("wrap-up.cases"));
+cases! {
+    g1_to_g7 = "g-ground.cases";
+    s1_to_s4 = "s-stops.cases";
+    s5_to_s7 = "s-interrupts.cases";
+    s8_to_s10 = "s-rest.cases";
+    t1_to_t2 = "t-ends.cases";
+    t3_to_t8 = "t-evidence.cases";
+    q1_to_q3 = "q-delivery.cases";
+    q4_to_q6 = "q-holds.cases";
+    w1_to_w3 = "w-judgement.cases";
+    w4_to_w5 = "w-wrap-up.cases";
+    w6 = "w-waits.cases";
+    w7_to_w10 = "w-digest.cases";
 }

@@ -10,15 +10,18 @@ pub struct Story {
     pub state: State,
     pub session: String,
     settings: Settings,
-    /// As JSON, so that replay shares nothing with the live run.
-    log: Vec<String>,
+    /// Folded from the events' JSON, so that it shares nothing with the live run.
+    replayed: State,
     now: u64,
 }
 
 impl Story {
     pub fn step(&mut self, line: &str) -> Checked {
         let (line, expected) = line.split_once(" -> ").map_or((line, None), |(a, b)| (a, Some(b)));
-        let mut words = shlex::split(&line.replace("$notice", &self.latest_wrap_up())).unwrap();
+        let mut words = shlex::split(line).unwrap();
+        for word in words.iter_mut().filter(|word| *word == "$notice") {
+            *word = self.latest_wrap_up();
+        }
         if let Some(time) = words[0].strip_prefix('@') {
             self.now = millis(time);
             words.remove(0);
@@ -34,7 +37,7 @@ impl Story {
                 return Ok(());
             }
             ["crash"] => {
-                self.state = self.replayed();
+                self.state = self.replayed.clone();
                 return Ok(());
             }
             ["chat"] => "open c; agent_started 1".into(),
@@ -59,13 +62,14 @@ impl Story {
             Err(refusal) => format!("!{}", refusal.reason),
             Ok(decision) => {
                 for event in &decision.events {
-                    self.log.push(serde_json::to_string(event).unwrap());
+                    let stored = serde_json::to_string(event).unwrap();
+                    evolve(&mut self.replayed, &serde_json::from_str::<Event>(&stored).unwrap());
                     evolve(&mut self.state, event);
                 }
                 decision.answers[0].to_string()
             }
         };
-        if self.replayed() != self.state {
+        if self.replayed != self.state {
             return Err("replay gives another state".into());
         }
         let as_expected = expected.map_or(!got.starts_with('!'), |expected| expected == got);
@@ -108,14 +112,6 @@ impl Story {
         Ok(request)
     }
 
-    fn replayed(&self) -> State {
-        let mut state = State::default();
-        for line in &self.log {
-            evolve(&mut state, &serde_json::from_str::<Event>(line).unwrap());
-        }
-        state
-    }
-
     fn latest_wrap_up(&self) -> String {
         let view = self.view(&self.session);
         let mut sends = view["sends"].as_array().into_iter().flatten();
@@ -144,7 +140,7 @@ fn positional(method: &str) -> &'static [&'static str] {
 
 pub fn typed(name: &str, text: &str) -> Value {
     match (name, text) {
-        (_, "true" | "false" | "null") | ("agent" | "agent.number" | "cursor" | "number", _) => {
+        (_, "true" | "false" | "null" | "[]") | ("agent" | "agent.number" | "cursor" | "number", _) => {
             serde_json::from_str(text).unwrap()
         }
         ("sends" | "groups", _) => text.split_terminator(',').collect(),
