@@ -140,7 +140,8 @@ fn positional(method: &str) -> &'static [&'static str] {
 
 pub fn typed(name: &str, text: &str) -> Value {
     match (name, text) {
-        (_, "true" | "false" | "null" | "[]") | ("agent" | "agent.number" | "cursor" | "number", _) => {
+        (_, "true" | "false" | "null" | "[]")
+        | ("agent" | "agent.number" | "cursor" | "number", _) => {
             serde_json::from_str(text).unwrap()
         }
         ("sends" | "groups", _) => text.split_terminator(',').collect(),

@@ -1,0 +1,39 @@
+//! What a Rust host reads beside views.
+
+use super::*;
+
+#[test]
+fn sessions_are_listed_by_id() {
+    let mut books = Books::default();
+    for id in ["b", "c", "a"] {
+        books.run(Open::new(id));
+    }
+    assert_eq!(Vec::from_iter(books.state.sessions().map(|it| it.id().as_str())), ["a", "b", "c"]);
+}
+
+#[test]
+fn a_refusal_says_what_is_wrong_and_the_way_out() {
+    let refusal = Books::default().unit(&[Resume::new("x").into()]).unwrap_err();
+    assert_eq!(refusal.to_string(), "session \"x\" does not exist; open it first");
+}
+
+#[test]
+fn a_forgotten_session_leaves_no_group_worker_or_deadline_behind() {
+    let mut books = Books::default();
+    books.run(Open::new("o"));
+    books.run(Open::new("w").parent("o").groups(["first".into()]));
+    books.run(Open::new("w").groups(["second".into()]));
+    books.run(AgentStarted::new("w", 1));
+    books.run(TurnStart::new("w", 1, "t1"));
+    books.run(TurnEnd::new("w", 1, "t1", End::UsageLimit).resets_at(5_000));
+    books.run(Close::new("w"));
+    books.run(Evidence::new("w", 1, Found::Exited));
+    books.run(Forget::new("w"));
+
+    assert_eq!(books.deadline(), None);
+    let state = format!("{:?}", books.state);
+    assert!(!state.contains("\"first\"") && !state.contains("\"second\""), "{state}");
+    books.run(Close::new("o"));
+    books.run(Forget::new("o"));
+    assert!(!format!("{:?}", books.state).contains("\"w\""));
+}
