@@ -28,15 +28,30 @@ pub fn decide(
     let mut draft = Draft::new(state, settings, now);
     let mut answers = Vec::with_capacity(requests.len());
     for request in requests {
-        request.command.check_bounds()?;
-        request.key.check("key")?;
+        let key = check_limits(request)?;
         draft.now = request.at.unwrap_or(now);
-        answers.push(match &request.key {
+        answers.push(match key {
             Some(key) => once(&mut draft, &request.command, key)?,
             None => carry_out(&mut draft, &request.command)?,
         });
     }
     Ok(Decision { answers, events: draft.events })
+}
+
+/// Returns the key to remember the command by. No limit refuses a stop or a turn's end: an overlong
+/// name in one matches nothing, and an overlong key is not remembered.
+fn check_limits(request: &Request) -> Result<Option<&Key>, Refusal> {
+    let Request { command, key, .. } = request;
+    let ends_work = matches!(
+        command,
+        Command::Stop(_) | Command::Close(_) | Command::Evict(_) | Command::TurnEnd(_)
+    );
+    if let Err(refusal) = command.check_bounds().and(key.check("key"))
+        && !(ends_work && refusal.reason == Reason::TooLarge)
+    {
+        return Err(refusal);
+    }
+    Ok(key.as_ref().filter(|key| key.check("key").is_ok()))
 }
 
 /// G6: a command repeated with its key gets its first answer.

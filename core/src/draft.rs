@@ -142,9 +142,9 @@ impl<'a> Scope<'_, 'a> {
     pub fn emit(&mut self, fact: Fact) {
         let draft = &mut *self.draft;
         let copy = &mut draft.copies[self.place];
-        if fact == Fact::Forgotten {
+        if let Fact::Forgotten { ordinal } = fact {
             copy.forgotten = true;
-            Arc::make_mut(&mut draft.shared).outlive(&copy.session);
+            Arc::make_mut(&mut draft.shared).outlive(ordinal);
         } else {
             Arc::make_mut(&mut copy.session).evolve(draft.now, &fact);
         }

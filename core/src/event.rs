@@ -5,7 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::ids::StopNumber;
+use crate::ids::{Ordinal, StopNumber};
 use crate::session::{Basis, Claim, Entry, Owed, Timer, Verdict, Wait};
 use crate::*;
 
@@ -26,6 +26,28 @@ impl Event {
     pub fn new(session: Option<SessionId>, at: Timestamp, change: Change) -> Self {
         Self { session, at, change }
     }
+
+    /// The session that this event forgets, if it is that session's last.
+    pub fn forgotten_session(&self) -> Option<&SessionId> {
+        self.session.as_ref().filter(|_| matches!(self.change.0, Fact::Forgotten { .. }))
+    }
+
+    /// What a log need keep of this event, given which sessions are forgotten later on: nothing of
+    /// theirs but their forgetting, and none of their words. Replay ends in the same state.
+    pub fn without(&self, is_forgotten_later: impl Fn(&SessionId) -> bool) -> Option<Self> {
+        if self.forgotten_session().is_none()
+            && self.session.as_ref().is_some_and(&is_forgotten_later)
+        {
+            return None;
+        }
+        let mut kept = self.clone();
+        if let Fact::DigestNoted { entry } = &mut kept.change.0
+            && is_forgotten_later(&entry.worker)
+        {
+            entry.about.text = None;
+        }
+        Some(kept)
+    }
 }
 
 /// The body of an [`Event`]. It is opaque: serialize it, and hand it back.
@@ -40,7 +62,7 @@ pub(crate) enum Fact {
     Regrouped { groups: Vec<Group> },
     Closed,
     Reopened,
-    Forgotten,
+    Forgotten { ordinal: Ordinal },
     Filed { filing: Filing },
     Annotated { data: Data },
     KeyUsed { used: UsedKey },
@@ -94,6 +116,8 @@ pub(crate) enum Fact {
     DigestNoted { entry: Entry },
     DigestRead { cursor: Cursor },
     WakeRelisted,
+    DigestThinned { dropped: Cursor, into: Cursor },
+    WorkerForgotten { worker: SessionId },
 }
 
 /// Why an agent is to be ended.

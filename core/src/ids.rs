@@ -93,9 +93,13 @@ strings! {
 
 impl Detail {
     pub(crate) fn clipped(&self) -> Self {
-        let end = (0..=MAX_DETAIL_BYTES).rev().find(|&end| self.is_char_boundary(end));
-        self[..end.unwrap_or_default()].into()
+        clip(self, MAX_DETAIL_BYTES).into()
     }
+}
+
+/// The whole characters within this many bytes.
+pub(crate) fn clip(text: &str, bytes: usize) -> &str {
+    &text[..(0..=bytes).rev().find(|&end| text.is_char_boundary(end)).unwrap_or_default()]
 }
 
 macro_rules! numbers {
@@ -140,6 +144,18 @@ numbers! {
     Ordinal;
     /// Counts a session's recorded stops, from 1.
     StopNumber;
+}
+
+impl Ordinal {
+    pub(crate) fn next(self) -> Self {
+        Self(self.0.saturating_add(1))
+    }
+}
+
+impl StopNumber {
+    pub(crate) fn next(self) -> Self {
+        Self(self.0.saturating_add(1))
+    }
 }
 
 impl Timestamp {

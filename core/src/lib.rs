@@ -37,6 +37,8 @@ mod labels;
 pub mod limits;
 mod reply;
 mod rules;
+#[cfg(test)]
+mod schema;
 mod session;
 mod settings;
 mod state;
@@ -57,6 +59,6 @@ pub use labels::Labels;
 pub use reply::{Answer, Reason, Refusal};
 pub use session::Session;
 pub use settings::Settings;
-pub use state::{State, evolve};
+pub use state::{Snapshot, State, evolve};
 pub use view::View;
 pub use words::*;

@@ -1,5 +1,7 @@
 //! The bounds on what a command may carry and on what a session remembers.
 //!
+//! No limit refuses a stop, a close, an eviction or a turn's end.
+//!
 //! The windows are constants, not settings, because replay must forget what the live run forgot.
 
 /// Bytes in a session, send, turn or wait id, a group's name or a retry key.
@@ -14,8 +16,15 @@ pub const MAX_DETAIL_BYTES: usize = 4 << 10;
 pub const MAX_GROUPS: usize = 64;
 /// Queued and open sends in one session.
 pub const MAX_WAITING_SENDS: usize = 4096;
+/// Bytes in the texts of one session's queued and open sends, and likewise in its full digest.
+pub const MAX_WAITING_BYTES: usize = 64 << 20;
 /// Open waits in one session.
 pub const MAX_WAITS: usize = 1024;
+/// Orchestrators above one worker.
+pub const MAX_DEPTH: usize = 64;
+/// Unread entries in a full digest. Nothing is refused past this: a new entry takes the place of an
+/// earlier one of the same sort about the same worker, and counts it.
+pub const FULL_DIGEST: usize = 1024;
 
 /// Ended turns that a session remembers, and so recognises when they are repeated.
 pub const TURN_WINDOW: usize = 16;

@@ -4,6 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::ids::clip;
+use crate::limits::MAX_DETAIL_BYTES;
 use crate::words::words;
 
 words! {
@@ -67,7 +69,8 @@ pub struct Refusal {
 impl Refusal {
     /// A refusal for this reason.
     pub fn new(reason: Reason, message: impl Into<String>) -> Self {
-        Self { reason, message: message.into() }
+        // It can quote a name that is past every limit.
+        Self { reason, message: clip(&message.into(), MAX_DETAIL_BYTES).into() }
     }
 
     /// The refusal for a session that is not in the store.

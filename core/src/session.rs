@@ -6,6 +6,8 @@ mod parts;
 use std::collections::{BTreeSet, VecDeque};
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use crate::event::UsedKey;
 use crate::ids::{Ordinal, StopNumber};
 use crate::*;
@@ -15,7 +17,7 @@ pub(crate) use parts::*;
 /// One conversation's state. Read it through [`Session::view`] and [`Session::effects`].
 ///
 /// A command works on a copy, so the parts that it seldom touches are shared.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Session {
     pub(crate) id: SessionId,
     pub(crate) parent: Option<SessionId>,

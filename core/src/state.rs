@@ -3,6 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use crate::event::{Fact, UsedKey};
 use crate::ids::Ordinal;
 use crate::limits::KEY_WINDOW;
@@ -20,7 +22,7 @@ pub struct State {
 }
 
 /// What belongs to no one session.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Shared {
     pub paused: BTreeSet<Group>,
     pub keys: VecDeque<UsedKey>,
@@ -38,8 +40,8 @@ impl Shared {
         }
     }
 
-    pub fn outlive(&mut self, forgotten: &Session) {
-        self.first_ordinal = self.first_ordinal.max(forgotten.ordinal);
+    pub fn outlive(&mut self, forgotten_at: Ordinal) {
+        self.first_ordinal = self.first_ordinal.max(forgotten_at);
     }
 }
 
@@ -59,18 +61,26 @@ impl State {
         self.deadlines.first().map(|(due, _)| *due)
     }
 
-    fn open(&mut self, id: &SessionId, parent: &Option<SessionId>) {
-        let session = Session::new(id.clone(), parent.clone(), self.shared.first_ordinal);
-        self.sessions.insert(id.clone(), Arc::new(session));
-        self.workers.add(parent, id);
+    /// The state in a form that can be stored. This copies one pointer for each session.
+    pub fn snapshot(&self) -> Snapshot {
+        Snapshot { shared: self.shared.clone(), sessions: self.sessions().cloned().collect() }
     }
 
-    fn forget(&mut self, id: &SessionId) {
+    /// A salvaged log can open a session twice, and the later one wins.
+    fn insert(&mut self, session: Arc<Session>) {
+        let id = session.id.clone();
+        self.remove(&id);
+        self.workers.add(&session.parent, &id);
+        self.members.add(session.groups.iter(), &id);
+        self.move_deadline(&id, None, session.next_deadline());
+        self.sessions.insert(id, session);
+    }
+
+    fn remove(&mut self, id: &SessionId) {
         let Some(session) = self.sessions.remove(id) else { return };
         self.workers.remove(&session.parent, id);
         self.members.remove(session.groups.iter(), id);
         self.move_deadline(id, session.next_deadline(), None);
-        Arc::make_mut(&mut self.shared).outlive(&session);
     }
 
     fn change(&mut self, id: &SessionId, at: Timestamp, fact: &Fact) {
@@ -96,12 +106,33 @@ impl State {
     }
 }
 
+/// A [`State`] without its indexes: serialize it, and turn it back with `into`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Snapshot {
+    shared: Arc<Shared>,
+    sessions: Vec<Arc<Session>>,
+}
+
+impl From<Snapshot> for State {
+    fn from(snapshot: Snapshot) -> Self {
+        let mut state = Self { shared: snapshot.shared, ..Self::default() };
+        snapshot.sessions.into_iter().for_each(|session| state.insert(session));
+        state
+    }
+}
+
 /// Folds one event into the state. Live and replay both run this, and it cannot fail.
 pub fn evolve(state: &mut State, event: &Event) {
     match (&event.session, &event.change.0) {
         (None, fact) => Arc::make_mut(&mut state.shared).evolve(fact),
-        (Some(id), Fact::Opened { parent }) => state.open(id, parent),
-        (Some(id), Fact::Forgotten) => state.forget(id),
+        (Some(id), Fact::Opened { parent }) => {
+            let ordinal = state.shared.first_ordinal;
+            state.insert(Arc::new(Session::new(id.clone(), parent.clone(), ordinal)));
+        }
+        (Some(id), Fact::Forgotten { ordinal }) => {
+            state.remove(id);
+            Arc::make_mut(&mut state.shared).outlive(*ordinal);
+        }
         (Some(id), fact) => state.change(id, event.at, fact),
     }
 }

@@ -163,6 +163,8 @@ pub struct EntryView {
     pub by: Option<By>,
     /// Why it ended.
     pub cause: Option<Cause>,
+    /// How many earlier entries of this sort about this worker a full digest has dropped.
+    pub omitted: u64,
 }
 
 impl Session {
@@ -265,8 +267,19 @@ impl Wait {
 
 impl Entry {
     fn view(&self, labels: &Labels) -> EntryView {
-        let Self { cursor, worker, kind, about } = self.clone();
+        let Self { cursor, worker, kind, about, omitted } = self.clone();
         let session::About { turn, by, cause, state, text } = about;
-        EntryView { cursor, worker, kind, label: labels.entry(kind), state, text, turn, by, cause }
+        EntryView {
+            cursor,
+            worker,
+            kind,
+            label: labels.entry(kind),
+            state,
+            text,
+            turn,
+            by,
+            cause,
+            omitted,
+        }
     }
 }

@@ -8,11 +8,16 @@ use std::path::{Path, PathBuf};
 use parking_lot::Mutex;
 
 /// One folder of files. Nothing is durable until it is synced: neither bytes nor names.
+///
+/// The syncs track their callers, so that the simulation can leave each one out in turn.
 pub trait Disk: Send + Sync {
     /// Where the folder is, for messages.
     fn path(&self) -> &Path;
-    /// Creates the folder, durably, if it is missing.
+    /// Creates the folder if it is missing.
     fn create_folder(&self) -> io::Result<()>;
+    /// Makes the folder's own name durable.
+    #[track_caller]
+    fn sync_parents(&self) -> io::Result<()>;
     /// Takes the folder's lock, which a crash releases. False if another holds it.
     fn try_lock(&self) -> io::Result<bool>;
     /// Releases the lock, if this holds it.
@@ -21,6 +26,8 @@ pub trait Disk: Send + Sync {
     fn list(&self) -> io::Result<Vec<String>>;
     /// A whole file. One that is longer than `limit` is an error.
     fn read(&self, name: &str, limit: u64) -> io::Result<Vec<u8>>;
+    /// Up to this many bytes from the start of a file.
+    fn read_start(&self, name: &str, count: u64) -> io::Result<Vec<u8>>;
     /// Opens an existing file for writing.
     fn open(&self, name: &str) -> io::Result<Box<dyn DiskFile>>;
     /// Creates a file, or empties an existing one.
@@ -30,6 +37,7 @@ pub trait Disk: Send + Sync {
     /// Removes a file.
     fn remove(&self, name: &str) -> io::Result<()>;
     /// Makes the folder's names durable.
+    #[track_caller]
     fn sync_names(&self) -> io::Result<()>;
 }
 
@@ -38,6 +46,7 @@ pub trait DiskFile: Send {
     /// Writes all of `bytes`.
     fn write_at(&mut self, offset: u64, bytes: &[u8]) -> io::Result<()>;
     /// Makes the file's bytes and length durable.
+    #[track_caller]
     fn sync(&mut self) -> io::Result<()>;
 }
 
@@ -62,16 +71,21 @@ impl Disk for Folder {
     }
 
     fn create_folder(&self) -> io::Result<()> {
-        let missing = self.path.ancestors().take_while(|folder| !folder.exists()).count();
         let mut builder = DirBuilder::new();
         #[cfg(unix)]
         std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-        builder.recursive(true).create(&self.path)?;
-        // The parent is synced even if the folder was there: whoever made it may not have.
-        for parent in self.path.ancestors().skip(1).take(missing.max(1)) {
-            match sync_folder(parent) {
-                Err(error) if missing == 0 && error.kind() == io::ErrorKind::PermissionDenied => {}
-                other => other?,
+        builder.recursive(true).create(&self.path)
+    }
+
+    /// Any of them may be new, made by a run that died before it could sync.
+    fn sync_parents(&self) -> io::Result<()> {
+        use io::ErrorKind::{InvalidInput, PermissionDenied, ReadOnlyFilesystem, Unsupported};
+        for parent in self.path.ancestors().skip(1) {
+            match sync_folder(parent).as_ref().map_err(io::Error::kind) {
+                // Nothing of ours was created in such a folder.
+                Ok(())
+                | Err(PermissionDenied | ReadOnlyFilesystem | InvalidInput | Unsupported) => {}
+                Err(kind) => return Err(kind.into()),
             }
         }
         Ok(())
@@ -109,6 +123,12 @@ impl Disk for Folder {
         let mut bytes = Vec::new();
         bytes.try_reserve_exact(length as usize)?;
         file.take(length).read_to_end(&mut bytes)?;
+        Ok(bytes)
+    }
+
+    fn read_start(&self, name: &str, count: u64) -> io::Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        File::open(self.path.join(name))?.take(count).read_to_end(&mut bytes)?;
         Ok(bytes)
     }
 

@@ -2,9 +2,12 @@
 
 use std::sync::Arc;
 
-use lastword_core::{Answer, Request, SessionId, Settings, State, Timestamp, decide, evolve};
+use lastword_core::{
+    Answer, Request, SessionId, Settings, Snapshot, State, Timestamp, decide, evolve,
+};
 
-use crate::{Error, Log, Position, Replayer, Unreadable, record};
+use crate::record::{self, Stored};
+use crate::{Error, Log, Position, Replayer, Unreadable};
 
 /// Rebuilds the state from a log's records.
 #[derive(Debug, Default)]
@@ -13,12 +16,23 @@ pub struct Replay {
     pub state: State,
     /// Events of a newer release that this one passed over.
     pub skipped: u64,
+    /// The newest format version among those.
+    pub(crate) newest_skipped: u16,
 }
 
 impl Replayer for Replay {
+    fn start_from(&mut self, snapshot: Snapshot) {
+        self.state = snapshot.into();
+    }
+
     fn record(&mut self, _: Position, record: &[u8]) -> Result<(), Unreadable> {
-        self.skipped += record::decode(record, |event| evolve(&mut self.state, &event))?;
-        Ok(())
+        record::decode(record, |stored| match stored {
+            Stored::Known(event) => evolve(&mut self.state, &event),
+            Stored::Skipped { version } => {
+                self.skipped += 1;
+                self.newest_skipped = self.newest_skipped.max(version);
+            }
+        })
     }
 }
 
@@ -29,6 +43,8 @@ pub struct Engine {
     log: Box<dyn Log>,
     record: Vec<u8>,
     changed: Vec<SessionId>,
+    /// A snapshot would leave them out, and the newer release would never see them again.
+    has_skipped_events: bool,
     /// The failure after which the state is ahead of the log.
     poison: Option<Arc<Error>>,
     batch_is_in_doubt: bool,
@@ -43,6 +59,7 @@ impl Engine {
             log: Box::new(log),
             record: Vec::new(),
             changed: Vec::new(),
+            has_skipped_events: replay.skipped > 0,
             poison: None,
             batch_is_in_doubt: false,
         }
@@ -57,7 +74,7 @@ impl Engine {
         let decision = decide(&self.state, &self.settings, now, requests)?;
         if !decision.events.is_empty() {
             record::encode(&decision.events, &mut self.record)?;
-            self.log.append(&self.record).inspect_err(|error| self.note(error))?;
+            self.log.append(&self.record, now).inspect_err(|error| self.note(error))?;
         }
         for event in decision.events {
             evolve(&mut self.state, &event);
@@ -84,6 +101,17 @@ impl Engine {
                 changed.sort_unstable();
                 changed.dedup();
                 Ok(changed)
+            }
+        }
+    }
+
+    /// Lets the log take a snapshot and drop old history. Call it straight after a commit.
+    pub fn tidy(&mut self, now: Timestamp) {
+        if self.poison.is_none() && !self.has_skipped_events {
+            let offered = self.log.offer_snapshot(&|| self.state.snapshot(), now);
+            // No command is in doubt: the batch before was committed.
+            if let Err(Error::OutcomeUnknown(cause)) = offered {
+                self.poison = Some(cause);
             }
         }
     }

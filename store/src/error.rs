@@ -30,6 +30,14 @@ pub enum Error {
         path: PathBuf,
     },
 
+    /// A copy was to be made in a folder that holds files.
+    #[error("{path:?} is not empty; name a new folder")]
+    #[non_exhaustive]
+    NotEmpty {
+        /// The folder.
+        path: PathBuf,
+    },
+
     /// The operating system refused something.
     #[error("cannot {action} {path:?}: {cause}{}", way_out(cause))]
     #[non_exhaustive]
@@ -43,7 +51,10 @@ pub enum Error {
     },
 
     /// Data that was acknowledged is damaged or missing.
-    #[error("{path:?} is damaged at offset {offset}: {problem}; restore the store from a backup")]
+    #[error(
+        "{path:?} is damaged at offset {offset}: {problem}; restore a backup, or save what is left \
+         with `lastword salvage`"
+    )]
     #[non_exhaustive]
     Damaged {
         /// The file.

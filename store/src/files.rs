@@ -2,35 +2,63 @@
 
 mod frame;
 mod header;
+pub mod maintenance;
 mod recover;
+mod retention;
 mod scan;
+mod snapshot;
 mod spare;
 mod store_folder;
 
 use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 
+use lastword_core::{Snapshot, Timestamp};
+use parking_lot::Mutex;
+
 use crate::{Disk, DiskFile, Error, Log, Position, Replayer};
 use frame::Frame;
 use header::{Manifest, SegmentHeader};
-pub use recover::TornTail;
+pub use recover::{Recovery, TornTail};
+pub use retention::Retention;
+use scan::{Listing, Writer};
+use snapshot::{Place, Snapshots};
 use spare::Spare;
 use store_folder::{Lock, StoreFolder};
 
-/// How a [`FileLog`] sizes and prepares its segments.
+/// How a [`FileLog`] sizes its segments, and how much it keeps.
 #[derive(Clone, Debug)]
 pub struct FileOptions {
     /// The first segment's size. Each later one is twice the one before, so small stores stay small.
     pub first_segment_bytes: u64,
     /// Where the doubling ends. Only a record that needs more gets a larger segment.
     pub max_segment_bytes: u64,
-    /// Whether the next segment is zeroed on a thread of its own.
+    /// The least log between two snapshots. There is also at least the last snapshot's size, so
+    /// that snapshots at most double what is written.
+    pub snapshot_after_bytes: u64,
+    /// How much history to keep.
+    pub retention: Retention,
+    /// Whether segments are zeroed and snapshots written on threads of their own.
     pub background: bool,
+}
+
+impl FileOptions {
+    /// The usual sizes, or smaller ones if that is what it takes to keep to the bound.
+    pub fn keeping(retention: Retention) -> Self {
+        let step = (retention.max_bytes.unwrap_or(u64::MAX) / 8).clamp(64 << 10, 4 << 20);
+        Self {
+            first_segment_bytes: 64 << 10,
+            max_segment_bytes: step,
+            snapshot_after_bytes: step,
+            retention,
+            background: true,
+        }
+    }
 }
 
 impl Default for FileOptions {
     fn default() -> Self {
-        Self { first_segment_bytes: 64 << 10, max_segment_bytes: 4 << 20, background: true }
+        Self::keeping(Retention::default())
     }
 }
 
@@ -38,7 +66,8 @@ impl Default for FileOptions {
 pub struct FileLog {
     folder: StoreFolder,
     options: FileOptions,
-    manifest: Manifest,
+    /// Rolling moves its end, and retention its start.
+    manifest: Arc<Mutex<Manifest>>,
     segment: Segment,
     /// Frames that are not yet written.
     batch: Vec<u8>,
@@ -46,8 +75,11 @@ pub struct FileLog {
     batch_start: Position,
     next: Position,
     ends_with_close: bool,
-    torn_tail: Option<TornTail>,
+    /// The latest time that it was told.
+    now: Timestamp,
+    recovery: Recovery,
     spare: Spare,
+    snapshots: Snapshots,
     /// Last, so that it is released after everything else has let go of the folder.
     _lock: Lock,
 }
@@ -70,38 +102,45 @@ impl FileLog {
     ) -> Result<Self, Error> {
         let folder = StoreFolder::new(disk);
         let lock = folder.lock()?;
-        let manifest = match scan::manifest(&folder)? {
-            Some(manifest) => manifest,
-            None => create(&folder, &options)?,
+        let listing = match Listing::read(&folder, Writer::Absent) {
+            Err(Error::NoStore { .. }) => {
+                create(&folder, &options)?;
+                Listing::read(&folder, Writer::Absent)?
+            }
+            listing => listing?,
         };
-        let tail = scan::log(&folder, &manifest, replayer, scan::Writer::Absent)?;
-        let (next, ends_with_close) = (tail.next, tail.ends_with_close);
-        let (segment, torn_tail) = recover::repair(&folder, tail)?;
+        let replayed = listing.replay(replayer)?;
+        let (next, ends_with_close) = (replayed.tail.next, replayed.tail.ends_with_close);
+        let (segment, torn_tail) = recover::repair(&folder, replayed.tail)?;
         Ok(Self {
-            spare: Spare::default(),
-            folder,
             options,
-            manifest,
-            segment,
+            manifest: Arc::new(Mutex::new(listing.manifest)),
             batch: Vec::new(),
             batch_start: next,
             next,
             ends_with_close,
-            torn_tail,
+            now: segment.header.begun_at,
+            segment,
+            recovery: Recovery { torn_tail, unusable_snapshots: replayed.unusable_snapshots },
+            spare: Spare::default(),
+            snapshots: Snapshots::new(replayed.snapshot, replayed.bytes),
+            folder,
             _lock: lock,
         })
     }
 
     /// Replays a log without its lock, and changes nothing. A writer may be at work on it.
-    pub fn read(disk: Arc<dyn Disk>, replayer: &mut dyn Replayer) -> Result<(), Error> {
-        let folder = StoreFolder::new(disk);
-        let manifest = scan::manifest(&folder)?.ok_or_else(|| folder.no_store())?;
-        scan::log(&folder, &manifest, replayer, scan::Writer::MayBeLive).map(drop)
+    pub fn read<R: Replayer + Default>(disk: Arc<dyn Disk>) -> Result<R, Error> {
+        scan::beside_writer(&StoreFolder::new(disk), |listing| {
+            let mut replayer = R::default();
+            listing.replay(&mut replayer)?;
+            Ok(replayer)
+        })
     }
 
-    /// What opening cut from the end of the log.
-    pub fn torn_tail(&self) -> Option<&TornTail> {
-        self.torn_tail.as_ref()
+    /// What opening had to work around.
+    pub fn recovery(&self) -> &Recovery {
+        &self.recovery
     }
 
     fn room(&self) -> u64 {
@@ -112,33 +151,58 @@ impl FileLog {
         self.segment.header.size.saturating_mul(2).min(self.options.max_segment_bytes)
     }
 
-    /// Moves on to a segment with room for this many bytes. The manifest's rename commits that.
-    fn roll(&mut self, needed: u64) -> Result<(), Error> {
+    /// Moves on to a segment of this size. The manifest's rename commits that.
+    fn roll(&mut self, size: u64) -> Result<(), Error> {
         self.sync()?;
-        let size = self.next_segment_bytes().max(SegmentHeader::BYTES + needed);
-        let manifest = Manifest { last: self.manifest.last + 1, ..self.manifest };
-        let header =
-            SegmentHeader { salt: manifest.salt, number: manifest.last, first: self.next, size };
+        let mut manifest = self.manifest.lock();
+        let longer = Manifest { last: manifest.last + 1, ..*manifest };
+        let (salt, number, first, begun_at) = (longer.salt, longer.last, self.next, self.now);
+        let header = SegmentHeader { salt, number, first, size, begun_at };
+        self.folder.stage(Manifest::NAME, &longer.encode())?;
         let file = self.spare.install(&self.folder, &header)?;
-        self.folder.stage(Manifest::NAME, &manifest.encode())?;
         self.folder.publish(Manifest::NAME).map_err(Error::outcome_unknown)?;
-        self.manifest = manifest;
+        *manifest = longer;
         self.segment = Segment { header, file, end: SegmentHeader::BYTES };
         Ok(())
+    }
+
+    /// Ends the segment before it is full, so that it can be dropped or rewritten.
+    fn seal(&mut self) -> Result<(), Error> {
+        // It may have been made for a segment twice this one's size.
+        self.spare = Spare::default();
+        self.roll(self.options.first_segment_bytes)
+    }
+
+    /// The end of the synced log.
+    fn place(&self) -> Place {
+        Place { segment: self.segment.header.number, position: self.next - 1 }
+    }
+
+    fn snapshot_job(&self, snapshot: Snapshot) -> snapshot::Job {
+        snapshot::Job {
+            folder: self.folder.clone(),
+            manifest: self.manifest.clone(),
+            retention: self.options.retention,
+            now: self.now,
+            place: self.place(),
+            snapshot,
+        }
     }
 }
 
 impl Log for FileLog {
-    fn append(&mut self, record: &[u8]) -> Result<(), Error> {
+    fn append(&mut self, record: &[u8], now: Timestamp) -> Result<(), Error> {
+        self.now = now;
         let needed = frame::length_for(record);
         if needed > self.room() {
-            self.roll(needed)?;
+            self.roll(self.next_segment_bytes().max(SegmentHeader::BYTES + needed))?;
         }
         let offset = self.segment.end + self.batch.len() as u64;
         let frame = Frame { position: self.next, batch_start: self.batch_start, record };
         frame.write(&self.segment.header, offset, &mut self.batch);
         self.next += 1;
         self.ends_with_close = record.is_empty();
+        self.snapshots.bytes_since += needed;
         if self.options.background && self.room() < self.segment.header.size / 2 {
             self.spare.prepare(&self.folder, self.next_segment_bytes());
         }
@@ -159,21 +223,37 @@ impl Log for FileLog {
         Ok(())
     }
 
+    fn offer_snapshot(&mut self, take: &dyn Fn() -> Snapshot, now: Timestamp) -> Result<(), Error> {
+        self.now = now;
+        if self.snapshots.is_busy() || self.snapshots.bytes_since == 0 {
+            return Ok(());
+        }
+        // A quiet store would never fill a segment, and so never drop one.
+        let has_aged = self.options.retention.wants_sealed(&self.segment.header, now);
+        if has_aged && let Err(error @ Error::OutcomeUnknown(_)) = self.seal() {
+            return Err(error);
+        }
+        if has_aged || self.snapshots.is_due(self.options.snapshot_after_bytes) {
+            self.snapshots.begin(self.snapshot_job(take()), self.options.background);
+        }
+        Ok(())
+    }
+
     /// An empty record in a batch of its own: damage to the batch before it cannot pass for a tear.
     fn close(&mut self) {
         if !self.ends_with_close {
             // Without the mark, the next open merely knows less.
-            let _ = self.sync().and_then(|()| self.append(&[])).and_then(|()| self.sync());
+            let _ =
+                self.sync().and_then(|()| self.append(&[], self.now)).and_then(|()| self.sync());
         }
     }
 }
 
-fn create(folder: &StoreFolder, options: &FileOptions) -> Result<Manifest, Error> {
-    let manifest = Manifest { salt: RandomState::new().hash_one(()), first: 1, last: 1 };
-    let size = options.first_segment_bytes.max(SegmentHeader::BYTES);
-    let header = SegmentHeader { salt: manifest.salt, number: 1, first: 1, size };
-    Spare::default().install(folder, &header)?;
-    folder.stage(Manifest::NAME, &manifest.encode())?;
-    folder.publish(Manifest::NAME)?;
-    Ok(manifest)
+fn create(folder: &StoreFolder, options: &FileOptions) -> Result<(), Error> {
+    folder.sync_parents()?;
+    let salt = RandomState::new().hash_one(());
+    let (size, begun_at) = (options.first_segment_bytes, Timestamp::default());
+    Spare::default()
+        .install(folder, &SegmentHeader { salt, number: 1, first: 1, size, begun_at })?;
+    folder.replace(Manifest::NAME, &Manifest { salt, first: 1, last: 1 }.encode())
 }

@@ -12,14 +12,18 @@ mod fields;
 mod files;
 mod log;
 mod record;
+#[cfg(feature = "simulation")]
+pub mod simulation;
 mod writer;
 
 pub use disk::{Disk, DiskFile, Folder};
 pub use engine::{Engine, Replay};
 pub use error::Error;
-pub use files::{FileLog, FileOptions, TornTail};
+pub use files::{FileLog, FileOptions, Recovery, Retention, TornTail, maintenance};
 pub use log::{Log, Position, Replayer, Unreadable};
 pub use writer::{Clock, Published, Ticket, Watch, Writer};
 
-/// The newest stored format that this release reads, and the one that it writes.
+/// The newest stored format that this release reads.
 pub const FORMAT_VERSION: u16 = 1;
+/// Whatever is written carries the oldest version that can read it, so that people can downgrade.
+const FIRST_VERSION: u16 = 1;

@@ -1,5 +1,7 @@
 //! The seam between the engine and whatever keeps its records.
 
+use lastword_core::{Snapshot, Timestamp};
+
 use crate::Error;
 
 /// Counts a log's records, from 1. It is never an offset.
@@ -9,10 +11,14 @@ pub type Position = u64;
 pub trait Log: Send {
     /// Adds a record to the batch. Unless the error is [`Error::OutcomeUnknown`], a record that
     /// fails has changed nothing, and the log can go on.
-    fn append(&mut self, record: &[u8]) -> Result<(), Error>;
+    fn append(&mut self, record: &[u8], now: Timestamp) -> Result<(), Error>;
 
     /// Makes the batch durable. After an error the log must not be used again.
     fn sync(&mut self) -> Result<(), Error>;
+
+    /// Called after a sync. Takes a snapshot if one is due, without making the caller wait for it.
+    /// Fails only with [`Error::OutcomeUnknown`]: a snapshot is a cache, and can be taken later.
+    fn offer_snapshot(&mut self, take: &dyn Fn() -> Snapshot, now: Timestamp) -> Result<(), Error>;
 
     /// Notes, if it can, that everything so far was synced.
     fn close(&mut self);
@@ -20,6 +26,9 @@ pub trait Log: Send {
 
 /// Takes a log's records, in order, as it is opened.
 pub trait Replayer {
+    /// Takes the state that the records carry on from, if they do not begin with the first.
+    fn start_from(&mut self, snapshot: Snapshot);
+
     /// Takes the next record.
     fn record(&mut self, position: Position, record: &[u8]) -> Result<(), Unreadable>;
 }

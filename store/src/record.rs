@@ -12,7 +12,7 @@ use lastword_core::limits::MAX_TEXT_BYTES;
 use lastword_core::{Event, Reason, Refusal, SessionId};
 
 use crate::fields::Fields;
-use crate::{FORMAT_VERSION, Unreadable};
+use crate::{FIRST_VERSION, FORMAT_VERSION, Unreadable};
 
 /// A relaunch of a million sessions fits.
 pub(crate) const MAX_RECORD_BYTES: usize = 1 << 30;
@@ -32,7 +32,7 @@ pub(crate) fn encode(events: &[Event], record: &mut Vec<u8>) -> Result<(), Refus
     record.clear();
     for event in events {
         let session = event.session.as_deref().unwrap_or_default();
-        record.extend(FORMAT_VERSION.to_le_bytes());
+        record.extend(FIRST_VERSION.to_le_bytes());
         record.push(0);
         record.extend(u16::try_from(session.len()).map_err(|_| too_large())?.to_le_bytes());
         let length_at = record.len();
@@ -48,10 +48,17 @@ pub(crate) fn encode(events: &[Event], record: &mut Vec<u8>) -> Result<(), Refus
     Ok(())
 }
 
-/// Gives each event to `take`, and returns how many it skipped.
-pub(crate) fn decode(record: &[u8], mut take: impl FnMut(Event)) -> Result<u64, Unreadable> {
+pub(crate) enum Stored {
+    Known(Event),
+    /// A newer release's, which allows that.
+    Skipped {
+        version: u16,
+    },
+}
+
+pub(crate) fn decode(record: &[u8], mut take: impl FnMut(Stored)) -> Result<(), Unreadable> {
     let malformed = |problem: &dyn std::fmt::Display| Unreadable::Malformed(problem.to_string());
-    let (mut rest, mut skipped) = (Fields(record), 0);
+    let mut rest = Fields(record);
     let mut session: Option<SessionId> = None;
     while !rest.0.is_empty() {
         let it = Envelope::read(&mut rest).ok_or_else(|| malformed(&"an event is cut short"))?;
@@ -59,7 +66,7 @@ pub(crate) fn decode(record: &[u8], mut take: impl FnMut(Event)) -> Result<u64, 
             if it.flags & SKIPPABLE == 0 {
                 return Err(Unreadable::NeedsNewer(it.version));
             }
-            skipped += 1;
+            take(Stored::Skipped { version: it.version });
             continue;
         }
         // Neighbours mostly share their session, and then its name is allocated once.
@@ -72,9 +79,9 @@ pub(crate) fn decode(record: &[u8], mut take: impl FnMut(Event)) -> Result<u64, 
         if used != it.body.len() {
             return Err(malformed(&"an event is longer than its kind"));
         }
-        take(Event::new(session.clone(), it.at.into(), change));
+        take(Stored::Known(Event::new(session.clone(), it.at.into(), change)));
     }
-    Ok(skipped)
+    Ok(())
 }
 
 struct Envelope<'a> {

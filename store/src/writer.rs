@@ -129,6 +129,7 @@ fn run(mut engine: Engine, queue: &Receiver<Job>, published: &Published, mut tim
         for done in batch.drain(..) {
             done.release(&committed, published);
         }
+        engine.tidy(now());
         match stopped_by {
             Some(TryRecvError::Disconnected) => return engine.close(),
             Some(TryRecvError::Empty) => time.park(&engine),

@@ -29,7 +29,10 @@ pub fn warn(message: impl Display) {
 }
 
 pub fn warn_of_torn_tail(host: &Host) {
-    if let Some(torn) = host.torn_tail() {
+    for problem in &host.recovery().unusable_snapshots {
+        warn(format_args!("passed over a snapshot, and lost nothing by it: {problem}"));
+    }
+    if let Some(torn) = &host.recovery().torn_tail {
         let (length, saved_to) = (torn.length, &torn.saved_to);
         warn(format_args!("cut {length} bytes of an unfinished write; they are in {saved_to:?}"));
     }

@@ -25,7 +25,7 @@ struct Inner {
     writer: Writer,
     path: PathBuf,
     labels: Arc<Labels>,
-    torn_tail: Option<TornTail>,
+    recovery: Recovery,
     effects_taken: Arc<AtomicBool>,
 }
 
@@ -49,16 +49,13 @@ impl Host {
 
     /// As [`Host::open`], with other settings or another clock.
     pub fn open_with(folder: impl AsRef<Path>, options: Options) -> Result<Self, Error> {
-        Self::open_disk(Arc::new(Folder::new(folder)), options)
-    }
-
-    pub(crate) fn open_disk(disk: Arc<dyn Disk>, options: Options) -> Result<Self, Error> {
+        let disk = Arc::new(Folder::new(folder));
         let (path, mut replay) = (disk.path().into(), Replay::default());
-        let log = FileLog::open(disk, FileOptions::default(), &mut replay)?;
-        let torn_tail = log.torn_tail().cloned();
+        let log = FileLog::open(disk, FileOptions::keeping(options.retention), &mut replay)?;
+        let recovery = log.recovery().clone();
         let labels = Arc::new(options.settings.labels.clone());
         let writer = Writer::spawn(Engine::new(log, replay, options.settings), options.clock)?;
-        Ok(Self(Arc::new(Inner { writer, path, labels, torn_tail, effects_taken: Arc::default() })))
+        Ok(Self(Arc::new(Inner { writer, path, labels, recovery, effects_taken: Arc::default() })))
     }
 
     /// The store's folder.
@@ -66,9 +63,9 @@ impl Host {
         &self.0.path
     }
 
-    /// What opening cut from the end of the log, if the last host died in the middle of a write.
-    pub fn torn_tail(&self) -> Option<&TornTail> {
-        self.0.torn_tail.as_ref()
+    /// What opening found out of order and worked around, for the host's own log.
+    pub fn recovery(&self) -> &Recovery {
+        &self.0.recovery
     }
 
     /// Settles what the last run left, by what `probe` finds of each agent that is not proven gone.

@@ -32,6 +32,7 @@
 
 mod feed;
 mod host;
+pub mod maintenance;
 mod options;
 mod reader;
 mod session;
@@ -48,7 +49,7 @@ pub use lastword_core::{
     Refusal, ReportState, Request, SendId, SendState, SessionId, Settings, StopReason, StopReceipt,
     Text, Timestamp, Tone, TurnId, TurnKind, View, WaitId, WaitKind, command, limits, view,
 };
-pub use lastword_store::{Clock, Error, FORMAT_VERSION, Ticket, TornTail};
+pub use lastword_store::{Clock, Error, FORMAT_VERSION, Recovery, Retention, Ticket, TornTail};
 pub use options::Options;
 pub use reader::Reader;
 pub use session::Session;

@@ -1,4 +1,4 @@
-use crate::{Clock, Settings};
+use crate::{Clock, Retention, Settings};
 
 /// How to open a store. Start from [`Options::default`] and assign.
 #[derive(Clone, Debug, Default)]
@@ -8,4 +8,6 @@ pub struct Options {
     pub settings: Settings,
     /// Who makes deadlines fire.
     pub clock: Clock,
+    /// How much history to keep.
+    pub retention: Retention,
 }

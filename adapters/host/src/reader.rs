@@ -18,8 +18,7 @@ pub struct Reader {
 impl Reader {
     /// Reads the store in this folder.
     pub fn open(folder: impl AsRef<Path>) -> Result<Self, Error> {
-        let mut replay = Replay::default();
-        FileLog::read(Arc::new(Folder::new(folder)), &mut replay)?;
+        let replay: Replay = FileLog::read(Arc::new(Folder::new(folder)))?;
         Ok(Self { state: replay.state, labels: Labels::default() })
     }
 

@@ -1,12 +1,15 @@
 //! W1, W2, W8 and W10: reports, and what an orchestrator has yet to read.
 
+use std::collections::BTreeMap;
+
 use super::wrap_up;
 use crate::command::{DigestRead, Report};
 use crate::draft::Scope;
 use crate::event::Fact;
+use crate::limits::{FULL_DIGEST, MAX_WAITING_BYTES};
 use crate::reply::Reply;
 use crate::session::{About, Entry};
-use crate::{Answer, News, Session};
+use crate::{Answer, Cursor, News, Session};
 
 pub(crate) fn report(s: &mut Scope, command: &Report) -> Reply {
     let (state, text) = (command.state, command.text.clone());
@@ -34,12 +37,49 @@ pub(crate) fn read(s: &mut Scope, command: &DigestRead) -> Reply {
 pub(super) fn tell(s: &mut Scope, kind: News, about: About) {
     let worker = s.id.clone();
     if let Some(mut parent) = s.orchestrator() {
-        let cursor = (parent.ordinal.get() + 1).into();
-        parent.emit(Fact::DigestNoted { entry: Entry { cursor, worker, kind, about } });
+        let cursor = parent.ordinal.next().get().into();
+        parent.emit(Fact::DigestNoted { entry: Entry { cursor, worker, kind, about, omitted: 0 } });
+        while let Some((dropped, into)) = parent.surplus_entry() {
+            parent.emit(Fact::DigestThinned { dropped, into });
+        }
+    }
+}
+
+/// A worker's latest entry of each sort is never dropped.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Sort {
+    Report,
+    End,
+    Delay,
+}
+
+impl From<News> for Sort {
+    fn from(kind: News) -> Self {
+        match kind {
+            News::Report => Self::Report,
+            News::Waiting | News::Stalled => Self::Delay,
+            _ => Self::End,
+        }
     }
 }
 
 impl Session {
+    /// In a digest that is too full, the oldest entry that a later one can stand for, and that one.
+    fn surplus_entry(&self) -> Option<(Cursor, Cursor)> {
+        let bytes =
+            || self.digest.iter().flat_map(|it| &it.about.text).map(|it| it.len()).sum::<usize>();
+        if self.digest.len() <= FULL_DIGEST && bytes() <= MAX_WAITING_BYTES {
+            return None;
+        }
+        let mut next_of_sort = BTreeMap::new();
+        let pairs = self.digest.iter().rev().filter_map(|entry| {
+            let heir =
+                next_of_sort.insert((&entry.worker, Sort::from(entry.kind)), entry.cursor)?;
+            Some((entry.cursor, heir))
+        });
+        pairs.min()
+    }
+
     /// W8.
     pub(crate) fn wake_is_listed(&self) -> bool {
         !self.digest.is_empty() && !self.must_be_left_alone()

@@ -4,9 +4,9 @@ use super::{agents, digest, holds, stops, wrap_up};
 use crate::command::{HandOver, SendAnswer, SendMessage, StartFailed, Withdraw};
 use crate::draft::Scope;
 use crate::event::Fact;
-use crate::limits::MAX_WAITING_SENDS;
+use crate::limits::{MAX_WAITING_BYTES, MAX_WAITING_SENDS};
 use crate::reply::{Reply, refuse};
-use crate::session::{About, Agent, Claim, Contact, Send};
+use crate::session::{About, Agent, Claim, Contact, Owed, Send};
 use crate::*;
 
 /// Ids that begin with this are lastword's to choose.
@@ -27,6 +27,13 @@ pub(crate) fn send(s: &mut Scope, command: &SendMessage) -> Reply {
     }
     if s.sends.len() >= MAX_WAITING_SENDS {
         refuse!(TooLarge, "{MAX_WAITING_SENDS} sends wait in session {session:?}; withdraw some");
+    }
+    let texts = s.sends.iter().map(|waiting| &waiting.text).chain([&text]).flatten();
+    if texts.map(|text| text.len()).sum::<usize>() > MAX_WAITING_BYTES {
+        refuse!(
+            TooLarge,
+            "over {MAX_WAITING_BYTES} bytes would wait in {session:?}; withdraw some"
+        );
     }
 
     // Q3: an orchestrator cannot undo a person's Stop.
@@ -232,19 +239,24 @@ fn label_would_hide(s: &Session, claim: Claim) -> bool {
     s.turn.is_none() && !shown
 }
 
-/// Q4 and W7, for sends whose end leaves no work. `told`: a turn that ended with them is in the
+/// Q4 and W7, after sends have ended without a turn. `told`: a turn that ended with them is in the
 /// digest, and one entry is enough.
 pub(super) fn after_unrun(s: &mut Scope, unrun: &[Unrun], told: bool) {
-    if s.has_work() {
-        return;
-    }
-    if unrun.iter().any(|it| it.state != SendState::Stopped) {
+    if !s.has_work() && unrun.iter().any(|it| it.state != SendState::Stopped) {
         holds::after_failure(s);
     }
-    let Some(last) = unrun.iter().rfind(|it| !it.is_wrap_up) else { return };
-    wrap_up::owe(s, None);
-    if !told {
-        let stopped = last.state == SendState::Stopped;
-        digest::tell(s, if stopped { News::Interrupted } else { News::Failed }, last.about());
+    let Some(last) = unrun.iter().rfind(|it| !it.is_wrap_up).filter(|_| s.is_worker()) else {
+        return;
+    };
+    let news = if last.state == SendState::Stopped { News::Interrupted } else { News::Failed };
+    let will_be_judged =
+        s.duty.owed.is_some() || s.turn.as_ref().is_some_and(|turn| turn.kind == TurnKind::Work);
+    if !s.has_work() {
+        wrap_up::owe(s, None);
+        if !told {
+            digest::tell(s, news, last.about());
+        }
+    } else if !told && !will_be_judged && s.duty.wrap_up.is_none() {
+        wrap_up::owe(s, Some(Owed::Entry(news, last.about())));
     }
 }

@@ -1,10 +1,12 @@
 //! Opening, filing, pausing and forgetting sessions.
 
+use std::iter::successors;
+
 use super::{digest, waits, wrap_up};
 use crate::command::{Annotate, Mark, Open};
 use crate::draft::{Draft, Scope};
 use crate::event::Fact;
-use crate::limits::MAX_GROUPS;
+use crate::limits::{MAX_DEPTH, MAX_GROUPS};
 use crate::reply::{Reply, refuse};
 use crate::{Answer, Filing, Group, News};
 
@@ -16,6 +18,10 @@ pub(crate) fn open(draft: &mut Draft, command: &Open) -> Reply {
     }
     if let Some(parent) = parent {
         draft.session(parent)?;
+        let mut above = successors(draft.peek(parent), |it| draft.peek(it.parent.as_ref()?));
+        if above.nth(MAX_DEPTH).is_some() {
+            refuse!(TooLarge, "workers nest at most {MAX_DEPTH} deep; choose a higher parent");
+        }
     }
     if draft.peek(session).is_none() {
         draft.create(session, parent.clone());
@@ -82,6 +88,10 @@ pub(crate) fn forget(s: &mut Scope) -> Reply {
     }
     wrap_up::judge_again(s);
     waits::show_orchestrator(s, false);
-    s.emit(Fact::Forgotten);
+    let worker = s.id.clone();
+    if let Some(mut parent) = s.orchestrator() {
+        parent.emit(Fact::WorkerForgotten { worker });
+    }
+    s.emit(Fact::Forgotten { ordinal: s.ordinal });
     Ok(Answer::Ok)
 }

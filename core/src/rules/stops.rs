@@ -7,7 +7,8 @@ use super::{agents, deadlines, holds, queue};
 use crate::command::{Close, Evict, Stop, StopAnswer};
 use crate::draft::{Draft, Scope};
 use crate::event::{EndOrder, Fact};
-use crate::ids::StopNumber;
+use crate::ids::clip;
+use crate::limits::MAX_ID_BYTES;
 use crate::reply::{Reply, refuse};
 use crate::session::{Claim, Claims, Interrupt, Rank, Send, Timer};
 use crate::{Answer, By, Hold, Session, SessionId, StopReason, StopReceipt};
@@ -47,7 +48,8 @@ pub(crate) fn stop(s: &mut Scope, command: &Stop) -> Reply {
     // S10. From the top down, so that each orchestrator is held before its workers' news can wake it.
     let mut ended_an_agent = end_background_work(s);
     let mut descendants = VecDeque::from(s.draft.workers_of(&s.id));
-    while let Some(id) = descendants.pop_front() {
+    // In a salvaged store, this session can be among its own descendants.
+    while let Some(id) = descendants.pop_front().filter(|id| *id != s.id) {
         descendants.extend(s.draft.workers_of(&id));
         let worker = &mut s.draft.session(&id)?;
         if make(worker, attempt) == Answer::Recorded {
@@ -166,12 +168,12 @@ fn claim_for(s: &Scope, attempt: Attempt) -> Claim {
         By::Orchestrator if from_parent => Rank::OwnOrchestrator,
         By::Orchestrator | By::Host => Rank::Other,
     };
-    let stop = StopNumber::from(s.latest_stop().get() + 1);
+    let stop = s.latest_stop().next();
     Claim { stop, reason: attempt.reason, rank, at: s.now() }
 }
 
 fn record(s: &mut Scope, attempt: Attempt) {
-    let (reason, caller) = (attempt.reason, attempt.caller.cloned());
+    let (reason, caller) = (attempt.reason, attempt.caller.map(|it| clip(it, MAX_ID_BYTES).into()));
     s.emit(Fact::StopRecorded { reason, turn: s.turn_id(), caller });
     // Q3.
     if reason.by() == By::Person {

@@ -84,15 +84,17 @@ pub(super) fn judge_turn(
 
 /// W6 and W7: a judgement that was put off is made from row 4.
 pub(super) fn judge_again(s: &mut Scope) {
-    if let Some(Owed::UntilAtRest(basis) | Owed::UntilWaitsEnd(basis)) = s.duty.owed.clone() {
-        owe(s, None);
-        judge(s, None, basis);
+    let Some(owed) = s.duty.owed.clone() else { return };
+    owe(s, None);
+    match owed {
+        Owed::UntilAtRest(basis) | Owed::UntilWaitsEnd(basis) => _ = judge(s, None, basis),
+        Owed::Entry(news, about) => digest::tell(s, news, about),
     }
 }
 
 /// W7: the next end will not come.
 pub(crate) fn judge_if_at_rest(s: &mut Scope) {
-    let put_off = matches!(s.duty.owed, Some(Owed::UntilAtRest(_)));
+    let put_off = matches!(s.duty.owed, Some(Owed::UntilAtRest(_) | Owed::Entry(..)));
     if put_off && !s.has_work() && s.next_in_queue().is_none() {
         judge_again(s);
     }

@@ -13,7 +13,7 @@ use crate::{AgentNumber, Data, Detail, Hold, Outcome, SendId, SendState, Timesta
 
 impl Session {
     pub(crate) fn evolve(&mut self, at: Timestamp, fact: &Fact) {
-        self.ordinal = Ordinal::from(self.ordinal.get() + 1);
+        self.ordinal = self.ordinal.next();
         self.apply(at, fact);
     }
 
@@ -23,7 +23,7 @@ impl Session {
         match fact {
             // The first three are the store's to fold. The last is kept only as an explanation.
             Fact::Opened { .. }
-            | Fact::Forgotten
+            | Fact::Forgotten { .. }
             | Fact::GroupPauseSet { .. }
             | Fact::Judged { .. } => {}
             Fact::Regrouped { groups } => self.groups = groups.as_slice().into(),
@@ -100,7 +100,7 @@ impl Session {
             Fact::StoppedBeforeTurn => self.stopped_before_turn = true,
 
             Fact::StopRecorded { reason, turn, caller } => {
-                let number = (self.latest_stop().get() + 1).into();
+                let number = self.latest_stop().next();
                 let (turn, caller) = (turn.clone(), caller.clone());
                 let stop = Stop { number, reason: *reason, turn, at, caller, answer: None };
                 push_within(STOP_WINDOW, Arc::make_mut(&mut self.stops), stop);
@@ -162,6 +162,16 @@ impl Session {
                 Arc::make_mut(&mut self.digest).retain(|entry| entry.cursor > *cursor);
             }
             Fact::WakeRelisted => self.wake_listed_at = ordinal,
+            Fact::DigestThinned { dropped, into } => {
+                let digest = Arc::make_mut(&mut self.digest);
+                let dropped = digest.remove(digest.iter().position(|it| it.cursor == *dropped)?)?;
+                let heir = digest.iter_mut().find(|it| it.cursor == *into)?;
+                heir.omitted = heir.omitted.saturating_add(dropped.omitted).saturating_add(1);
+            }
+            Fact::WorkerForgotten { worker } => {
+                let entries = Arc::make_mut(&mut self.digest).iter_mut();
+                entries.filter(|it| it.worker == *worker).for_each(|it| it.about.text = None);
+            }
         }
         Some(())
     }
@@ -254,7 +264,7 @@ impl Turn {
 
 /// Appends to a window, and drops its oldest item if it is full.
 pub(crate) fn push_within<T>(window: usize, items: &mut VecDeque<T>, item: T) {
-    if items.len() == window {
+    if items.len() >= window {
         items.pop_front();
     }
     items.push_back(item);

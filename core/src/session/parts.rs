@@ -1,11 +1,12 @@
-//! The records inside a session. Those that derive `Serialize` are stored in events as they are.
+//! The records inside a session. Events and snapshots store them as they are, so their shapes are
+//! part of the format.
 
 use serde::{Deserialize, Serialize};
 
 use crate::ids::{Ordinal, StopNumber};
 use crate::*;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Agent {
     pub number: AgentNumber,
     pub process: Option<Data>,
@@ -20,7 +21,8 @@ pub(crate) struct Agent {
     pub effect_listed_at: Ordinal,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub(crate) enum Contact {
     Live,
     /// Stops after this one were made while it was lost (T4).
@@ -31,14 +33,14 @@ pub(crate) enum Contact {
     Gone,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Interrupt {
     pub stop: StopNumber,
     pub turn: Option<TurnId>,
     pub answered: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Turn {
     pub id: TurnId,
     pub agent: AgentNumber,
@@ -54,7 +56,8 @@ pub(crate) struct Turn {
 }
 
 /// The weightiest report made during a turn.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub(crate) enum Reported {
     Nothing,
     Progress,
@@ -93,7 +96,7 @@ pub(crate) struct Verdict {
     pub detail: Option<Detail>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Send {
     pub id: SendId,
     pub by: By,
@@ -117,7 +120,7 @@ impl Send {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Stop {
     pub number: StopNumber,
     pub reason: StopReason,
@@ -147,11 +150,11 @@ pub(crate) struct Claim {
 
 /// The claims on one turn or send. One that yielded is kept, and counts again if evidence voids
 /// the one above it (T4).
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Claims(pub Vec<Claim>);
 
 /// When each hold was set.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Holds {
     pub stopped: Option<Ordinal>,
     pub failed: Option<Ordinal>,
@@ -167,7 +170,7 @@ pub(crate) struct Wait {
 }
 
 /// Where a worker stands with its orchestrator.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Duty {
     pub report_stands: bool,
     pub user_held: bool,
@@ -184,6 +187,8 @@ pub(crate) enum Owed {
     UntilAtRest(Basis),
     /// The worker is waiting (W6).
     UntilWaitsEnd(Basis),
+    /// A send ended without a turn, while other work was open that may not reach a judged end (W7).
+    Entry(News, About),
 }
 
 /// What rows 4 to 10 of W3 need to know of a turn. It may outlive the turn's window.
@@ -197,7 +202,7 @@ pub(crate) struct Basis {
     pub notice: Notice,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct WrapUp {
     pub send: SendId,
     pub basis: Basis,
@@ -217,6 +222,8 @@ pub(crate) struct Entry {
     pub worker: SessionId,
     pub kind: News,
     pub about: About,
+    /// Earlier entries that it stands for, which a full digest dropped.
+    pub omitted: u64,
 }
 
 /// The particulars of a digest entry.

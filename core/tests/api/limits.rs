@@ -11,20 +11,89 @@ fn assert_at_most(bytes: usize, request: impl Fn(String) -> Request) {
 
 #[test]
 fn a_name_has_1_to_1024_bytes() {
-    let requests: [fn(String) -> Request; 8] = [
+    let requests: [fn(String) -> Request; 7] = [
         |name| Open::new(name).into(),
         |name| Open::new("c").groups([name.into()]).into(),
         |name| Pause::new(name).into(),
         |name| SendMessage::new("c", name, By::Person).into(),
         |name| TurnStart::new("c", 1, name).into(),
         |name| Wait::new("c", name, WaitKind::Shell).into(),
-        |name| Close::new("c").caller(name).into(),
         |name| Request::new(Tick::new()).key(name),
     ];
     for request in requests {
         assert_at_most(1024, request);
         assert_eq!(Books::chat().refusal(request(String::new())), Some(Reason::Invalid));
     }
+}
+
+#[test]
+fn no_limit_refuses_a_stop_or_a_turns_end() {
+    let long = "x".repeat(1025);
+    let mut books = Books::worker(Settings::default());
+    assert_eq!(books.run(Stop::new("w", By::Person).turn(&*long)), Answer::TooLate);
+    let stop = Request::new(Stop::new("w", By::Person).caller(&*long)).key(&*long);
+    assert_eq!(books.run(stop.clone()), Answer::Recorded);
+    assert_eq!(books.run(stop), Answer::Already, "an overlong key is not remembered");
+    assert_eq!(books.view("w").stops[0].caller.as_deref(), Some(&long[..1024]));
+    let end = Request::new(TurnEnd::new("w", 1, "t1", End::Cancelled)).key(&*long);
+    assert_eq!(books.run(end), Answer::Ok);
+    assert_eq!(books.refusal(Close::new("w").caller("")), Some(Reason::Invalid));
+}
+
+#[test]
+fn a_refusal_quotes_4_kib_at_most() {
+    let stop = Stop::new("x".repeat(1 << 20), By::Person);
+    assert_eq!(Books::chat().unit(&[stop.into()]).unwrap_err().message.len(), 4096);
+}
+
+#[test]
+fn the_waiting_sends_hold_64_mib() {
+    let (mut books, text) = (Books::chat(), Text::from("x".repeat(4_194_304)));
+    for n in 0..16 {
+        books.run(SendMessage::new("c", format!("m{n}"), By::Person).text(&text));
+    }
+    let one_more = SendMessage::new("c", "more", By::Person).text("x");
+    assert_eq!(books.refusal(one_more), Some(Reason::TooLarge));
+}
+
+#[test]
+fn workers_nest_64_deep() {
+    let mut books = Books::default();
+    books.run(Open::new("0"));
+    let open = |depth: u32| Open::new(depth.to_string()).parent((depth - 1).to_string());
+    (1..=64).for_each(|depth| _ = books.run(open(depth)));
+    assert_eq!(books.refusal(open(65)), Some(Reason::TooLarge));
+}
+
+#[test]
+fn a_full_digest_keeps_each_workers_latest_report_and_end_and_counts_the_rest() {
+    let mut books = Books::worker(Settings::default());
+    books.run(Open::new("quiet").parent("o"));
+    books.run(Report::new("quiet", ReportState::Done, "said once"));
+    books.now = 1_800_000;
+    books.run(Tick::new());
+    books.run(TurnEnd::new("w", 1, "t1", End::Failed));
+    for n in 1..=1100 {
+        books.run(Report::new("w", ReportState::Progress, n.to_string()));
+    }
+    let digest = books.view("o").digest;
+    let brief = |it: &view::EntryView| (it.kind, it.text.as_deref().map(String::from), it.omitted);
+    let kept = [
+        (News::Report, Some("said once".into()), 0),
+        (News::Stalled, None, 0),
+        (News::Failed, None, 0),
+        (News::Report, Some("80".into()), 79),
+    ];
+    assert_eq!(Vec::from_iter(digest[..4].iter().map(brief)), kept);
+    assert_eq!((digest.len(), digest[1023].text.as_deref()), (1024, Some("1100")));
+    assert_eq!(books.replayed(), books.state);
+}
+
+#[test]
+fn a_digest_is_also_full_at_64_mib() {
+    let (mut books, text) = (Books::worker(Settings::default()), Text::from("x".repeat(4_194_304)));
+    (0..17).for_each(|_| _ = books.run(Report::new("w", ReportState::Progress, &text)));
+    assert_eq!(books.view("o").digest.len(), 16);
 }
 
 #[test]

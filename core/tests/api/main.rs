@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used, reason = "a test's helpers")]
 
 mod effect_ids;
+mod erasure;
 mod limits;
 mod settings;
 mod times;

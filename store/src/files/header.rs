@@ -1,11 +1,14 @@
-//! The manifest and a segment's header. Both are one sealed block:
+//! The manifest, and the headers of segments and snapshots. Each is one sealed block:
 //!
 //! ```text
 //! magic [8] | version u16 | count u16 | count numbers, each u64 | CRC-32 of all that, u32
 //! ```
 
+use lastword_core::Timestamp;
+
+use super::store_folder::StoreFolder;
 use crate::fields::Fields;
-use crate::{FORMAT_VERSION, Position, Unreadable};
+use crate::{Error, FIRST_VERSION, FORMAT_VERSION, Position, Unreadable};
 
 /// Says which segments make up the log, so that a missing one is noticed even if it is the last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,12 +24,12 @@ impl Manifest {
     const MAGIC: &[u8; 8] = b"lastword";
 
     pub fn encode(&self) -> Vec<u8> {
-        seal(Self::MAGIC, &[self.salt, self.first, self.last])
+        seal(Self::MAGIC, FIRST_VERSION, &[self.salt, self.first, self.last])
     }
 
     pub fn decode(bytes: &[u8]) -> Result<Self, Unreadable> {
         let [salt, first, last] = unseal(Self::MAGIC, bytes)?;
-        if first > last {
+        if first == 0 || first > last || last == u64::MAX {
             return Err(Unreadable::Malformed("it lists no segment".into()));
         }
         Ok(Self { salt, first, last })
@@ -41,24 +44,71 @@ pub(super) struct SegmentHeader {
     pub first: Position,
     /// The file's length, which never changes.
     pub size: u64,
+    /// Every record of an earlier segment is older than this.
+    pub begun_at: Timestamp,
 }
 
 impl SegmentHeader {
-    pub const BYTES: u64 = 48;
+    pub const BYTES: u64 = 56;
     const MAGIC: &[u8; 8] = b"lw-segmt";
 
     pub fn encode(&self) -> Vec<u8> {
-        seal(Self::MAGIC, &[self.salt, self.number, self.first, self.size])
+        let Self { salt, number, first, size, begun_at } = *self;
+        seal(Self::MAGIC, FIRST_VERSION, &[salt, number, first, size, begun_at.get()])
     }
 
     pub fn decode(bytes: &[u8]) -> Result<Self, Unreadable> {
-        let [salt, number, first, size] = unseal(Self::MAGIC, bytes)?;
-        Ok(Self { salt, number, first, size })
+        let [salt, number, first, size, begun_at] = unseal(Self::MAGIC, bytes)?;
+        Ok(Self { salt, number, first, size, begun_at: begun_at.into() })
+    }
+
+    /// Reads it without the rest of its segment.
+    pub fn read(folder: &StoreFolder, number: u64) -> Result<Self, Error> {
+        let name = segment_name(number);
+        let start = folder.disk.read_start(&name, Self::BYTES);
+        let start = start.map_err(|cause| folder.io("read", &name, cause))?;
+        Self::decode(&start).map_err(|why| folder.unreadable(&name, 0, why))
     }
 
     pub fn name(&self) -> String {
         segment_name(self.number)
     }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct SnapshotHeader {
+    pub salt: u64,
+    /// The segment that was being written.
+    pub segment: u64,
+    /// The last record that it includes.
+    pub position: Position,
+    /// Of the body.
+    pub length: u64,
+    pub checksum: u64,
+}
+
+impl SnapshotHeader {
+    pub const BYTES: u64 = 56;
+    const MAGIC: &[u8; 8] = b"lw-state";
+
+    /// It may include any event that its writer knew, so no older release may build on it.
+    pub fn encode(&self) -> Vec<u8> {
+        let Self { salt, segment, position, length, checksum } = *self;
+        seal(Self::MAGIC, FORMAT_VERSION, &[salt, segment, position, length, checksum])
+    }
+
+    pub fn decode(bytes: &[u8]) -> Result<Self, Unreadable> {
+        let [salt, segment, position, length, checksum] = unseal(Self::MAGIC, bytes)?;
+        Ok(Self { salt, segment, position, length, checksum })
+    }
+}
+
+pub(super) fn snapshot_name(position: Position) -> String {
+    format!("{position:020}.snapshot")
+}
+
+pub(super) fn snapshot_position(name: &str) -> Option<Position> {
+    name.strip_suffix(".snapshot")?.parse().ok().filter(|&position| snapshot_name(position) == name)
 }
 
 pub(super) fn segment_name(number: u64) -> String {
@@ -69,9 +119,9 @@ pub(super) fn segment_number(name: &str) -> Option<u64> {
     name.strip_suffix(".log")?.parse().ok().filter(|&number| segment_name(number) == name)
 }
 
-fn seal(magic: &[u8; 8], numbers: &[u64]) -> Vec<u8> {
+fn seal(magic: &[u8; 8], version: u16, numbers: &[u64]) -> Vec<u8> {
     let mut block = magic.to_vec();
-    block.extend(FORMAT_VERSION.to_le_bytes());
+    block.extend(version.to_le_bytes());
     block.extend((numbers.len() as u16).to_le_bytes());
     block.extend(numbers.iter().flat_map(|number| number.to_le_bytes()));
     block.extend(crc32fast::hash(&block).to_le_bytes());

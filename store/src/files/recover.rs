@@ -7,6 +7,16 @@ use super::scan::Scanned;
 use super::store_folder::StoreFolder;
 use crate::Error;
 
+/// What opening a store found out of order, and worked around.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Recovery {
+    /// What was cut from the end of the log, if the last host died in the middle of a write.
+    pub torn_tail: Option<TornTail>,
+    /// Why each snapshot that was passed over could not be used. Nothing is lost by it.
+    pub unusable_snapshots: Vec<Error>,
+}
+
 /// The remains of a batch that was being written at a crash. Nobody was told that it was stored.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -45,8 +55,7 @@ fn save(folder: &StoreFolder, tail: &Scanned) -> Result<TornTail, Error> {
     let (segment, bytes) = (tail.header.name(), tail.leftovers());
     // With the checksum in the name, a second tear at this offset does not replace the first.
     let name = format!("{segment}.{}-{:08x}.torn", tail.end, crc32fast::hash(bytes));
-    folder.stage(&name, bytes)?;
-    folder.publish(&name)?;
+    folder.replace(&name, bytes)?;
     Ok(TornTail {
         segment: folder.path(&segment),
         offset: tail.end as u64,

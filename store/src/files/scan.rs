@@ -1,20 +1,42 @@
 //! Reads the log, and tells a torn tail from damage. It writes nothing.
 
+use std::collections::HashSet;
+
 use super::frame::Frame;
-use super::header::{Manifest, SegmentHeader, segment_name, segment_number};
+use super::header::{Manifest, SegmentHeader, segment_name, segment_number, snapshot_position};
+use super::snapshot::{self, Taken};
 use super::store_folder::StoreFolder;
 use crate::record::MAX_RECORD_BYTES;
-use crate::{Error, Position, Replayer};
+use crate::{Error, Position, Replayer, Unreadable};
 
 const MAX_MANIFEST_BYTES: u64 = 1 << 20;
-const MAX_SEGMENT_BYTES: u64 = MAX_RECORD_BYTES as u64 + (1 << 20);
-const FIRST_FRAME: usize = SegmentHeader::BYTES as usize;
+pub(super) const MAX_SEGMENT_BYTES: u64 = MAX_RECORD_BYTES as u64 + (1 << 20);
+pub(super) const FIRST_FRAME: usize = SegmentHeader::BYTES as usize;
+/// How often a reader starts again because a writer dropped files that it had yet to read.
+const MAX_READ_ATTEMPTS: usize = 64;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Writer {
     /// The caller holds the lock.
     Absent,
     MayBeLive,
+}
+
+/// What a store consists of.
+pub(super) struct Listing {
+    pub folder: StoreFolder,
+    pub manifest: Manifest,
+    /// Oldest first.
+    pub snapshots: Vec<Position>,
+    writer: Writer,
+}
+
+pub(super) struct Replayed {
+    pub tail: Scanned,
+    /// The snapshot that replay started from, and the bytes of log that followed it.
+    pub snapshot: Option<Taken>,
+    pub bytes: u64,
+    pub unusable_snapshots: Vec<Error>,
 }
 
 /// A segment, as far as its frames are valid and in order.
@@ -29,90 +51,175 @@ pub(super) struct Scanned {
     pub ends_with_close: bool,
 }
 
-/// The manifest, or `None` if no store was ever completed in this folder.
-pub(super) fn manifest(folder: &StoreFolder) -> Result<Option<Manifest>, Error> {
-    let read = || {
-        let bytes = folder.read(Manifest::NAME, MAX_MANIFEST_BYTES)?;
-        let decoded = bytes.map(|bytes| Manifest::decode(&bytes)).transpose();
-        decoded.map_err(|why| folder.unreadable(Manifest::NAME, 0, why))
-    };
-    let manifest = read()?;
-    // A crash can leave an empty segment that is not yet listed. One with records means that the
-    // manifest is not the latest, unless a live writer has only just replaced it.
-    let listed = manifest.map_or(0, |manifest| manifest.last);
-    for name in folder.list()? {
-        if segment_number(&name).is_none_or(|number| number <= listed) {
-            continue;
-        }
-        let bytes = folder.read(&name, MAX_SEGMENT_BYTES)?.unwrap_or_default();
-        if bytes.iter().skip(FIRST_FRAME).any(|&byte| byte != 0) && read()? == manifest {
-            let problem = format!("it is missing or outdated, since {name} holds records");
-            return Err(folder.damaged(Manifest::NAME, 0, problem));
-        }
-    }
-    Ok(manifest)
-}
-
-/// Replays every record, and returns the last segment.
-pub(super) fn log(
+/// Runs `read`, and again if it failed while a writer was replacing or dropping files.
+pub(super) fn beside_writer<T>(
     folder: &StoreFolder,
-    manifest: &Manifest,
-    replayer: &mut dyn Replayer,
-    writer: Writer,
-) -> Result<Scanned, Error> {
-    let mut segment = load(folder, manifest, manifest.first)?;
-    if segment.next != 1 {
-        return Err(folder.damaged(&segment.header.name(), 0, "the records before it are missing"));
-    }
-    segment.replay(folder, replayer)?;
-    for number in (manifest.first..=manifest.last).skip(1) {
-        let following = load(folder, manifest, number)?;
-        // A segment is synced before the next is begun, so it has no torn tail.
-        if following.next != segment.next || !segment.leftovers().is_empty() {
-            return Err(segment.damaged(folder));
+    mut read: impl FnMut(&Listing) -> Result<T, Error>,
+) -> Result<T, Error> {
+    let names = || folder.list().ok().map(HashSet::<_>::from_iter);
+    let mut attempts = 1;
+    loop {
+        let before = (names(), manifest(folder).ok());
+        let result = Listing::read(folder, Writer::MayBeLive).and_then(|listing| read(&listing));
+        let is_damaged = matches!(result, Err(Error::Damaged { .. }));
+        if !is_damaged
+            || attempts == MAX_READ_ATTEMPTS
+            || before == (names(), manifest(folder).ok())
+        {
+            return result;
         }
-        segment = following;
-        segment.replay(folder, replayer)?;
+        attempts += 1;
     }
-
-    if segment.end_was_synced_over() {
-        // One read can see the space for a batch still empty, and later batches written.
-        let outrun = writer == Writer::MayBeLive && {
-            let again = load(folder, manifest, manifest.last)?;
-            Frame::read(&again.header, &again.bytes, segment.end).is_some()
-        };
-        if !outrun {
-            return Err(segment.damaged(folder));
-        }
-    }
-    Ok(segment)
 }
 
-fn load(folder: &StoreFolder, manifest: &Manifest, number: u64) -> Result<Scanned, Error> {
-    let name = segment_name(number);
-    let bytes = folder.read(&name, MAX_SEGMENT_BYTES)?;
-    let bytes = bytes.ok_or_else(|| folder.damaged(&name, 0, "the file is missing"))?;
-    let header = SegmentHeader::decode(&bytes).map_err(|why| folder.unreadable(&name, 0, why))?;
-    if (header.salt, header.number) != (manifest.salt, number) {
-        return Err(folder.damaged(&name, 0, "it belongs to another store, or has been renamed"));
+pub(super) fn manifest(folder: &StoreFolder) -> Result<Option<Manifest>, Error> {
+    let bytes = folder.read(Manifest::NAME, MAX_MANIFEST_BYTES)?;
+    let decoded = bytes.map(|bytes| Manifest::decode(&bytes)).transpose();
+    decoded.map_err(|why| folder.unreadable(Manifest::NAME, 0, why))
+}
+
+impl Listing {
+    pub fn read(folder: &StoreFolder, writer: Writer) -> Result<Self, Error> {
+        // The names come first, so that no snapshot among them is newer than the manifest.
+        let names = folder.list()?;
+        let manifest = manifest(folder)?;
+        let mut snapshots: Vec<_> = names.iter().filter_map(|it| snapshot_position(it)).collect();
+        snapshots.sort_unstable();
+
+        // A crash can leave an empty segment that is not yet listed, but none with records.
+        let listed = manifest.map_or(0, |manifest| manifest.last);
+        for name in &names {
+            let proves_more = match segment_number(name) {
+                Some(number) if number > listed + 1 => true,
+                Some(number) if number > listed => {
+                    let bytes = folder.read(name, MAX_SEGMENT_BYTES)?.unwrap_or_default();
+                    bytes.iter().skip(FIRST_FRAME).any(|&byte| byte != 0)
+                }
+                _ => manifest.is_none() && snapshot_position(name).is_some(),
+            };
+            if proves_more {
+                let problem = format!("it is missing or outdated, since there is {name}");
+                return Err(folder.damaged(Manifest::NAME, 0, problem));
+            }
+        }
+        let manifest = manifest.ok_or_else(|| folder.no_store())?;
+
+        // Segments before the snapshot are not read, but their absence is cheap to notice.
+        let present: HashSet<_> =
+            folder.list()?.iter().filter_map(|it| segment_number(it)).collect();
+        if let Some(missing) = (manifest.first..=manifest.last).find(|it| !present.contains(it)) {
+            return Err(folder.damaged(&segment_name(missing), 0, "the file is missing"));
+        }
+        Ok(Self { folder: folder.clone(), manifest, snapshots, writer })
     }
-    let length = bytes.len() as u64;
-    if length != header.size {
-        let problem = format!("the file should have {} bytes, not {length}", header.size);
-        return Err(folder.damaged(&name, length.min(header.size), problem));
+
+    /// Replays the newest snapshot that can be used, and the records after it.
+    pub fn replay(&self, replayer: &mut dyn Replayer) -> Result<Replayed, Error> {
+        let (mut start, mut unusable_snapshots) = (None, Vec::new());
+        for &position in self.snapshots.iter().rev() {
+            match snapshot::load(&self.folder, &self.manifest, position) {
+                Ok((taken, snapshot)) => {
+                    replayer.start_from(snapshot);
+                    start = Some(taken);
+                    break;
+                }
+                Err(error) => unusable_snapshots.push(error),
+            }
+        }
+        if start.is_none() && self.manifest.first > 1 {
+            return Err(unusable_snapshots.into_iter().next().unwrap_or_else(|| self.beheaded()));
+        }
+
+        let (from, included) = start.map_or((1, 0), |it| (it.place.segment, it.place.position));
+        let mut bytes = 0;
+        let tail = self.scan(from, |segment| {
+            segment.walk(&self.folder, |position, record| {
+                if position <= included {
+                    return Ok(());
+                }
+                bytes += super::frame::length_for(record);
+                replayer.record(position, record)
+            })
+        })?;
+        // The snapshot proves that the records in it were synced.
+        if tail.next <= included {
+            return Err(tail.damaged(&self.folder));
+        }
+        Ok(Replayed { tail, snapshot: start, bytes, unusable_snapshots })
     }
-    let (end, next) = (FIRST_FRAME, header.first);
-    Ok(Scanned { header, bytes, last_batch: end, end, next, ends_with_close: true })
+
+    /// Gives each segment from this one on to `visit`, which must walk it. Returns the last.
+    pub fn scan(
+        &self,
+        from: u64,
+        mut visit: impl FnMut(&mut Scanned) -> Result<(), Error>,
+    ) -> Result<Scanned, Error> {
+        let mut segment = self.load(from)?;
+        visit(&mut segment)?;
+        for number in from + 1..=self.manifest.last {
+            let following = self.load(number)?;
+            // A segment is synced before the next is begun, so it has no torn tail.
+            if following.next != segment.next || !segment.leftovers().is_empty() {
+                return Err(segment.damaged(&self.folder));
+            }
+            segment = following;
+            visit(&mut segment)?;
+        }
+
+        if segment.end_was_synced_over() {
+            // One read can see the space for a batch still empty, and later batches written.
+            let outrun = self.writer == Writer::MayBeLive && {
+                let again = self.load(self.manifest.last)?;
+                Frame::read(&again.header, &again.bytes, segment.end).is_some()
+            };
+            if !outrun {
+                return Err(segment.damaged(&self.folder));
+            }
+        }
+        Ok(segment)
+    }
+
+    /// The error for a log whose start was dropped, and whose snapshots are gone.
+    pub fn beheaded(&self) -> Error {
+        let problem = "the segments before it were dropped, and no snapshot stands in for them";
+        self.folder.damaged(&segment_name(self.manifest.first), 0, problem)
+    }
+
+    fn load(&self, number: u64) -> Result<Scanned, Error> {
+        let (folder, name) = (&self.folder, segment_name(number));
+        let bytes = folder.read(&name, MAX_SEGMENT_BYTES)?;
+        let bytes = bytes.ok_or_else(|| folder.damaged(&name, 0, "the file is missing"))?;
+        let header =
+            SegmentHeader::decode(&bytes).map_err(|why| folder.unreadable(&name, 0, why))?;
+        if (header.salt, header.number) != (self.manifest.salt, number) || header.first == 0 {
+            return Err(folder.damaged(
+                &name,
+                0,
+                "it belongs to another store, or has been renamed",
+            ));
+        }
+        let length = bytes.len() as u64;
+        if length != header.size {
+            let problem = format!("the file should have {} bytes, not {length}", header.size);
+            return Err(folder.damaged(&name, length.min(header.size), problem));
+        }
+        let (end, next) = (FIRST_FRAME, header.first);
+        Ok(Scanned { header, bytes, last_batch: end, end, next, ends_with_close: true })
+    }
 }
 
 impl Scanned {
-    fn replay(&mut self, folder: &StoreFolder, replayer: &mut dyn Replayer) -> Result<(), Error> {
+    /// Gives each record to `take`, up to the first frame that is not valid.
+    pub fn walk(
+        &mut self,
+        folder: &StoreFolder,
+        mut take: impl FnMut(Position, &[u8]) -> Result<(), Unreadable>,
+    ) -> Result<(), Error> {
         while let Some(frame) = Frame::read(&self.header, &self.bytes, self.end) {
             if frame.position != self.next || frame.position == Position::MAX {
                 return Err(self.damaged(folder));
             }
-            replayer
-                .record(frame.position, frame.record)
+            take(frame.position, frame.record)
                 .map_err(|why| folder.unreadable(&self.header.name(), self.end as u64, why))?;
             if frame.position == frame.batch_start {
                 self.last_batch = self.end;
@@ -126,8 +233,7 @@ impl Scanned {
 
     /// What follows the last frame, without the zeros at its end.
     pub fn leftovers(&self) -> &[u8] {
-        let rest = &self.bytes[self.end..];
-        &rest[..rest.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)]
+        without_trailing_zeros(&self.bytes[self.end..])
     }
 
     /// The sectors of an unsynced batch persist in any order, so frames of the same batch can
@@ -138,8 +244,12 @@ impl Scanned {
         later.any(|frame| frame.batch_start > self.next)
     }
 
-    fn damaged(&self, folder: &StoreFolder) -> Error {
-        let problem = format!("record {} is not there, but later ones are", self.next);
+    pub fn damaged(&self, folder: &StoreFolder) -> Error {
+        let problem = format!("record {} is not valid, and later ones were written", self.next);
         folder.damaged(&self.header.name(), self.end as u64, problem)
     }
+}
+
+pub(super) fn without_trailing_zeros(bytes: &[u8]) -> &[u8] {
+    &bytes[..bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)]
 }

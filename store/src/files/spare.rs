@@ -26,12 +26,7 @@ impl Spare {
     pub fn prepare(&mut self, folder: &StoreFolder, size: u64) {
         if self.zeroing.is_none() {
             let folder = folder.clone();
-            let zero = move || {
-                let mut zeroed = Zeroed { file: folder.disk.create(NAME)?, size: 0 };
-                zeroed.grow_to(size)?;
-                zeroed.file.sync()?;
-                Ok(zeroed)
-            };
+            let zero = move || Zeroed::create(&folder)?.fill(size, &[]);
             self.zeroing = thread::Builder::new().name("lastword-spare".into()).spawn(zero).ok();
         }
     }
@@ -43,17 +38,9 @@ impl Spare {
         header: &SegmentHeader,
     ) -> Result<Box<dyn DiskFile>, Error> {
         let prepared = self.zeroing.take().and_then(|zeroing| zeroing.join().ok()?.ok());
-        let finish = || {
-            let mut zeroed = match prepared {
-                Some(zeroed) => zeroed,
-                None => Zeroed { file: folder.disk.create(NAME)?, size: 0 },
-            };
-            zeroed.grow_to(header.size)?;
-            zeroed.file.write_at(0, &header.encode())?;
-            zeroed.file.sync()?;
-            Ok(zeroed.file)
-        };
-        let file = finish().map_err(|cause| folder.abandon(NAME, cause))?;
+        let zeroed = prepared.map_or_else(|| Zeroed::create(folder), Ok);
+        let filled = zeroed.and_then(|zeroed| zeroed.fill(header.size, &header.encode()));
+        let Zeroed { file, .. } = filled.map_err(|cause| folder.abandon(NAME, cause))?;
         folder.rename(NAME, &header.name())?;
         Ok(file)
     }
@@ -69,12 +56,19 @@ impl Drop for Spare {
 }
 
 impl Zeroed {
-    fn grow_to(&mut self, size: u64) -> io::Result<()> {
+    fn create(folder: &StoreFolder) -> io::Result<Self> {
+        Ok(Self { file: folder.disk.create(NAME)?, size: 0 })
+    }
+
+    /// Makes it durable at this size, with these bytes at its start.
+    fn fill(mut self, size: u64, start: &[u8]) -> io::Result<Self> {
         while self.size < size {
             let step = (size - self.size).min(ZEROS.len() as u64);
             self.file.write_at(self.size, &ZEROS[..step as usize])?;
             self.size += step;
         }
-        Ok(())
+        self.file.write_at(0, start)?;
+        self.file.sync()?;
+        Ok(self)
     }
 }

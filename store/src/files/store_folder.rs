@@ -4,7 +4,7 @@ use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::{Disk, Error, Unreadable};
+use crate::{Disk, DiskFile, Error, Unreadable};
 
 #[derive(Clone)]
 pub(super) struct StoreFolder {
@@ -57,9 +57,18 @@ impl StoreFolder {
 
     /// Durably writes a file's next contents beside it. Nothing has changed if this fails.
     pub fn stage(&self, name: &str, bytes: &[u8]) -> Result<(), Error> {
+        self.stage_with(name, |file| file.write_at(0, bytes))
+    }
+
+    /// As [`StoreFolder::stage`], for contents that are written in pieces.
+    pub fn stage_with(
+        &self,
+        name: &str,
+        write: impl FnOnce(&mut dyn DiskFile) -> io::Result<()>,
+    ) -> Result<(), Error> {
         let staged = staged(name);
         let written = self.disk.create(&staged).and_then(|mut file| {
-            file.write_at(0, bytes)?;
+            write(&mut *file)?;
             file.sync()
         });
         written.map_err(|cause| self.abandon(&staged, cause))
@@ -75,6 +84,25 @@ impl StoreFolder {
         self.sync_names()
     }
 
+    pub fn replace(&self, name: &str, bytes: &[u8]) -> Result<(), Error> {
+        self.stage(name, bytes)?;
+        self.publish(name)
+    }
+
+    /// Durably removes the files with such names.
+    pub fn remove_all(&self, unwanted: impl Fn(&str) -> bool) -> Result<(), Error> {
+        for name in self.list()?.iter().filter(|name| unwanted(name)) {
+            self.disk.remove(name).map_err(|cause| self.io("remove", name, cause))?;
+        }
+        self.sync_names()
+    }
+
+    #[track_caller]
+    pub fn sync_parents(&self) -> Result<(), Error> {
+        self.disk.sync_parents().map_err(|cause| Error::io("sync", self.disk.path(), cause))
+    }
+
+    #[track_caller]
     pub fn sync_names(&self) -> Result<(), Error> {
         self.disk.sync_names().map_err(|cause| Error::io("sync", self.disk.path(), cause))
     }

@@ -1,0 +1,51 @@
+//! Checking, copying, compacting and salvaging a whole store.
+
+mod backup;
+mod compact;
+mod salvage;
+mod verify;
+mod wreck;
+
+pub use backup::backup;
+pub use compact::{Compacted, compact};
+pub use salvage::{Loss, Salvaged, salvage};
+pub use verify::{Verified, verify};
+
+use lastword_core::Snapshot;
+
+use super::FileLog;
+use super::store_folder::StoreFolder;
+use crate::{Error, Log};
+
+/// How far an operation has come, in segments.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Progress {
+    /// Those that it is through with.
+    pub done: u64,
+    /// All that it will go through.
+    pub total: u64,
+}
+
+/// A copy is never mixed with what a folder holds already.
+fn require_empty(folder: &StoreFolder) -> Result<(), Error> {
+    match folder.list() {
+        Ok(names) if !names.is_empty() => Err(Error::NotEmpty { path: folder.disk.path().into() }),
+        Ok(_) | Err(Error::NoStore { .. }) => Ok(()),
+        Err(error) => Err(error),
+    }
+}
+
+impl FileLog {
+    /// Begins a new segment with a snapshot and its fallback, so that nothing older is needed.
+    fn rebase(&mut self, snapshot: &Snapshot) -> Result<(), Error> {
+        self.seal()?;
+        for _ in ["fallback", "latest"] {
+            // A snapshot is named by its position, so each needs its own.
+            self.append(&[], self.now)?;
+            self.sync()?;
+            self.snapshots.take(&self.snapshot_job(snapshot.clone()))?;
+        }
+        Ok(())
+    }
+}
