@@ -9,7 +9,7 @@ mod replay;
 
 pub use crashes::{Tally, survive_crashes};
 pub use disk::{Fault, SimDisk, SyncSite};
-pub use replay::{Records, live_equals_replay};
+pub use replay::{Records, kinds, live_equals_replay};
 
 use std::sync::Arc;
 use std::time::Duration;

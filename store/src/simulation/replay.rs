@@ -1,14 +1,16 @@
 //! The live state is the replayed state: from the start, from a snapshot at any point, and under
 //! other settings.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
 use arbitrary::{Result, Unstructured};
 use bincode::config::standard;
-use lastword_core::{Labels, Settings, Snapshot, State, Timestamp};
+use lastword_core::{Event, Labels, Settings, Snapshot, State, Timestamp};
 
 use super::{SimDisk, later, open, small_files, unit};
+use crate::record::{self, Stored};
 use crate::{FileLog, Position, Replay, Replayer, Unreadable, maintenance};
 
 /// Runs commands through the engine, the encoding and the log until the input runs out, and
@@ -87,6 +89,19 @@ impl Records {
         let log = disk.files().into_iter().filter(|(name, _)| !name.ends_with(".snapshot"));
         FileLog::read(Arc::new(SimDisk::with_files(log))).unwrap()
     }
+}
+
+/// The last event of each kind, by the kind's number.
+pub fn kinds(records: &Records) -> BTreeMap<u8, Event> {
+    let mut examples = BTreeMap::new();
+    let mut keep = |stored| {
+        if let Stored::Known(event) = stored {
+            let body = bincode::serde::encode_to_vec(&event.change, standard()).unwrap();
+            examples.insert(body[0], event);
+        }
+    };
+    records.0.iter().for_each(|it| record::decode(it, &mut keep).unwrap());
+    examples
 }
 
 impl Replayer for Records {

@@ -1,4 +1,85 @@
 //! The store, on the simulated disk and the real one.
 #![allow(clippy::unwrap_used, clippy::panic, reason = "a test's helpers")]
 
+mod damage;
+mod maintenance;
+mod real_disk;
 mod simulated;
+mod snapshots;
+mod versions;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use lastword_core::command::{Annotate, Open};
+use lastword_core::{Labels, Request, Settings, State};
+use lastword_store::simulation::{SimDisk, small_files};
+use lastword_store::{Engine, Error, FileLog, FileOptions, Replay};
+
+type Files = BTreeMap<String, Vec<u8>>;
+
+fn open(disk: &SimDisk, options: FileOptions) -> Result<(Engine, lastword_store::Recovery), Error> {
+    let mut replay = Replay::default();
+    let log = FileLog::open(shared(disk), options, &mut replay)?;
+    let recovery = log.recovery().clone();
+    Ok((Engine::new(log, replay, Settings::default()), recovery))
+}
+
+fn shared(disk: &SimDisk) -> Arc<SimDisk> {
+    Arc::new(disk.clone())
+}
+
+fn without_snapshots() -> FileOptions {
+    FileOptions { snapshot_after_bytes: u64::MAX, ..small_files() }
+}
+
+/// Runs one command in a batch of its own, at this time.
+fn run(engine: &mut Engine, now: u64, request: impl Into<Request>) {
+    engine.submit(now.into(), &[request.into()]).unwrap();
+    engine.commit().unwrap();
+    engine.tidy(now.into());
+}
+
+/// A closed store, in which session `c` has been given each number up to this as its data.
+fn counted_to(last: u64, options: FileOptions) -> SimDisk {
+    let disk = SimDisk::new(0);
+    let (mut engine, _) = open(&disk, options).unwrap();
+    run(&mut engine, 0, Open::new("c"));
+    (1..=last).for_each(|n| run(&mut engine, n * 1000, Annotate::new("c", n.to_string())));
+    engine.close();
+    disk
+}
+
+fn count(state: &State, session: &str) -> u64 {
+    let data = state.session(session).and_then(|it| it.view(&Labels::default()).data);
+    data.map_or(0, |data| data.trim().parse().unwrap())
+}
+
+fn count_on(disk: &SimDisk) -> u64 {
+    count(open(disk, without_snapshots()).unwrap().0.state(), "c")
+}
+
+fn named(files: &Files, ending: &str) -> Vec<String> {
+    files.keys().filter(|name| name.ends_with(ending)).cloned().collect()
+}
+
+fn altered(disk: &SimDisk, change: impl FnOnce(&mut Files)) -> SimDisk {
+    let mut files = disk.files();
+    change(&mut files);
+    SimDisk::with_files(files)
+}
+
+/// The offset after a file's last byte that is not zero.
+fn used(bytes: &[u8]) -> usize {
+    bytes.iter().rposition(|&byte| byte != 0).unwrap() + 1
+}
+
+/// The file and offset for which the open is refused. It must change nothing.
+#[track_caller]
+fn refusal(disk: &SimDisk) -> (String, usize) {
+    let before = disk.files();
+    let error = open(disk, without_snapshots()).err().unwrap();
+    assert_eq!(disk.files(), before);
+    let Error::Damaged { path, offset, .. } = error else { panic!("{error}") };
+    (path.file_name().unwrap().to_str().unwrap().into(), offset as usize)
+}

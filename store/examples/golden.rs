@@ -1,0 +1,85 @@
+//! Writes the golden stores for a new format version: `golden FOLDER`. Those of a released version
+//! are never written again.
+
+use std::error::Error;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use lastword_core::command::*;
+use lastword_core::{End, Labels, ReportState, Request, Settings, Timestamp, decide, plausible_request};
+use lastword_store::simulation::{Records, SimDisk, kinds, later, open, seeded, small_files};
+use lastword_store::{FileOptions, maintenance};
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let folder = PathBuf::from(std::env::args_os().nth(1).ok_or("usage: golden FOLDER")?);
+    let mut options = FileOptions { max_segment_bytes: 64 << 10, ..small_files() };
+    options.first_segment_bytes = 16 << 10;
+    let disk = SimDisk::new(0);
+    let mut engine = open(&disk, options.clone(), Settings::default())?;
+
+    // What random commands do not reach: a full digest, and a worker that is forgotten.
+    let mut unit: Vec<Request> = vec![Open::new("o").into(), Open::new("w").parent("o").into()];
+    unit.extend((0..1025).map(|_| Report::new("w", ReportState::Progress, "").into()));
+    unit.extend([
+        Close::new("w").into(),
+        Forget::new("w").into(),
+        DigestRead::new("o", 1024).into(),
+    ]);
+    // And a wrap-up that runs late.
+    unit.extend([
+        Open::new("late").parent("o").into(),
+        AgentStarted::new("late", 1).into(),
+        TurnStart::new("late", 1, "t1").into(),
+        TurnEnd::new("late", 1, "t1", End::Completed).into(),
+    ]);
+    engine.submit(0.into(), &unit)?;
+    let late = engine.state().session("late").ok_or("no worker")?.view(&Labels::default());
+    let wrap_up = late.sends.last().ok_or("no wrap-up")?.send.clone();
+    let start = TurnStart::new("late", 1, "t2").sends([wrap_up.clone()]);
+    engine.submit(0.into(), &[HandOver::new("late", wrap_up).into()])?;
+    engine.submit(200_000.into(), &[Tick::new().into(), start.into()])?;
+
+    // A few hundred commands as they come, then only those with a kind of event that is still missing.
+    let (mut now, mut seen) = (Timestamp::from(1_700_000_000_000), Vec::new());
+    for seed in 0..200_000 {
+        let (at, request) =
+            seeded(seed, 64, |u| Ok((later(u, now)?, plausible_request(u, engine.state(), now)?)));
+        let unit = [request];
+        let Ok(decision) = decide(engine.state(), &Settings::default(), at, &unit) else {
+            continue;
+        };
+        let names = decision.events.iter().map(|event| kind_name(&serde_json::json!(event.change)));
+        let new: Vec<_> = names.filter(|name| !seen.contains(name)).collect();
+        if seed < 300 || !new.is_empty() || seed % 400 == 0 {
+            now = at;
+            seen.extend(new);
+            engine.submit(now, &unit)?;
+            engine.commit()?;
+            engine.tidy(now);
+        }
+    }
+    let views = Vec::from_iter(engine.state().sessions().map(|it| it.view(&Labels::default())));
+    engine.close();
+
+    save(&disk, &folder.join("whole"))?;
+    fs::write(folder.join("views.json"), serde_json::to_string(&views)? + "\n")?;
+    let events =
+        kinds(&Records::of(&disk)).into_values().map(|it| format!("{}\n", serde_json::json!(it)));
+    fs::write(folder.join("events.jsonl"), events.collect::<String>())?;
+    (options.retention.max_bytes, options.first_segment_bytes) = (Some(0), 512);
+    maintenance::compact(Arc::new(disk.clone()), options, now, &mut drop)?;
+    Ok(save(&disk, &folder.join("compacted"))?)
+}
+
+fn kind_name(change: &serde_json::Value) -> String {
+    change
+        .as_object()
+        .and_then(|it| it.keys().next().cloned())
+        .unwrap_or_else(|| change.to_string())
+}
+
+fn save(disk: &SimDisk, folder: &Path) -> std::io::Result<()> {
+    fs::create_dir_all(folder)?;
+    disk.files().into_iter().try_for_each(|(name, bytes)| fs::write(folder.join(name), bytes))
+}
