@@ -195,6 +195,9 @@ impl Claude {
         let event = &frame["event"];
         match (text(&frame["type"]), text(&frame["subtype"])) {
             ("system", "init") => self.note_conversation(text(&frame["session_id"])),
+            ("system", "session_state_changed") => {
+                self.out.steps.push(Step::Active(frame["state"] != "idle"));
+            }
             ("result", _) if frame["startup_failure_reason"] == "resume_target_not_found" => {
                 self.out.steps.push(Step::ConversationLost);
             }

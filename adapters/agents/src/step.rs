@@ -13,6 +13,8 @@ pub enum Step {
     Write(String),
     /// The agent has started up. A message handed over before this is in doubt if it never does.
     Ready,
+    /// Whether the agent has more to do. While it has, another turn may follow the one that ended.
+    Active(bool),
     /// The agent said this to the person. Pieces join up without separators.
     Text(String),
     /// The agent waits for a person's response.

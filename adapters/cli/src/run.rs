@@ -23,7 +23,7 @@ use stops::Stops;
 use summary::Summary;
 
 /// A worker's orchestrator is a session that stands for the calling script, and is named so.
-const SCRIPT_SUFFIX: &str = ":script";
+pub const SCRIPT_SUFFIX: &str = ":script";
 
 #[derive(clap::Args)]
 #[command(after_help = summary::EXIT_CODES)]
@@ -75,7 +75,8 @@ enum AgentName {
 
 /// A bare number is seconds.
 fn duration(text: &str) -> Result<Duration, humantime::DurationError> {
-    humantime::parse_duration(&format!("{text}s")).or_else(|_| humantime::parse_duration(text))
+    let unit = if text.parse::<f64>().is_ok() { "s" } else { "" };
+    humantime::parse_duration(&format!("{text}{unit}"))
 }
 
 /// What the run's main thread waits for.
@@ -113,11 +114,10 @@ pub fn main(arguments: Arguments) -> Result<ExitCode> {
     let send = SendId::from(format!("run-{:016x}", fastrand::u64(..)));
     let by = if arguments.worker { By::Orchestrator } else { By::Person };
     host.call(SendMessage::new(&session, &send, by).text(prompt))?;
-    let supervisor = Supervisor::start(
-        &host,
-        move |_| agent.clone(),
-        move |_, activity| drop(observed.send(Event::Agent(activity))),
-    )?;
+    // Another session's waiting message must not run with this one's folder and permissions.
+    let supervisor = Supervisor::start_for(&host, &session, agent, move |activity| {
+        drop(observed.send(Event::Agent(activity)));
+    })?;
     if arguments.replace {
         supervisor.replace(&session);
     }

@@ -5,13 +5,17 @@ use std::time::{Duration, Instant};
 use std::{fs, io, thread};
 
 use anyhow::{Context, Result, ensure};
+use lastword::limits::MAX_ID_BYTES;
 use lastword::{Clock, Error, Host, Options};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
+use crate::run::SCRIPT_SUFFIX;
 use crate::terminal;
 
 /// Dots are encoded too, so that no name can be `..`.
 const NOT_IN_FOLDER_NAMES: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_');
+/// It leaves room for the suffix of a worker's script.
+const MAX_NAME_BYTES: usize = MAX_ID_BYTES - SCRIPT_SUFFIX.len();
 const MAX_FOLDER_NAME_BYTES: usize = 255;
 /// `status` holds the lock of an idle store for a moment.
 const LOCK_PATIENCE: Duration = Duration::from_secs(1);
@@ -24,6 +28,7 @@ pub fn root() -> Result<PathBuf> {
 /// The store that a session is in.
 pub fn of_session(data: Option<PathBuf>, session: &str) -> Result<PathBuf> {
     ensure!(!session.is_empty(), "a session's name cannot be empty");
+    ensure!(session.len() <= MAX_NAME_BYTES, "this session's name is too long; shorten it");
     if let Some(data) = data {
         return Ok(data);
     }

@@ -49,6 +49,8 @@ const CATCH_UP: Duration = Duration::from_secs(1);
 pub enum Activity {
     /// The agent said this. Pieces join up without separators.
     Text(String),
+    /// Whether the agent has more to do. While it has, another turn may follow the one that ended.
+    Active(bool),
     /// The agent waits for [`Supervisor::respond`]. Nothing is granted without it.
     Prompt(Prompt),
     /// This prompt needs no response any more.
@@ -68,11 +70,12 @@ pub struct Supervisor {
     dispatcher: Mutex<Option<(Arc<Watch>, JoinHandle<()>)>>,
 }
 
+type AgentFor = dyn Fn(&View) -> Agent + Send + Sync;
 type Observer = dyn Fn(&SessionId, Activity) + Send + Sync;
 
 struct Shared {
     host: Host,
-    agent_for: Box<dyn Fn(&View) -> Agent + Send + Sync>,
+    agent_for: Box<AgentFor>,
     observer: Box<Observer>,
     mailboxes: Mailboxes,
 }
@@ -87,18 +90,34 @@ impl Supervisor {
         agent_for: impl Fn(&View) -> Agent + Send + Sync + 'static,
         observer: impl Fn(&SessionId, Activity) + Send + Sync + 'static,
     ) -> Result<Self, Error> {
+        Self::launch(host, None, Box::new(agent_for), Box::new(observer))
+    }
+
+    /// As [`Supervisor::start`], for one session. The effects of all others stay listed.
+    pub fn start_for(
+        host: &Host,
+        session: impl Into<SessionId>,
+        agent: Agent,
+        observer: impl Fn(Activity) + Send + Sync + 'static,
+    ) -> Result<Self, Error> {
+        let observer = Box::new(move |_: &SessionId, activity| observer(activity));
+        Self::launch(host, Some(session.into()), Box::new(move |_| agent.clone()), observer)
+    }
+
+    fn launch(
+        host: &Host,
+        only: Option<SessionId>,
+        agent_for: Box<AgentFor>,
+        observer: Box<Observer>,
+    ) -> Result<Self, Error> {
         // First, or a second supervisor would take the agents of the first for orphans.
         let effects = host.effects()?;
         relaunch(host)?;
-        let shared = Arc::new(Shared {
-            host: host.clone(),
-            agent_for: Box::new(agent_for),
-            observer: Box::new(observer),
-            mailboxes: Mailboxes::default(),
-        });
+        let mailboxes = Mailboxes::default();
+        let shared = Arc::new(Shared { host: host.clone(), agent_for, observer, mailboxes });
         let (watch, posting) = (effects.watch.clone(), shared.clone());
         let dispatch = move || {
-            for effect in effects {
+            for effect in effects.filter(|it| only.as_ref().is_none_or(|id| *id == it.session)) {
                 match effect.action {
                     Action::Wake { .. } => (posting.observer)(&effect.session, Activity::Wake),
                     _ => {

@@ -7,15 +7,16 @@ use anyhow::Result;
 use crossbeam_channel::{Receiver, Sender};
 use lastword::command::Tick;
 use lastword::supervisor::Activity;
-use lastword::{Error, News, TurnId, View, WaitKind};
+use lastword::view::WaitView;
+use lastword::{Error, News, WaitKind};
 
 use super::prompts::Prompts;
 use super::stops::Stopper;
 use super::{Event, Run};
 use crate::terminal;
 
-/// How long after a background subagent's end the agent may open the turn that it was waiting for.
-const AFTER_SUBAGENT: Duration = Duration::from_secs(5);
+/// How long an agent that has more to do may take to open its next turn.
+const NEXT_TURN: Duration = Duration::from_secs(5);
 
 /// Returns the agent's text if it is `kept`; otherwise that is streamed.
 pub fn to_the_end(
@@ -29,8 +30,8 @@ pub fn to_the_end(
     let mut finish = Finish::default();
     loop {
         // Looked at first, so that all that the agent said before its end is in the inbox.
-        let is_over = finish.is_reached(run, stopper)?;
-        let next = match finish.awaited_turn.as_ref().and_then(|awaited| awaited.until) {
+        let mut is_over = finish.is_reached(run, stopper)?;
+        let next = match finish.deadline {
             _ if is_over => None,
             Some(deadline) => inbox.recv_deadline(deadline).ok(),
             None => inbox.recv().ok(),
@@ -51,6 +52,9 @@ pub fn to_the_end(
                         return Err(error.into());
                     }
                 }
+                Event::Agent(Activity::Active(active)) => {
+                    (finish.agent_is_active, is_over) = (active, false);
+                }
                 Event::Typed(line) => prompts.typed(line),
                 Event::Agent(_) | Event::Changed => {}
             }
@@ -64,13 +68,9 @@ pub fn to_the_end(
 
 #[derive(Default)]
 struct Finish {
-    awaited_turn: Option<AwaitedTurn>,
-}
-
-/// The turn that the agent will open when its background subagents are back.
-struct AwaitedTurn {
-    after: Option<TurnId>,
-    until: Option<Instant>,
+    agent_is_active: bool,
+    /// Set while nothing is left but the agent's word that it has more to do.
+    deadline: Option<Instant>,
 }
 
 impl Finish {
@@ -79,29 +79,21 @@ impl Finish {
         if stopped.gave_up || stopped.by_person && !view.working {
             return Ok(true);
         }
-        if run.script.is_none() {
-            return Ok(!self.awaits_subagents(&view, stopped.timed_out_at.is_some()) && !view.busy);
-        }
-        // Its wait may never end, as with a server that it left running.
+        // A worker's wait may never end, as with a server that it left running.
         let (digest, earlier) = run.digest()?;
         if digest[earlier..].iter().any(|entry| entry.kind == News::Waiting) {
             stopper.call_time();
         }
-        Ok(!view.busy)
-    }
-
-    /// The real answer comes after them. Background shells are not awaited: they may be servers.
-    fn awaits_subagents(&mut self, view: &View, timed_out: bool) -> bool {
-        let latest = view.turns.last().map(|turn| turn.turn.clone());
-        if view.waits.iter().any(|it| matches!(it.kind, WaitKind::Subagent | WaitKind::Workflow)) {
-            self.awaited_turn = Some(AwaitedTurn { after: latest, until: None });
-            return true;
+        // The real answer comes after them. Background shells are not awaited: they may be servers.
+        let is_subagent =
+            |it: &WaitView| matches!(it.kind, WaitKind::Subagent | WaitKind::Workflow);
+        if view.busy || run.script.is_none() && view.waits.iter().any(is_subagent) {
+            self.deadline = None;
+            return Ok(false);
         }
-        self.awaited_turn.take_if(|awaited| {
-            let until = *awaited.until.get_or_insert_with(|| Instant::now() + AFTER_SUBAGENT);
-            timed_out || view.working || awaited.after != latest || until <= Instant::now()
-        });
-        self.awaited_turn.is_some()
+        // A task that ended late in a turn opens another, which quitting now would fail.
+        let deadline = *self.deadline.get_or_insert_with(|| Instant::now() + NEXT_TURN);
+        Ok(!self.agent_is_active || stopped.timed_out_at.is_some() || deadline <= Instant::now())
     }
 }
 

@@ -84,7 +84,7 @@ impl Agent {
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(super) struct Conversation {
     pub id: String,
-    /// Claude Code looks for a conversation by the folder that it works in.
+    /// Some versions of Claude Code find a conversation only from the folder where it took place.
     pub folder: String,
 }
 

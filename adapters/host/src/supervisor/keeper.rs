@@ -255,6 +255,7 @@ impl Keeper {
             }
             Step::Write(line) => process.pipes.write_line(&line),
             Step::Ready => process.ready = true,
+            Step::Active(active) => self.tell(Activity::Active(active)),
             Step::Text(words) => self.tell(Activity::Text(words)),
             Step::Prompt(prompt) => {
                 process.open_prompts.insert(prompt.id.clone());
@@ -286,6 +287,7 @@ impl Keeper {
         for prompt in std::mem::take(&mut process.open_prompts) {
             self.tell(Activity::PromptWithdrawn(prompt));
         }
+        self.tell(Activity::Active(false));
         let problem = match process.lost_conversation {
             true => self.lose_conversation(&process.folder),
             false => format!("the agent exited {last_words}"),
