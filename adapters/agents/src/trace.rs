@@ -77,10 +77,13 @@ impl Trace {
     fn entry(&mut self, line: &str) -> Result<(), String> {
         let entry: Value = serde_json::from_str(line)
             .map_err(|error| format!("is not JSON (see column {})", error.column()))?;
-        let millis = entry["t_ms"].as_f64().ok_or("has no `t_ms`, so this is not a recording")?;
+        let millis = entry["t_ms"].as_f64().ok_or("has no number in `t_ms`")?;
         self.now = (millis as u64).into();
 
         let steps = match entry["dir"].as_str() {
+            Some("in" | "out") if entry.get("frame").or(entry.get("raw")).is_none() => {
+                return Err("needs `frame` or `raw`".into());
+            }
             Some("in") => self.claude.overheard(&entry["frame"]),
             Some("out") => self.claude.heard_frame(&entry["frame"], self.now),
             None if entry.get("exit").is_some() => vec![

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, anyhow, bail};
 use lastword::command::{Close, Stop};
 use lastword::{Answer, By, Command, Error, Reader, supervisor};
 
@@ -42,6 +42,10 @@ pub fn main(Arguments { session, close, data }: Arguments) -> Result<()> {
     Ok(writeln!(io::stdout(), "{said}")?)
 }
 
+pub fn unknown(session: &str) -> anyhow::Error {
+    anyhow!("there is no session {session:?}; `lastword status` lists them")
+}
+
 pub fn stop(folder: &Path, session: &str, command: Command) -> Result<Answer> {
     let deadline = Instant::now() + PATIENCE;
     while Instant::now() < deadline {
@@ -50,9 +54,7 @@ pub fn stop(folder: &Path, session: &str, command: Command) -> Result<Answer> {
         }
         // Read first, so that a wrong name creates and settles nothing.
         match Reader::open(folder).and_then(|store| store.view(session)) {
-            Err(Error::NoStore { .. } | Error::Refused(_)) => {
-                bail!("there is no session {session:?}; `lastword status` lists them")
-            }
+            Err(Error::NoStore { .. } | Error::Refused(_)) => return Err(unknown(session)),
             other => other?,
         };
         // The host is dead. If its agent outlived it, the Stop still has something to end.

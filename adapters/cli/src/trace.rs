@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, BufReader, Write};
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use lastword::View;
 use lastword::agents::Trace;
 
@@ -54,12 +54,17 @@ fn play(arguments: &Arguments) -> Result<View> {
         Protocol::Claude => Trace::claude(),
     };
     let mut lines = Lines::new(BufReader::new(File::open(&arguments.file)?), MAX_LINE_BYTES);
+    let mut is_empty = true;
     for number in 1.. {
         match lines.next()? {
-            Some(Line::Whole(line)) => trace.line(&String::from_utf8_lossy(line))?,
+            Some(Line::Whole(line)) => {
+                is_empty &= line.is_empty();
+                trace.line(&String::from_utf8_lossy(line))?;
+            }
             Some(Line::TooLong) => bail!("line {number} is longer than {MAX_LINE_BYTES} bytes"),
             None => break,
         }
     }
+    ensure!(!is_empty, "it is empty");
     trace.view().context("it holds no session")
 }

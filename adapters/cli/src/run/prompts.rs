@@ -83,9 +83,13 @@ impl<'a> Prompts<'a> {
     fn show(&mut self) {
         while let Some(prompt) = self.open.front().filter(|_| !self.has_person) {
             let tool = one_line(&prompt.tool);
-            terminal::warn(format_args!(
-                "denied {tool}, with no terminal to ask at; to allow it, add `-- --allowedTools {tool}`"
-            ));
+            terminal::warn(match prompt.questions.first() {
+                Some(question) => format!("no terminal to ask at: {}", one_line(&question.text)),
+                None => format!(
+                    "denied {tool}, with no terminal to ask at; \
+                     to allow it, add `-- --allowedTools {tool}`"
+                ),
+            });
             self.respond(Response::Deny("Nobody is there to ask, so this is not allowed.".into()));
         }
         let Some(prompt) = self.open.front() else { return };

@@ -15,7 +15,7 @@ use signal_hook::iterator::Signals;
 
 use super::{Arguments, Event, Run};
 use crate::control::Listener;
-use crate::terminal;
+use crate::{stop, terminal};
 
 /// What has been asked of the run so far.
 #[derive(Clone, Default)]
@@ -112,6 +112,9 @@ impl Stopper<'_> {
     }
 
     fn by_person(&self, asked: Command) -> Result<Answer> {
+        if let Some(session) = asked.session().filter(|it| self.run.host.view(it).is_err()) {
+            return Err(stop::unknown(session));
+        }
         let is_ours = asked.session() == Some(self.run.session());
         let result = match asked {
             Command::Stop(stop) if stop.by == By::Person => self.run.supervisor.stop(stop),
