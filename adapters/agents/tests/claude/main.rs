@@ -1,0 +1,111 @@
+//! The traps in Claude Code's protocol, each as a few frames.
+
+#![allow(clippy::unwrap_used)]
+
+mod ends;
+mod host;
+mod turns;
+
+use lastword_agents::Trace;
+use lastword_core::View;
+use serde_json::{Value, json};
+
+/// Plays lines of a recording through the translator and the rules.
+fn play(lines: impl IntoIterator<Item = Value>) -> View {
+    let mut trace = Trace::claude();
+    for (mut line, second) in lines.into_iter().zip(0..) {
+        line["t_ms"] = json!(second * 1000);
+        trace.line(&line.to_string()).unwrap();
+    }
+    trace.view().unwrap()
+}
+
+/// Each turn as "outcome cause", and each message's state.
+fn books(lines: impl IntoIterator<Item = Value>) -> String {
+    let view = play(lines);
+    let turns = view.turns.iter().map(|turn| match turn.cause {
+        Some(cause) => format!("{} {cause}", turn.outcome),
+        None => turn.outcome.to_string(),
+    });
+    let sends = view.sends.iter().map(|send| send.state.to_string());
+    format!("{} | {}", Vec::from_iter(turns).join(", "), Vec::from_iter(sends).join(", "))
+}
+
+fn host(frame: Value) -> Value {
+    json!({"dir": "in", "frame": frame})
+}
+
+fn agent(frame: Value) -> Value {
+    json!({"dir": "out", "frame": frame})
+}
+
+fn with(mut frame: Value, fields: Value) -> Value {
+    frame.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
+    frame
+}
+
+fn message(uuid: &str) -> Value {
+    host(json!({"type": "user", "uuid": uuid, "message": {"content": uuid}}))
+}
+
+fn bare_message(content: &str) -> Value {
+    host(json!({"type": "user", "message": {"content": content}}))
+}
+
+fn lifecycle(uuid: &str, state: &str) -> Value {
+    agent(json!({"type": "command_lifecycle", "command_uuid": uuid, "state": state}))
+}
+
+fn system(subtype: &str, fields: Value) -> Value {
+    agent(with(json!({"type": "system", "subtype": subtype}), fields))
+}
+
+fn init() -> Value {
+    system("init", json!({}))
+}
+
+/// A message that has opened a turn, and then these lines.
+fn in_turn(lines: impl IntoIterator<Item = Value>) -> impl Iterator<Item = Value> {
+    [message("a"), lifecycle("a", "queued"), lifecycle("a", "started"), init()]
+        .into_iter()
+        .chain(lines)
+}
+
+fn result(fields: Value) -> Value {
+    agent(with(json!({"type": "result", "subtype": "success", "num_turns": 1}), fields))
+}
+
+fn success() -> Value {
+    result(json!({}))
+}
+
+fn aborted() -> Value {
+    let reason = "aborted_tools";
+    result(
+        json!({"subtype": "error_during_execution", "is_error": true, "terminal_reason": reason}),
+    )
+}
+
+fn interrupt() -> Value {
+    host(json!({"type": "control_request", "request_id": "i", "request": {"subtype": "interrupt"}}))
+}
+
+fn receipt() -> Value {
+    agent(
+        json!({"type": "control_response", "response": {"subtype": "success", "request_id": "i"}}),
+    )
+}
+
+fn exit(code: i32) -> Value {
+    json!({"exit": {"code": code}})
+}
+
+fn tasks(live: &[(&str, &str)]) -> Value {
+    let tasks = live.iter().map(|(id, kind)| json!({"task_id": id, "task_type": kind}));
+    system("background_tasks_changed", json!({"tasks": Vec::from_iter(tasks)}))
+}
+
+fn asks(tool: &str) -> Value {
+    let request = json!({"subtype": "can_use_tool", "tool_name": tool, "input": {"n": 1}});
+    agent(json!({"type": "control_request", "request_id": "p", "request": request}))
+}
