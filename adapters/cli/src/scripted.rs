@@ -8,9 +8,11 @@
 //! | `spawn` | starts a command in a process group of its own, and says its pid |
 //! | `background` | starts a background task that never ends |
 //! | `ask TOOL` | asks for permission, and says the answer |
+//! | `choose A B` | asks a question with those options, and says the answer |
 //! | `report STATE TEXT` | calls the report tool |
 //! | `wrap-up STEP` | will answer a wrap-up with that step |
-//! | `fail`, `exit` | fails the turn; dies |
+//! | `fail`, `limit`, `abort` | ends the turn with an error; a usage limit; as if interrupted |
+//! | `exit` | dies |
 //! | anything else | says it |
 
 use std::io::{self, Write};
@@ -27,6 +29,7 @@ use serde_json::{Value, json};
 pub const SUBCOMMAND: &str = "scripted-agent";
 /// Nothing that it starts outlives a tour that was killed by more than this.
 const LIFETIME_S: u32 = 60;
+const QUESTION: &str = "Which one?";
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -55,8 +58,13 @@ pub fn main() -> Result<()> {
                 ("fail", "") => {
                     (result["is_error"], result["result"]) = (json!(true), json!("It broke."))
                 }
-                ("think", "") => {
-                    read_until(|frame| frame["request"]["subtype"] == "interrupt");
+                ("limit", "") => result["api_error"] = json!("usage_limit_reached"),
+                ("ask", tool) if ask(tool, json!({})) => {}
+                ("choose", options) if ask("AskUserQuestion", question(options)) => {}
+                (verb @ ("ask" | "choose"), _) | (verb @ ("think" | "abort"), "") => {
+                    if verb == "think" {
+                        read_until(|frame| frame["request"]["subtype"] == "interrupt");
+                    }
                     result["terminal_reason"] = json!("aborted_streaming");
                     break;
                 }
@@ -87,10 +95,6 @@ fn act(verb: &str, rest: &str) -> Option<io::Result<()>> {
             "subtype": "background_tasks_changed",
             "tasks": [{"task_id": "server", "task_type": "local_bash"}],
         })),
-        ("ask", tool) => {
-            let reply = request(json!({"subtype": "can_use_tool", "tool_name": tool, "input": {}}));
-            say(&format!("The answer is {}.", reply["behavior"].as_str().unwrap_or("none")));
-        }
         ("report", rest) => {
             let (state, text) = rest.split_once(' ')?;
             let params = json!({"name": "report", "arguments": {"state": state, "text": text}});
@@ -104,6 +108,18 @@ fn act(verb: &str, rest: &str) -> Option<io::Result<()>> {
         _ => return None,
     }
     Some(Ok(()))
+}
+
+/// Says whether it got an answer, and not an interrupt.
+fn ask(tool: &str, input: Value) -> bool {
+    let reply = request(json!({"subtype": "can_use_tool", "tool_name": tool, "input": input}));
+    let answer = reply["updatedInput"]["answers"][QUESTION].as_str().or(reply["behavior"].as_str());
+    answer.inspect(|answer| say(&format!("The answer is {answer}."))).is_some()
+}
+
+fn question(options: &str) -> Value {
+    let options: Vec<_> = options.split(' ').map(|label| json!({"label": label})).collect();
+    json!({"questions": [{"question": QUESTION, "options": options}]})
 }
 
 fn request(request: Value) -> Value {

@@ -1,0 +1,34 @@
+//! The `lastword` binary, with its scripted agent in place of a real one.
+
+#![cfg(target_os = "linux")]
+#![allow(clippy::print_stderr, clippy::unwrap_used)]
+
+mod prompts;
+mod run;
+mod serve;
+mod status;
+mod stop;
+#[path = "../support/mod.rs"]
+mod support;
+mod tour;
+mod trace;
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+
+use support::{Running, User};
+
+impl User {
+    /// `lastword run` with the scripted agent.
+    fn run(&self, session: &str, arguments: &[&str]) -> Running {
+        self.start(&[&["run", "--agent", "scripted", "--session", session], arguments].concat())
+    }
+
+    /// `lastword run` with a shell script as its agent.
+    fn run_shell(&self, script: &str, arguments: &[&str]) -> Running {
+        let program = self.path("agent");
+        fs::write(&program, format!("#!/bin/sh\n{script}\n")).unwrap();
+        fs::set_permissions(program, fs::Permissions::from_mode(0o700)).unwrap();
+        self.start(&[&["run", "--program", "./agent", "--session", "chat"], arguments].concat())
+    }
+}

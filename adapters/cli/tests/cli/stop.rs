@@ -1,0 +1,99 @@
+use std::fs;
+use std::io::{BufRead, BufReader, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::net::UnixStream;
+
+use lastword::Host;
+use serde_json::json;
+
+use crate::support::{User, assert_has, column};
+
+#[test]
+fn it_stops_a_run_in_another_terminal() {
+    let user = User::new();
+    let run = user.run("chat", &["think"]);
+    user.at_work("chat");
+    user.call(&["stop", "chat"]).exits(0).says("The Stop is recorded.");
+    run.finish().exits(130).says("Interrupted after");
+    user.call(&["stop", "chat"]).exits(0).says("Nothing is running.");
+}
+
+#[test]
+fn a_stop_and_a_close_survive_a_crash() {
+    for (stop, cause) in
+        [(&["stop", "chat"][..], "user_stop"), (&["stop", "chat", "--close"], "user_close")]
+    {
+        let user = User::new();
+        let run = user.run("chat", &["spawn; drone"]);
+        run.says("Still at it.");
+        user.call(stop).exits(0).says("is recorded");
+        run.crash();
+        let expected = json!({"outcome": "interrupted", "cause": cause, "error_row": false});
+        assert_has(&user.view("chat")["turns"][0], expected);
+        user.assert_no_process_is_left();
+    }
+}
+
+#[test]
+fn only_this_user_can_reach_the_socket_and_it_takes_only_stops() {
+    let user = User::new();
+    let run = user.run("chat", &["--data=store", "Ready; think"]);
+    run.says("Ready");
+    let socket = user.path("store/control/socket");
+    let mode = |path| fs::metadata(path).unwrap().permissions().mode() & 0o777;
+    assert_eq!((mode(socket.parent().unwrap()), mode(&socket)), (0o700, 0o600));
+
+    let send =
+        json!({"method": "send", "params": {"session": "chat", "send": "m", "by": "person"}});
+    for line in [send.to_string(), "not JSON".into()] {
+        let mut client = UnixStream::connect(&socket).unwrap();
+        writeln!(client, "{line}").unwrap();
+        let reply = BufReader::new(client).lines().next().unwrap().unwrap();
+        assert!(reply.starts_with(r#"{"Err":"#), "{reply}");
+    }
+    let _silent = UnixStream::connect(&socket).unwrap();
+    user.call(&["stop", "chat", "--data=store"]).exits(0);
+    run.finish().exits(130);
+    assert!(!socket.exists());
+}
+
+#[test]
+fn the_stores_path_may_be_longer_than_a_sockets() {
+    let (user, data) = (User::new(), format!("--data={}", "deep/".repeat(50)));
+    let run = user.run("chat", &[&data, "Ready; think"]);
+    run.says("Ready");
+    user.call(&["stop", "chat", &data]).exits(0).says("recorded");
+    run.finish().exits(130);
+}
+
+#[test]
+fn it_ends_the_agent_of_a_dead_host() {
+    let user = User::new();
+    let run = user.run("chat", &["spawn; drone"]);
+    run.says("Still at it.");
+    run.crash();
+    user.call(&["stop", "chat"]).exits(0).says("recorded");
+    user.assert_no_process_is_left();
+    assert_eq!(column(&user.view("chat")["turns"], "outcome"), ["interrupted"]);
+}
+
+#[test]
+fn an_unknown_session_changes_nothing() {
+    let user = User::new();
+    user.call(&["stop", "chat"]).exits(1).warns("there is no session \"chat\"");
+    assert!(!user.path("state").exists());
+
+    let run = user.run("chat", &["--data=state/lastword/chat", "Ready; think"]);
+    run.says("Ready");
+    let ended = user.call(&["stop", "other", "--data=state/lastword/chat"]);
+    ended.exits(1).warns("there is no session \"other\"");
+    assert_has(&user.view("chat"), json!({"label": "Working", "stops": []}));
+}
+
+#[test]
+fn another_kind_of_host_has_to_be_asked_itself() {
+    let user = User::new();
+    let host = Host::open(user.path("store")).unwrap();
+    host.session("chat").unwrap();
+    user.call(&["stop", "chat", "--data=store"]).exits(1).warns("stop the session there");
+}

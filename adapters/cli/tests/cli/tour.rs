@@ -1,0 +1,23 @@
+use crate::support::User;
+
+#[test]
+fn it_tells_its_five_stories_and_leaves_nothing() {
+    let user = User::new();
+    let ended = user.call(&["tour"]).exits(0);
+    let results: Vec<_> = ended.out.lines().filter_map(|it| it.strip_prefix("   => ")).collect();
+    let expected = [
+        "Interrupted after",
+        "Failed after",
+        "Couldn't confirm",
+        "Failed after",
+        "message: queued, hold: stopped",
+        "message: delivered",
+        "Worked for",
+        "Worked for",
+        "digest: worker reported (done)",
+    ];
+    assert_eq!(results.len(), expected.len(), "{ended:?}");
+    assert!(results.iter().zip(expected).all(|(it, start)| it.starts_with(start)), "{ended:?}");
+    user.assert_no_process_is_left();
+    assert!(std::fs::read_dir(user.path("")).unwrap().all(|it| it.unwrap().path().is_file()));
+}
