@@ -7,7 +7,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use lastword_core::command::*;
-use lastword_core::{End, Labels, ReportState, Request, Settings, Timestamp, decide, plausible_request};
+use lastword_core::{
+    End, Labels, ReportState, Request, Settings, Timestamp, decide, plausible_request,
+};
 use lastword_store::simulation::{Records, SimDisk, kinds, later, open, seeded, small_files};
 use lastword_store::{FileOptions, maintenance};
 

@@ -18,6 +18,7 @@ use lastword::limits::MAX_TEXT_BYTES;
 use lastword::supervisor::{Activity, Agent, Supervisor};
 use lastword::{AgentState, By, Hold, Host, Request, SendId, SessionId, View};
 
+use crate::amounts::duration;
 use crate::{scripted, stores, terminal};
 use stops::Stops;
 use summary::Summary;
@@ -71,12 +72,6 @@ enum AgentName {
     Claude,
     #[value(hide = true)]
     Scripted,
-}
-
-/// A bare number is seconds.
-fn duration(text: &str) -> Result<Duration, humantime::DurationError> {
-    let unit = if text.parse::<f64>().is_ok() { "s" } else { "" };
-    humantime::parse_duration(&format!("{text}{unit}"))
 }
 
 /// What the run's main thread waits for.

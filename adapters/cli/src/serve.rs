@@ -6,7 +6,7 @@ mod notify;
 mod request;
 mod respond;
 
-use std::io::{self, BufReader, BufWriter};
+use std::io::{self, BufRead, BufReader, BufWriter};
 use std::path::PathBuf;
 use std::thread;
 
@@ -15,6 +15,7 @@ use lastword::{Clock, Host, Options};
 use parking_lot::Mutex;
 use serde_json::value::RawValue;
 
+use crate::amounts::Keep;
 use crate::lines::{Line, Lines};
 use crate::terminal;
 use failure::Failure;
@@ -36,6 +37,8 @@ pub struct Arguments {
     /// With `manual`, deadlines are checked only on `tick`
     #[arg(long, default_value = "system")]
     clock: ClockName,
+    #[command(flatten)]
+    keep: Keep,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -50,18 +53,23 @@ pub fn main(arguments: Arguments) -> Result<()> {
         ClockName::System => Clock::System,
         ClockName::Manual => Clock::Manual,
     };
+    options.retention = arguments.keep.into();
     let host = Host::open_with(&arguments.data, options)?;
     terminal::warn_of_torn_tail(&host);
-    let output: Output = Mutex::new(BufWriter::new(io::stdout()));
+    let input = BufReader::with_capacity(64 << 10, io::stdin());
+    converse(host, input, &Mutex::new(BufWriter::new(io::stdout())))
+}
 
+/// Answers requests until the input ends.
+pub fn converse(host: Host, input: impl BufRead, output: &Output) -> Result<()> {
     // The host is moved in: its last drop is what ends the notifiers' threads.
     thread::scope(|scope| {
         let (replies, pending) = crossbeam_channel::bounded(MAX_UNREAD_REPLIES);
-        let (responding, output) = (host.clone(), &output);
+        let responding = host.clone();
         let responder = scope.spawn(move || respond::in_order(&responding, &pending, output));
         let mut server = Server { host, notifier: Notifier::new(scope, output) };
 
-        let mut lines = Lines::new(BufReader::with_capacity(64 << 10, io::stdin()), MAX_LINE_BYTES);
+        let mut lines = Lines::new(input, MAX_LINE_BYTES);
         while let Some(line) = lines.next().context("cannot read the input")? {
             if server.take_line(line).is_some_and(|message| replies.send(message).is_err()) {
                 break;

@@ -100,6 +100,11 @@ impl SimDisk {
         machine.capacity = bytes.map(|bytes| machine.used() + bytes);
     }
 
+    /// Blocks every operation until the result is dropped.
+    pub fn stall(&self) -> impl Sized {
+        self.0.lock()
+    }
+
     /// Whether the process has died since the last restart.
     pub fn is_dead(&self) -> bool {
         self.0.lock().dead

@@ -7,6 +7,7 @@ mod real_disk;
 mod simulated;
 mod snapshots;
 mod versions;
+mod writer;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;

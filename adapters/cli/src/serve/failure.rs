@@ -43,6 +43,10 @@ impl Failure {
         Self::new(INVALID_REQUEST, "too_large", format!("a line holds at most {limit} bytes"))
     }
 
+    pub fn too_large(problem: impl Display) -> Self {
+        Self::new(REFUSED, "too_large", problem)
+    }
+
     pub fn invalid_request(problem: impl Display) -> Self {
         Self::new(INVALID_REQUEST, "invalid_request", problem)
     }

@@ -1,7 +1,6 @@
 //! The notifications `changed` and `effect`, each from a thread of its own.
 
 use std::collections::HashSet;
-use std::io::Write;
 use std::sync::Arc;
 use std::thread::Scope;
 

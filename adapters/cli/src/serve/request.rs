@@ -4,16 +4,21 @@
 use std::borrow::Cow;
 use std::fmt;
 
+use lastword::limits::MAX_DATA_BYTES;
 use lastword::{Command, Request, SessionId};
 use serde::Deserialize;
 use serde::de::{self, Deserializer, MapAccess, SeqAccess, Visitor};
-use serde_json::json;
 use serde_json::value::RawValue;
+use serde_json::{Value, json};
 
 use super::Failure;
 
 /// Requests in a batch, and commands in an atomic unit.
 const MAX_LIST: usize = 1024;
+/// A list of groups, sends or sessions, as JSON.
+const MAX_NAMES_BYTES: usize = 1 << 20;
+/// In the host's own data. A view that holds it stays within the 128 that JSON parsers often allow.
+const MAX_NESTING: usize = 100;
 const DEFAULT_PAGE: usize = 100;
 const MAX_PAGE: usize = 1000;
 
@@ -134,6 +139,36 @@ impl<'a> Envelope<'a> {
     }
 }
 
+/// The limits that have to hold before a value is parsed, since it then takes many times the room.
+fn check_size(name: &str, json: &str) -> Result<(), Failure> {
+    let limit = match name {
+        "data" | "process" => MAX_DATA_BYTES,
+        "groups" | "sends" | "sessions" => MAX_NAMES_BYTES,
+        _ => return Ok(()),
+    };
+    if json.len() > limit {
+        return Err(Failure::too_large(format!(
+            "`{name}` has {} bytes; shorten it to {limit}",
+            json.len()
+        )));
+    }
+    if serde_json::from_str(json).map_or(true, |value| depth(&value) > MAX_NESTING) {
+        let problem =
+            format!("nest `{name}` at most {MAX_NESTING} deep, and keep its numbers finite");
+        return Err(Failure::too_large(problem));
+    }
+    Ok(())
+}
+
+/// The parser's own limit bounds this recursion.
+fn depth(value: &Value) -> usize {
+    match value {
+        Value::Array(items) => 1 + items.iter().map(depth).max().unwrap_or(0),
+        Value::Object(fields) => 1 + fields.values().map(depth).max().unwrap_or(0),
+        _ => 0,
+    }
+}
+
 /// Parses, and words an error by the parameter's name instead of a column.
 fn typed<'a, T: Deserialize<'a>>(json: &'a str) -> Result<T, String> {
     serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(json)).map_err(
@@ -168,7 +203,10 @@ impl<'a, 'm> Params<'a, 'm> {
         let params = Self { method, known, given: Vec::new() };
         let json = json.map(RawValue::get).filter(|json| *json != "[]").unwrap_or("{}");
         let parsed = serde_json::Deserializer::from_str(json).deserialize_map(params);
-        parsed.map_err(|error| Failure::invalid_params(method, without_place(&error)))
+        let params =
+            parsed.map_err(|error| Failure::invalid_params(method, without_place(&error)))?;
+        params.given.iter().try_for_each(|(name, value)| check_size(name, value.get()))?;
+        Ok(params)
     }
 
     fn take<T: Deserialize<'a>>(&mut self, name: &str) -> Result<Option<T>, Failure> {

@@ -1,6 +1,6 @@
 //! Waits for each result in turn, and writes it.
 
-use std::io::{self, BufWriter, Stdout, Write};
+use std::io::{self, Write};
 
 use crossbeam_channel::Receiver;
 use lastword::{Answer, Command, Host, Ticket, View, ViewTicket};
@@ -15,7 +15,7 @@ use super::request::{COMMON, OTHER_METHODS, Page};
 /// Grows when a method's meaning changes. New methods and parameters show in `hello`'s list.
 const PROTOCOL_VERSION: u32 = 1;
 
-pub type Output = Mutex<BufWriter<Stdout>>;
+pub type Output = Mutex<dyn Write + Send>;
 
 /// What one line of input is owed.
 pub enum Message {

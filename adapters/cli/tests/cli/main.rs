@@ -3,6 +3,8 @@
 #![cfg(target_os = "linux")]
 #![allow(clippy::print_stderr, clippy::unwrap_used)]
 
+mod limits;
+mod maintain;
 mod prompts;
 mod run;
 mod serve;

@@ -6,13 +6,13 @@ use serde_json::{Value, json};
 use crate::support::{User, assert_has, column};
 
 const MANUAL: &str = include_str!("../../../../docs/protocol.md");
-const SERVE: &[&str] = &["serve", "--data=store"];
+pub const SERVE: &[&str] = &["serve", "--data=store"];
 
-fn request(method: &str, params: Value) -> Value {
+pub fn request(method: &str, params: Value) -> Value {
     json!({"jsonrpc": "2.0", "id": method, "method": method, "params": params})
 }
 
-fn lines(requests: impl IntoIterator<Item = Value>) -> String {
+pub fn lines(requests: impl IntoIterator<Item = Value>) -> String {
     requests.into_iter().map(|it| format!("{it}\n")).collect()
 }
 
@@ -21,17 +21,17 @@ fn parse(output: &str) -> Value {
 }
 
 /// Writes all of the input and ends it. Returns the output's lines.
-fn exchange(user: &User, input: impl AsRef<[u8]>) -> Value {
+pub fn exchange(user: &User, input: impl AsRef<[u8]>) -> Value {
     let mut serve = user.start(&[SERVE, &["--clock=manual"]].concat());
     serve.write(input);
     parse(&serve.finish().exits(0).out)
 }
 
-fn open(session: &str) -> Value {
+pub fn open(session: &str) -> Value {
     request("open", json!({"session": session}))
 }
 
-fn view(session: &str) -> Value {
+pub fn view(session: &str) -> Value {
     request("view", json!({"session": session}))
 }
 
