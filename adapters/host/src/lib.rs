@@ -55,3 +55,9 @@ pub use reader::Reader;
 pub use session::Session;
 #[cfg(all(feature = "supervisor", unix))]
 pub use supervisor::probe_local;
+
+/// The Rust examples in the manual run as doctests.
+#[cfg(all(doctest, feature = "supervisor", unix))]
+#[doc = include_str!("../../../README.md")]
+#[doc = include_str!("../../../docs/embedding.md")]
+struct Manual;
