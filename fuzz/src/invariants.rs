@@ -1,0 +1,162 @@
+//! What must hold of any run of commands. The oracles share none of the rules' code: they see only
+//! requests, answers and views.
+
+mod blame;
+mod effects;
+mod obedient;
+mod outcomes;
+mod step;
+mod told;
+mod wrap_ups;
+
+use std::collections::BTreeMap;
+
+use arbitrary::{Result, Unstructured};
+use lastword_core::command::{Resume, Tick, WaitEnd};
+use lastword_core::{Answer, Labels, Request, SessionId, Timestamp, View, plausible_request};
+use lastword_store::simulation::later;
+use lastword_store::{Engine, Replay};
+
+use crate::no_log;
+use obedient::Manner;
+use step::{Step, Views};
+
+/// Runs commands until the input runs out, then obeys the effects until all is at rest. Returns how
+/// many commands were taken.
+pub fn invariants(u: &mut Unstructured) -> Result<u64> {
+    let manner = u.arbitrary()?;
+    let mut run = Run::new();
+    while !u.is_empty() {
+        run.now = later(u, run.now)?;
+        let request = plausible_request(u, run.engine.state(), run.now)?;
+        if u.int_in_range(0..=15)? == 15 {
+            run.submit_spoiled(&request);
+        }
+        run.submit(request);
+    }
+
+    run.come_to_rest(&manner);
+    run.check_parents_are_told();
+    for view in run.views.clone().values() {
+        for wait in &view.waits {
+            run.submit(WaitEnd::new(&view.session, &wait.wait).into());
+        }
+    }
+    run.come_to_rest(&manner);
+    run.check_parents_are_told();
+    for view in run.views.values() {
+        assert!(!view.busy, "it is busy with nothing to wait for: {view:#?}");
+    }
+    Ok(run.taken)
+}
+
+struct Run {
+    engine: Engine,
+    labels: Labels,
+    now: Timestamp,
+    views: Views,
+    oracles: BTreeMap<SessionId, Oracles>,
+    /// By name, since a session that is forgotten and opened again must not repeat an id either.
+    listings: BTreeMap<SessionId, effects::Listings>,
+    taken: u64,
+}
+
+/// What the oracles remember of one session, until it is forgotten.
+#[derive(Default)]
+struct Oracles {
+    blame: blame::Blame,
+    hand_overs: effects::HandOvers,
+    wrap_ups: wrap_ups::WrapUps,
+    told: told::Told,
+}
+
+impl Run {
+    fn new() -> Self {
+        Self {
+            engine: no_log::engine(Replay::default()),
+            labels: Labels::default(),
+            now: Timestamp::default(),
+            views: Views::new(),
+            oracles: BTreeMap::new(),
+            listings: BTreeMap::new(),
+            taken: 0,
+        }
+    }
+
+    fn look(&self) -> Views {
+        let sessions = self.engine.state().sessions();
+        sessions.map(|it| (it.id().clone(), it.view(&self.labels))).collect()
+    }
+
+    /// A unit is refused as a whole, however far its first command got.
+    fn submit_spoiled(&mut self, request: &Request) {
+        let unit = [request.clone(), Resume::new("never opened").into()];
+        let deadline = self.engine.state().next_deadline();
+        assert!(self.engine.submit(self.now, &unit).is_err(), "{unit:?} is taken");
+        let is_same = self.look() == self.views && self.engine.state().next_deadline() == deadline;
+        assert!(is_same, "{unit:?} is refused, and changes something");
+    }
+
+    fn submit(&mut self, request: Request) {
+        let deadline = self.engine.state().next_deadline();
+        let reply = self.engine.submit(self.now, std::slice::from_ref(&request));
+        let (answer, views) = (reply.ok().map(|answers| answers[0]), self.look());
+        let is_same = views == self.views && self.engine.state().next_deadline() == deadline;
+        let answer = match answer {
+            // G6 and S3 promise of these two what holds of a refusal.
+            None | Some(Answer::Duplicate | Answer::TooLate) => {
+                return assert!(is_same, "{request:?} gets {answer:?}, and changes something");
+            }
+            // G6: the answer may be that of an earlier command.
+            Some(_) if request.key.is_some() && is_same => return,
+            Some(answer) => answer,
+        };
+
+        self.taken += 1;
+        for (id, before) in &self.views {
+            let after = views.get(id).unwrap_or(before);
+            let all = (&self.views, &views);
+            let step = Step { command: &request.command, answer, before, after, all };
+            let it = self.oracles.entry(id.clone()).or_default();
+            outcomes::check(&step);
+            self.listings.entry(id.clone()).or_default().check(&step);
+            it.blame.check(&step);
+            it.hand_overs.check(&step);
+            it.wrap_ups.check(&step);
+            it.told.check(&step);
+            if !views.contains_key(id) {
+                it.told.check_at_rest(before);
+                self.oracles.remove(id);
+            }
+        }
+        self.views = views;
+    }
+
+    /// Obeys effects, and ticks at each deadline, until there are none of either.
+    fn come_to_rest(&mut self, manner: &Manner) {
+        // Each send can start a turn, and each turn's end can ripple up through every orchestrator.
+        let size = |view: &View| 1 + view.replaced.len() + obedient::waiting_sends(view);
+        let bound = 40 * self.views.values().map(size).sum::<usize>();
+        for _ in 0..=bound {
+            let mut wanted =
+                self.views.values().filter_map(|it| obedient::next(it, manner, self.taken));
+            let command = if manner.last_first { wanted.next_back() } else { wanted.next() };
+            match (command, self.engine.state().next_deadline()) {
+                (Some(command), _) => self.submit(command.into()),
+                (None, Some(due)) => {
+                    self.now = self.now.max(due);
+                    self.submit(Tick::new().into());
+                }
+                (None, None) => {
+                    let working = self.views.values().find(|view| view.working);
+                    return assert!(working.is_none(), "nothing moves its work on: {working:#?}");
+                }
+            }
+        }
+        panic!("there is no rest after {bound} steps: {:#?}", self.views);
+    }
+
+    fn check_parents_are_told(&self) {
+        self.oracles.iter().for_each(|(id, it)| it.told.check_at_rest(&self.views[id]));
+    }
+}

@@ -1,0 +1,41 @@
+//! A host that obeys its effects does nothing twice, and misses nothing.
+
+use std::collections::BTreeSet;
+
+use lastword_core::{Action, Command, EffectId, SendId};
+
+use super::step::{Step, is_over, is_with_agent, send};
+
+/// The sends that must never reach an agent from now on (Q2, T6).
+#[derive(Default)]
+pub(super) struct HandOvers(BTreeSet<SendId>);
+
+impl HandOvers {
+    pub fn check(&mut self, step: &Step) {
+        if let Some(Command::HandOver(it)) = step.own_command() {
+            step.require(self.0.insert(it.send.clone()), "a send is handed over at most once");
+        }
+        let spent = step.after.sends.iter().filter(|it| is_with_agent(it) || is_over(it));
+        self.0.extend(spent.map(|it| it.send.clone()));
+        // G6: past its window, an id names a new send.
+        self.0.retain(|id| send(step.after, id).is_some());
+
+        for effect in &step.after.effects {
+            if let Action::Deliver { send, .. } = &effect.action {
+                step.require(!self.0.contains(send), "a send is not listed after its hand-over");
+            }
+        }
+    }
+}
+
+/// The effect ids so far. A host skips an id that it has acted on.
+#[derive(Default)]
+pub(super) struct Listings(BTreeSet<EffectId>);
+
+impl Listings {
+    pub fn check(&mut self, step: &Step) {
+        for effect in step.after.effects.iter().filter(|it| !step.before.effects.contains(it)) {
+            step.require(self.0.insert(effect.id), "a new listing has a new effect id");
+        }
+    }
+}

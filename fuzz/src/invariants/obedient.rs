@@ -1,0 +1,69 @@
+//! A host that does what its effects say, with agents that take each message and never report.
+
+use arbitrary::Arbitrary;
+use lastword_core::command::*;
+use lastword_core::*;
+
+use super::step::{is_over, is_with_agent};
+
+/// What is left to such a host, and to its agents.
+#[derive(Arbitrary)]
+pub(super) struct Manner {
+    pub last_first: bool,
+    /// No agent ever starts, which Q6 must put an end to.
+    starts_fail: bool,
+    probes_find: Found,
+    interrupts_get: StopReceipt,
+    turns_end: End,
+}
+
+pub(super) fn waiting_sends(view: &View) -> usize {
+    view.sends.iter().filter(|it| !is_over(it)).count()
+}
+
+/// What happens next in this session, if anything. `serial` makes a new turn's id.
+pub(super) fn next(view: &View, manner: &Manner, serial: u64) -> Option<Command> {
+    let id = &view.session;
+    if let Some(effect) = view.effects.first() {
+        return Some(obey(view, manner, &effect.action));
+    }
+    if let Some(replaced) = view.replaced.first() {
+        return Some(Evidence::new(id, replaced.number, Found::Absent).into());
+    }
+    let agent = live_agent(view)?;
+    if let Some(running) = view.turns.last().filter(|it| it.outcome == Outcome::Running) {
+        return Some(TurnEnd::new(id, agent, &running.turn, manner.turns_end).into());
+    }
+    let held = view.sends.iter().find(|it| is_with_agent(it))?;
+    Some(TurnStart::new(id, agent, format!("last {serial}")).sends([held.send.clone()]).into())
+}
+
+fn obey(view: &View, manner: &Manner, action: &Action) -> Command {
+    let id = &view.session;
+    match action {
+        Action::Deliver { send, .. } if live_agent(view).is_some() => {
+            HandOver::new(id, send).into()
+        }
+        Action::Deliver { .. } if manner.starts_fail => StartFailed::new(id).into(),
+        Action::Deliver { .. } => {
+            AgentStarted::new(id, view.agent.as_ref().map_or(1, |it| it.number.get() + 1)).into()
+        }
+        Action::Interrupt { agent, turn, .. } => {
+            let mut answer = StopAnswer::new(id, *agent, manner.interrupts_get);
+            answer.turn = turn.clone();
+            answer.into()
+        }
+        Action::EndAgent { agent, .. } => Evidence::new(id, *agent, Found::Exited).into(),
+        Action::Probe { agent, .. } => {
+            // T3: without evidence, a turn rightly stays unconfirmed for ever.
+            let found = Some(manner.probes_find).filter(|it| *it != Found::Unknown);
+            Evidence::new(id, *agent, found.unwrap_or(Found::Absent)).into()
+        }
+        Action::Wake { .. } => DigestRead::new(id, view.digest.last().unwrap().cursor).into(),
+        _ => panic!("this host does not know {action:?}"),
+    }
+}
+
+fn live_agent(view: &View) -> Option<AgentNumber> {
+    view.agent.as_ref().filter(|it| it.state == AgentState::Live).map(|it| it.number)
+}
