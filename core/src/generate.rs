@@ -46,8 +46,12 @@ any_number!(AgentNumber, Cursor, Timestamp);
 pub fn plausible_request(u: &mut Unstructured, state: &State, now: Timestamp) -> Result<Request> {
     let id: SessionId = u.arbitrary()?;
     let command = match state.session(&id) {
-        None if u.arbitrary()? => Open::new(id).parent(u.arbitrary::<SessionId>()?).into(),
-        None => Open::new(id).groups([u.arbitrary::<Group>()?]).into(),
+        None => {
+            let parents: Vec<_> = state.sessions().map(|it| it.id.clone()).collect();
+            let parent = if u.ratio(7, 8)? { u.choose(&parents).ok().cloned() } else { None };
+            let groups = u.arbitrary::<Option<Group>>()?.map(|group| vec![group]);
+            Open { session: id, parent, groups }.into()
+        }
         Some(_) if u.ratio(1, 4)? => u.arbitrary()?,
         Some(session) => aimed(u, session, now)?,
     };
@@ -73,7 +77,12 @@ fn aimed(u: &mut Unstructured, s: &Session, now: Timestamp) -> Result<Command> {
     {
         return obey(u, s, agent, effect.action);
     }
-    Ok(match (u.int_in_range(0..=15)?, s.turn_id(), held.first()) {
+    if u.ratio(1, 3)?
+        && let Some(command) = toward_wrap_up(s)
+    {
+        return Ok(command);
+    }
+    Ok(match (u.int_in_range(0..=19)?, s.turn_id(), held.first()) {
         (0..=1, ..) if s.closed => Open::new(id).into(),
         (0..=3, Some(turn), _) => {
             let end = if u.arbitrary()? { End::Completed } else { u.arbitrary()? };
@@ -81,6 +90,8 @@ fn aimed(u: &mut Unstructured, s: &Session, now: Timestamp) -> Result<Command> {
         }
         (0..=4, _, Some(_)) | (5, ..) => {
             let kind = if u.ratio(1, 8)? { TurnKind::Compaction } else { TurnKind::Work };
+            // An agent can open a turn of its own while a send is on its way.
+            let held = if u.ratio(3, 4)? { held } else { Vec::new() };
             TurnStart::new(id, agent, u.arbitrary::<TurnId>()?).sends(held).kind(kind).into()
         }
         (6, _, Some(send)) => SendAnswer::new(id, agent, send, u.arbitrary::<Receipt>()?).into(),
@@ -101,7 +112,7 @@ fn aimed(u: &mut Unstructured, s: &Session, now: Timestamp) -> Result<Command> {
         }
         (12, ..) => match s.replaced.front() {
             Some(replaced) => Evidence::new(id, replaced.number, Found::Absent).into(),
-            None => AgentStarted::new(id, agent.get() + 1).replace(u.ratio(1, 3)?).into(),
+            None => AgentStarted::new(id, next(agent)).replace(u.ratio(1, 3)?).into(),
         },
         (13, ..) => match (s.waits.first(), s.sends.last()) {
             (Some(wait), _) => WaitEnd::new(id, &wait.id).into(),
@@ -109,15 +120,45 @@ fn aimed(u: &mut Unstructured, s: &Session, now: Timestamp) -> Result<Command> {
             (None, None) => Mark::new(id, Filing::Active).into(),
         },
         (14, ..) => Resume::new(id).into(),
+        (15, ..) if s.closed => Forget::new(id).into(),
+        (15, ..) => Report::new(id, u.arbitrary::<ReportState>()?, u.arbitrary::<Text>()?).into(),
+        (16, ..) => {
+            let until = u.arbitrary::<bool>()?.then_some(nearby);
+            Wait { session: id.clone(), wait: u.arbitrary()?, kind: u.arbitrary()?, until }.into()
+        }
+        (17, ..) if u.ratio(1, 4)? => {
+            Relaunch::new().evidence([Evidence::new(id, agent, u.arbitrary::<Found>()?)]).into()
+        }
         _ => Tick::new().into(),
     })
+}
+
+/// Clears what keeps a worker from the last rows of W3, which chance alone seldom does.
+fn toward_wrap_up(s: &Session) -> Option<Command> {
+    let id = &s.id;
+    Some(match s.waits.first() {
+        _ if !s.is_worker() => return None,
+        _ if s.closed => Open::new(id).into(),
+        _ if s.filing != Filing::Active => Mark::new(id, Filing::Active).into(),
+        _ if s.paused => Unpause::new(s.groups.last()?).into(),
+        _ if s.duty.user_held => Report::new(id, ReportState::Progress, "text").into(),
+        _ if s.holds != Default::default() => Resume::new(id).into(),
+        Some(wait) if s.waiting().is_some() => WaitEnd::new(id, &wait.id).into(),
+        None if s.waiting().is_some() || s.duty.wrap_up.is_some() => Tick::new().into(),
+        _ => return None,
+    })
+}
+
+/// A damaged store can hold any number.
+fn next(agent: AgentNumber) -> u64 {
+    agent.get().saturating_add(1)
 }
 
 fn obey(u: &mut Unstructured, s: &Session, agent: AgentNumber, action: Action) -> Result<Command> {
     let id = &s.id;
     Ok(match action {
         Action::Deliver { send, .. } if s.live_agent().is_some() => HandOver::new(id, send).into(),
-        Action::Deliver { .. } => AgentStarted::new(id, agent.get() + 1).into(),
+        Action::Deliver { .. } => AgentStarted::new(id, next(agent)).into(),
         Action::Interrupt { turn, .. } => {
             StopAnswer { session: id.clone(), agent, answer: u.arbitrary()?, turn }.into()
         }

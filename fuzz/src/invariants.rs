@@ -3,6 +3,7 @@
 
 mod blame;
 mod effects;
+mod habits;
 mod obedient;
 mod outcomes;
 mod step;
@@ -10,25 +11,33 @@ mod told;
 mod wrap_ups;
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
+use std::sync::Arc;
 
 use arbitrary::{Result, Unstructured};
 use lastword_core::command::{Resume, Tick, WaitEnd};
-use lastword_core::{Answer, Labels, Request, SessionId, Timestamp, View, plausible_request};
+use lastword_core::{
+    Answer, Labels, Request, Session, SessionId, Timestamp, View, plausible_request,
+};
 use lastword_store::simulation::later;
 use lastword_store::{Engine, Replay};
 
 use crate::no_log;
+use habits::Habits;
 use obedient::Manner;
 use step::{Step, Views};
 
 /// Runs commands until the input runs out, then obeys the effects until all is at rest. Returns how
 /// many commands were taken.
 pub fn invariants(u: &mut Unstructured) -> Result<u64> {
-    let manner = u.arbitrary()?;
+    let (manner, habits) = (u.arbitrary()?, u.arbitrary::<Habits>()?);
     let mut run = Run::new();
     while !u.is_empty() {
         run.now = later(u, run.now)?;
         let request = plausible_request(u, run.engine.state(), run.now)?;
+        if !habits.allow(&request.command, &run.views) {
+            continue;
+        }
         if u.int_in_range(0..=15)? == 15 {
             run.submit_spoiled(&request);
         }
@@ -55,6 +64,8 @@ struct Run {
     labels: Labels,
     now: Timestamp,
     views: Views,
+    /// Most commands leave most sessions alone, and drawing is most of a run's time.
+    drawn: BTreeMap<SessionId, (Arc<Session>, Rc<View>)>,
     oracles: BTreeMap<SessionId, Oracles>,
     /// By name, since a session that is forgotten and opened again must not repeat an id either.
     listings: BTreeMap<SessionId, effects::Listings>,
@@ -77,15 +88,23 @@ impl Run {
             labels: Labels::default(),
             now: Timestamp::default(),
             views: Views::new(),
+            drawn: BTreeMap::new(),
             oracles: BTreeMap::new(),
             listings: BTreeMap::new(),
             taken: 0,
         }
     }
 
-    fn look(&self) -> Views {
-        let sessions = self.engine.state().sessions();
-        sessions.map(|it| (it.id().clone(), it.view(&self.labels))).collect()
+    fn look(&mut self) -> Views {
+        let mut views = Views::new();
+        for session in self.engine.state().sessions() {
+            let id = session.id();
+            if !self.drawn.get(id).is_some_and(|(was, _)| Arc::ptr_eq(was, session)) {
+                self.drawn.insert(id.clone(), (session.clone(), session.view(&self.labels).into()));
+            }
+            views.insert(id.clone(), self.drawn[id].1.clone());
+        }
+        views
     }
 
     /// A unit is refused as a whole, however far its first command got.
@@ -115,6 +134,11 @@ impl Run {
         self.taken += 1;
         for (id, before) in &self.views {
             let after = views.get(id).unwrap_or(before);
+            let is_untouched = |id| views.get(id) == self.views.get(id);
+            let is_named = request.command.session() == Some(id);
+            if !is_named && is_untouched(id) && before.parent.as_ref().is_none_or(is_untouched) {
+                continue;
+            }
             let all = (&self.views, &views);
             let step = Step { command: &request.command, answer, before, after, all };
             let it = self.oracles.entry(id.clone()).or_default();
@@ -135,7 +159,7 @@ impl Run {
     /// Obeys effects, and ticks at each deadline, until there are none of either.
     fn come_to_rest(&mut self, manner: &Manner) {
         // Each send can start a turn, and each turn's end can ripple up through every orchestrator.
-        let size = |view: &View| 1 + view.replaced.len() + obedient::waiting_sends(view);
+        let size = |view: &Rc<View>| 1 + view.replaced.len() + obedient::waiting_sends(view);
         let bound = 40 * self.views.values().map(size).sum::<usize>();
         for _ in 0..=bound {
             let mut wanted =

@@ -22,7 +22,8 @@ pub fn translators(u: &mut Unstructured) -> Result<u64> {
                 (steps, json!({"t_ms": now, "dir": "out", "frame": frame}).to_string())
             }
             10 => {
-                let line = String::from_utf8_lossy(u.arbitrary()?);
+                let length = u.int_in_range(0..=127)?;
+                let line = String::from_utf8_lossy(u.bytes(length.min(u.len()))?);
                 (hear(&mut claude, &line, now), line.into())
             }
             11..=12 => {

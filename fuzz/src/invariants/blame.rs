@@ -48,7 +48,8 @@ fn reads_as_persons(by: Option<By>, cause: Option<Cause>) -> bool {
 }
 
 fn is_a_persons_stop(step: &Step) -> bool {
-    let mut lineage = successors(Some(step.before), |it| step.all.0.get(it.parent.as_ref()?));
+    let mut lineage =
+        successors(Some(step.before), |it| Some(&**step.all.0.get(it.parent.as_ref()?)?));
     match step.command {
         Command::Stop(stop) if stop.by != By::Person => false,
         Command::Stop(stop) if stop.all => lineage.any(|it| it.session == stop.session),

@@ -1,11 +1,12 @@
 //! All that an oracle may see.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use lastword_core::view::{EntryView, SendView, TurnView};
 use lastword_core::*;
 
-pub(super) type Views = BTreeMap<SessionId, View>;
+pub(super) type Views = BTreeMap<SessionId, Rc<View>>;
 
 /// A command that was taken, and one session around it. The command may be another session's.
 ///

@@ -141,7 +141,7 @@ fn spoil(u: &mut Unstructured, value: &mut Value) -> Result<()> {
         0 => Value::Null,
         1 => json!(u.arbitrary::<bool>()?),
         2 => json!(u.arbitrary::<f64>()?),
-        3 => json!(u.arbitrary::<&str>()?),
+        3 => json!(u.arbitrary::<[char; 2]>().map(String::from_iter)?),
         4 => json!([value.take()]),
         _ => json!({}),
     };

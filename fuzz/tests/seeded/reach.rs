@@ -13,12 +13,7 @@ const LEFT_TO_LIMIT_TESTS: [&str; 2] = ["event digest_thinned", "refusal too_lar
 #[test]
 fn generated_commands_reach_each_rule() {
     let mut missing = goals();
-    for seed in 0..1000 {
-        seeded(seed, 4000, |u| play(u, &mut missing));
-        if missing.len() == LEFT_TO_LIMIT_TESTS.len() && seed >= 200 {
-            break;
-        }
-    }
+    (0..500).for_each(|seed| seeded(seed, 4000, |u| play(u, &mut missing)));
     assert_eq!(Vec::from_iter(missing), LEFT_TO_LIMIT_TESTS);
 }
 
