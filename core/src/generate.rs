@@ -82,7 +82,7 @@ fn aimed(u: &mut Unstructured, s: &Session, now: Timestamp) -> Result<Command> {
     {
         return Ok(command);
     }
-    Ok(match (u.int_in_range(0..=19)?, s.turn_id(), held.first()) {
+    Ok(match (u.int_in_range(0..=22)?, s.turn_id(), held.first()) {
         (0..=1, ..) if s.closed => Open::new(id).into(),
         (0..=3, Some(turn), _) => {
             let end = if u.arbitrary()? { End::Completed } else { u.arbitrary()? };
@@ -94,7 +94,9 @@ fn aimed(u: &mut Unstructured, s: &Session, now: Timestamp) -> Result<Command> {
             let held = if u.ratio(3, 4)? { held } else { Vec::new() };
             TurnStart::new(id, agent, u.arbitrary::<TurnId>()?).sends(held).kind(kind).into()
         }
-        (6, _, Some(send)) => SendAnswer::new(id, agent, send, u.arbitrary::<Receipt>()?).into(),
+        (6 | 20, _, Some(send)) => {
+            SendAnswer::new(id, agent, send, u.arbitrary::<Receipt>()?).into()
+        }
         (0..=8, ..) => {
             let by =
                 if s.is_worker() && u.ratio(7, 8)? { By::Orchestrator } else { u.arbitrary()? };
@@ -129,7 +131,26 @@ fn aimed(u: &mut Unstructured, s: &Session, now: Timestamp) -> Result<Command> {
         (17, ..) if u.ratio(1, 4)? => {
             Relaunch::new().evidence([Evidence::new(id, agent, u.arbitrary::<Found>()?)]).into()
         }
+        (18..=19, ..) => out_of_turn(u, s, agent)?,
+        (21, ..) if u.ratio(1, 3)? => Close::new(id).into(),
         _ => Tick::new().into(),
+    })
+}
+
+/// A command about a turn or send that the session knows, which may come early, late or twice.
+fn out_of_turn(u: &mut Unstructured, s: &Session, agent: AgentNumber) -> Result<Command> {
+    let id = &s.id;
+    let back = u.int_in_range(0..=2)?;
+    let turn = s.past_turns.iter().chain(&s.turn).rev().nth(back).map(|it| &it.id);
+    let send = s.past_sends.iter().chain(&s.sends).rev().nth(back).map(|it| &it.id);
+    Ok(match (u.int_in_range(0..=7)?, turn, send) {
+        (0, Some(turn), _) => TurnEnd::new(id, agent, turn, u.arbitrary::<End>()?).into(),
+        (1, Some(turn), _) => TurnStart::new(id, agent, turn).into(),
+        (2, _, Some(send)) => SendMessage::new(id, send, By::Orchestrator).into(),
+        (3, _, Some(send)) => Withdraw::new(id, send).into(),
+        (4, _, Some(send)) => SendAnswer::new(id, agent, send, u.arbitrary::<Receipt>()?).into(),
+        (.., Some(send)) => HandOver::new(id, send).into(),
+        _ => Heartbeat::new(id, agent).into(),
     })
 }
 
@@ -138,6 +159,7 @@ fn toward_wrap_up(s: &Session) -> Option<Command> {
     let id = &s.id;
     Some(match s.waits.first() {
         _ if !s.is_worker() => return None,
+        _ if s.closed && s.waiting().is_some() => Forget::new(id).into(),
         _ if s.closed => Open::new(id).into(),
         _ if s.filing != Filing::Active => Mark::new(id, Filing::Active).into(),
         _ if s.paused => Unpause::new(s.groups.last()?).into(),

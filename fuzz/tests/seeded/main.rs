@@ -22,8 +22,8 @@ fn acknowledged_commands_survive_crashes() {
 
 #[test]
 fn the_invariants_hold() {
-    let taken: u64 = (0..300).map(|seed| seeded(seed, 3000, invariants)).sum();
-    assert!(taken > 20_000, "only {taken} commands were taken");
+    let taken: u64 = (0..1000).map(|seed| seeded(seed, 3000, invariants)).sum();
+    assert!(taken > 50_000, "only {taken} commands were taken");
 }
 
 #[test]
