@@ -149,7 +149,7 @@ impl Run {
             it.wrap_ups.check(&step);
             it.told.check(&step);
             if !views.contains_key(id) {
-                it.told.check_at_rest(before);
+                it.told.check_forgotten(&step);
                 self.oracles.remove(id);
             }
         }
@@ -182,5 +182,35 @@ impl Run {
 
     fn check_parents_are_told(&self) {
         self.oracles.iter().for_each(|(id, it)| it.told.check_at_rest(&self.views[id]));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use lastword_core::command::*;
+    use lastword_core::{By, End, News, Receipt};
+
+    use super::*;
+
+    /// Chance takes too long to find this, and it must not pass for a broken invariant when it does.
+    #[test]
+    fn an_overdue_wrap_up_that_is_refused_adds_nothing_about_a_turn_in_between() {
+        let mut run = Run::new();
+        run.submit(Open::new("o").into());
+        run.submit(Open::new("w").parent("o").into());
+        run.submit(AgentStarted::new("w", 1).into());
+        run.submit(SendMessage::new("w", "m", By::Orchestrator).into());
+        run.submit(TurnStart::new("w", 1, "t1").sends(["m".into()]).into());
+        run.submit(TurnEnd::new("w", 1, "t1", End::Completed).into());
+        let wrap_up = run.views["w"].sends[1].send.clone();
+        run.submit(HandOver::new("w", &wrap_up).into());
+        run.now = 120_000.into();
+        run.submit(Tick::new().into());
+        run.submit(TurnStart::new("w", 1, "t2").into());
+        run.submit(TurnEnd::new("w", 1, "t2", End::Completed).into());
+        run.submit(SendAnswer::new("w", 1, &wrap_up, Receipt::Refused).into());
+
+        assert_eq!(Vec::from_iter(run.views["o"].digest.iter().map(|it| it.kind)), [News::Silent]);
+        run.check_parents_are_told();
     }
 }

@@ -46,6 +46,11 @@ impl Told {
         assert!(view.busy && self.said_waiting, "broken: its parent is told of {end}\n{view:?}");
     }
 
+    /// Nothing can be said of a session that is forgotten, so it has to be said by then.
+    pub fn check_forgotten(&self, step: &Step) {
+        step.require(self.untold.is_none(), "its parent is told before it is forgotten");
+    }
+
     fn note(&mut self, end: String) {
         (self.untold, self.said_waiting) = (Some(end), false);
     }
@@ -118,6 +123,11 @@ impl Told {
             self.late_turns.extend(step.after.turns.last().map(|it| it.turn.clone()));
         }
         self.late_turns.retain(|id| turn(step.after, id).is_some());
+
+        // W5 says `silent` once, so what was put off for this wrap-up ends with it.
+        if self.overdue.as_ref().is_some_and(|id| send(step.after, id).is_none_or(is_over)) {
+            self.untold = None;
+        }
 
         let held = step.after.sends.iter().find(|it| it.notice.is_some() && is_with_agent(it));
         if held.is_none() || news.contains(&News::Silent) {
