@@ -4,18 +4,22 @@
 //! [`Step`]s, which the host carries out in order.
 //!
 //! ```
-//! use lastword_agents::{Claude, Step};
+//! use lastword_agents::{Claude, Launch, Step, Translator};
 //! use lastword_core::Command;
 //!
-//! let mut claude = Claude::new("chat", 1, 0x5eed);
+//! let mut claude = Claude::new(Launch::new("chat", 1, 0x5eed));
 //! let steps = claude.heard(r#"{"type":"system","subtype":"init"}"#, 0.into());
 //! assert!(steps.iter().any(|step| matches!(step, Step::Submit(Command::TurnStart(_)))));
 //! ```
 
 mod claude;
+pub mod mcp;
+mod out;
 mod step;
 mod trace;
+mod translator;
 
 pub use claude::Claude;
-pub use step::{Prompt, Question, ReportCall, Response, Step};
+pub use step::{Prompt, Question, Response, Step, ToolRequest};
 pub use trace::{Trace, TraceError};
+pub use translator::{Launch, Translator};

@@ -1,4 +1,3 @@
-use lastword_core::command::Report;
 use lastword_core::{Command, WaitId};
 use serde_json::Value;
 
@@ -21,12 +20,14 @@ pub enum Step {
     Prompt(Prompt),
     /// The agent no longer wants a response to this prompt.
     PromptWithdrawn(WaitId),
-    /// Submit this report, then give the result back to the translator.
-    Report(ReportCall),
+    /// Serve this, then give the reply to [`tools_replied`](crate::Translator::tools_replied).
+    Tools(ToolRequest),
     /// A later process can resume the conversation by this id.
     Conversation(String),
     /// The conversation that this process was to resume does not exist.
     ConversationLost,
+    /// The agent will never be ready. This says why, and what a person can do about it.
+    Unusable(String),
 }
 
 /// A request for permission, or some questions.
@@ -65,12 +66,12 @@ pub enum Response {
     Answers(Vec<String>),
 }
 
-/// A worker's use of its `report` tool.
+/// An MCP message that came over the agent's own pipes.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct ReportCall {
-    /// The command to submit.
-    pub report: Report,
+pub struct ToolRequest {
+    /// What to give to [`mcp::serve`](crate::mcp::serve).
+    pub message: Value,
     /// What the translator needs in order to reply.
-    pub(crate) request: Value,
+    pub(crate) id: String,
 }

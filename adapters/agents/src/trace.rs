@@ -8,7 +8,7 @@ use lastword_core::view::{SendView, TurnView};
 use lastword_core::*;
 use serde_json::Value;
 
-use crate::{Claude, Step};
+use crate::{Claude, Launch, Step, Translator};
 
 const SESSION: &str = "trace";
 const AGENT: u64 = 1;
@@ -44,7 +44,7 @@ impl Trace {
     /// For a recording of Claude Code.
     pub fn claude() -> Self {
         let mut trace = Self {
-            claude: Claude::new(SESSION, AGENT, 0),
+            claude: Claude::new(Launch::new(SESSION, AGENT, 0)),
             state: State::default(),
             settings: Settings::default(),
             now: Timestamp::default(),
@@ -93,10 +93,8 @@ impl Trace {
             _ => return Err("needs `exit`, or `dir` as \"in\" or \"out\"".into()),
         };
         for step in steps {
-            match step {
-                Step::Submit(command) => self.apply(command),
-                Step::Report(call) => self.apply(call.report),
-                _ => {}
+            if let Step::Submit(command) = step {
+                self.apply(command);
             }
         }
         self.hand_over_late();

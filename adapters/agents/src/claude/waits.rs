@@ -90,7 +90,7 @@ impl Waits {
             }
             Response::Deny(message) => json!({"behavior": "deny", "message": message}),
         };
-        out.reply(request_id, reply);
+        super::reply(out, request_id, reply);
     }
 
     /// The frame gives the whole live set. Ambient tasks are the agent's own housekeeping.
@@ -133,7 +133,7 @@ impl Waits {
 
 /// A task that is stopped this way opens no turn.
 fn stop_task(out: &mut Out, id: &str) {
-    out.request(json!({"subtype": "stop_task", "task_id": id}));
+    super::request(out, json!({"subtype": "stop_task", "task_id": id}));
 }
 
 fn end(out: &mut Out, wait: &str) {

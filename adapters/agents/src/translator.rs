@@ -1,0 +1,103 @@
+use std::fmt::Debug;
+
+use lastword_core::{AgentNumber, SendId, SessionId, Timestamp, TurnId, WaitId};
+use serde_json::Value;
+
+use crate::{Response, Step, ToolRequest};
+
+/// Speaks one agent's protocol, for one process. Implement it to add an agent.
+///
+/// It does no I/O and decides no outcome: it says what the agent said, as commands, and the rules
+/// do the rest. The host carries out the [`Step`]s of each call in order.
+pub trait Translator: Debug + Send {
+    /// Opens the protocol. [`Step::Ready`] follows, now or from a later call.
+    fn begin(&mut self) -> Vec<Step>;
+
+    /// Takes a frame of the agent's output, or `Null` for a line that is not JSON. A frame that it
+    /// does not know is never an error. Any frame earns a `heartbeat`, at most one a second.
+    fn heard_frame(&mut self, frame: &Value, now: Timestamp) -> Vec<Step>;
+
+    /// Carries out `deliver`. Call it only once `hand_over` has been taken.
+    fn deliver(&mut self, send: SendId, text: &str) -> Vec<Step>;
+
+    /// Carries out `interrupt`.
+    fn interrupt(&mut self, turn: Option<TurnId>) -> Vec<Step>;
+
+    /// As [`Translator::heard_frame`], for a line that is not parsed yet.
+    fn heard(&mut self, line: &str, now: Timestamp) -> Vec<Step> {
+        self.heard_frame(&serde_json::from_str(line).unwrap_or_default(), now)
+    }
+
+    /// The arguments that make the agent's program speak this protocol.
+    fn arguments(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// The environment variables that it needs for that.
+    fn environment(&self) -> Vec<(String, String)> {
+        Vec::new()
+    }
+
+    /// Whether the agent can take a message now. If not, `hand_over` waits until it can.
+    fn takes_message(&self) -> bool {
+        true
+    }
+
+    /// Whether a new process could carry on this one's conversation.
+    fn can_resume(&self) -> bool {
+        true
+    }
+
+    /// Passes on a person's response. One to a prompt that is no longer open does nothing.
+    fn respond(&mut self, _prompt: &WaitId, _response: Response) -> Vec<Step> {
+        Vec::new()
+    }
+
+    /// Passes on the reply to a [`Step::Tools`]. A notification has none.
+    fn tools_replied(&mut self, _request: ToolRequest, _reply: Option<Value>) -> Vec<Step> {
+        Vec::new()
+    }
+
+    /// Ends the agent's background work and those waits. New work is ended as it appears, until
+    /// [`Translator::allow_background_work`].
+    fn end_background_work(&mut self) -> Vec<Step> {
+        Vec::new()
+    }
+
+    /// Undoes [`Translator::end_background_work`] for work that starts from now on.
+    fn allow_background_work(&mut self) {}
+
+    /// Takes a frame that the host wrote itself. Its messages count as a person's sends, and its
+    /// interrupts as a person's Stops. Carry out the steps before the frame is written.
+    fn overheard(&mut self, _frame: &Value) -> Vec<Step> {
+        Vec::new()
+    }
+}
+
+/// What a translator is told about its process. Start from [`Launch::new`] and assign.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Launch {
+    /// The session that the process serves.
+    pub session: SessionId,
+    /// Its number.
+    pub agent: AgentNumber,
+    /// Must be random: messages' ids are made from it, and an agent may drop a message whose id its
+    /// conversation has seen.
+    pub seed: u128,
+    /// The absolute path of the folder that it works in.
+    pub folder: String,
+    /// What an earlier process gave as [`Step::Conversation`], to resume it.
+    pub conversation: Option<String>,
+    /// If it is to get lastword's [tools](crate::mcp): a program and its arguments, which serve
+    /// them on standard input and output. A translator may give [`Step::Tools`] instead.
+    pub tools: Option<(String, Vec<String>)>,
+}
+
+impl Launch {
+    /// For a new conversation in `/`, without tools.
+    pub fn new(session: impl Into<SessionId>, agent: impl Into<AgentNumber>, seed: u128) -> Self {
+        let (session, agent) = (session.into(), agent.into());
+        Self { session, agent, seed, folder: "/".into(), conversation: None, tools: None }
+    }
+}
