@@ -96,6 +96,10 @@ impl Translator for Claude {
         self.out.take()
     }
 
+    fn lost_conversation(&self, stderr: &str) -> bool {
+        self.launch.conversation.is_some() && stderr.contains("No conversation found")
+    }
+
     fn respond(&mut self, prompt: &WaitId, response: Response) -> Vec<Step> {
         self.waits.respond(&mut self.out, prompt, response);
         self.out.take()

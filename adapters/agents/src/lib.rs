@@ -12,14 +12,18 @@
 //! assert!(steps.iter().any(|step| matches!(step, Step::Submit(Command::TurnStart(_)))));
 //! ```
 
+mod acp;
 mod claude;
+mod codex;
 pub mod mcp;
 mod out;
 mod step;
 mod trace;
 mod translator;
 
+pub use acp::Acp;
 pub use claude::Claude;
+pub use codex::Codex;
 pub use step::{Prompt, Question, Response, Step, ToolRequest};
 pub use trace::{Trace, TraceError};
 pub use translator::{Launch, Translator};

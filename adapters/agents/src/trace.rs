@@ -8,7 +8,7 @@ use lastword_core::view::{SendView, TurnView};
 use lastword_core::*;
 use serde_json::Value;
 
-use crate::{Claude, Launch, Step, Translator};
+use crate::{Acp, Claude, Codex, Launch, Step, Translator};
 
 const SESSION: &str = "trace";
 const AGENT: u64 = 1;
@@ -19,7 +19,7 @@ const AGENT: u64 = 1;
 /// `"raw": "…"` for what was not JSON, or `{"t_ms": 9, "exit": {…}}`.
 #[derive(Debug)]
 pub struct Trace {
-    claude: Claude,
+    translator: Box<dyn Translator>,
     state: State,
     settings: Settings,
     now: Timestamp,
@@ -43,8 +43,23 @@ pub struct TraceError {
 impl Trace {
     /// For a recording of Claude Code.
     pub fn claude() -> Self {
+        Self::new(Claude::new)
+    }
+
+    /// For a recording of `codex app-server`.
+    pub fn codex() -> Self {
+        Self::new(Codex::new)
+    }
+
+    /// For a recording of the Agent Client Protocol.
+    pub fn acp() -> Self {
+        Self::new(Acp::new)
+    }
+
+    /// For a recording of any agent. Each process in it gets a translator of its own.
+    pub fn new<T: Translator + 'static>(translator: impl Fn(Launch) -> T + Send + 'static) -> Self {
         let mut trace = Self {
-            claude: Claude::new(Launch::new(SESSION, AGENT, 0)),
+            translator: Box::new(translator(Launch::new(SESSION, AGENT, 0))),
             state: State::default(),
             settings: Settings::default(),
             now: Timestamp::default(),
@@ -84,8 +99,8 @@ impl Trace {
             Some("in" | "out") if entry.get("frame").or(entry.get("raw")).is_none() => {
                 return Err("needs `frame` or `raw`".into());
             }
-            Some("in") => self.claude.overheard(&entry["frame"]),
-            Some("out") => self.claude.heard_frame(&entry["frame"], self.now),
+            Some("in") => self.translator.overheard(&entry["frame"]),
+            Some("out") => self.translator.heard_frame(&entry["frame"], self.now),
             None if entry.get("exit").is_some() => vec![
                 Step::Submit(Evidence::new(SESSION, AGENT, Found::Exited).into()),
                 Step::Submit(WaitEnd::new(SESSION, Claude::TIMER_WAIT).into()),

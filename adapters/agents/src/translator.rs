@@ -48,6 +48,12 @@ pub trait Translator: Debug + Send {
         true
     }
 
+    /// Whether the error output of a process that has exited says what [`Step::ConversationLost`]
+    /// does.
+    fn lost_conversation(&self, _stderr: &str) -> bool {
+        false
+    }
+
     /// Passes on a person's response. One to a prompt that is no longer open does nothing.
     fn respond(&mut self, _prompt: &WaitId, _response: Response) -> Vec<Step> {
         Vec::new()
