@@ -7,9 +7,8 @@ mod waits;
 
 use std::collections::HashMap;
 
-use lastword_core::WaitId;
-use lastword_core::command::{HandOver, SendMessage, Stop, StopAnswer};
-use lastword_core::{By, SendId, StopReceipt, Timestamp, TurnId};
+use lastword_core::command::Stop;
+use lastword_core::{By, SendId, StopReceipt, Timestamp, TurnId, WaitId};
 use serde_json::{Value, json};
 
 use crate::out::{Out, list, text};
@@ -134,15 +133,14 @@ impl Translator for Claude {
         let session = self.out.session.clone();
         match (text(&frame["type"]), text(&frame["request"]["subtype"])) {
             ("user", _) => {
-                self.messages += 1;
-                let send = SendId::from(format!("m{}.{}", self.out.agent, self.messages));
-                self.out.submit(SendMessage::new(&session, &send, By::Person));
-                self.out.submit(HandOver::new(&session, &send));
+                self.turns.drop_swept(&mut self.out);
+                let send = self.out.overheard_message();
                 self.turns.written(send, frame);
             }
             ("control_request", "interrupt") => {
                 self.out.submit(Stop::new(&session, By::Person));
                 self.interrupts.insert(text(&frame["request_id"]).into(), self.turns.running());
+                self.turns.interrupted();
             }
             ("control_response", _) => {
                 // A denial that also aborts the turn is the person's Stop.
@@ -214,9 +212,10 @@ impl Claude {
         let Some(turn) = self.interrupts.remove(text(&response["request_id"])) else { return };
         let taken = response["subtype"] == "success";
         let receipt = if taken { StopReceipt::Taken } else { StopReceipt::Failed };
-        let mut answer = StopAnswer::new(&self.out.session, self.out.agent, receipt);
-        answer.turn = turn;
-        self.out.submit(answer);
+        self.out.answer_stop(receipt, turn);
+        if let Some(cancelled) = response["response"]["cancelled"].as_array() {
+            self.turns.cancelled(&mut self.out, cancelled);
+        }
     }
 }
 

@@ -17,6 +17,7 @@ mod claude;
 mod codex;
 pub mod mcp;
 mod out;
+mod rpc;
 mod step;
 mod trace;
 mod translator;

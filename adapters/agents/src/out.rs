@@ -2,8 +2,10 @@
 
 use std::time::Duration;
 
-use lastword_core::command::Heartbeat;
-use lastword_core::{AgentNumber, Command, SessionId, Timestamp};
+use lastword_core::command::{HandOver, Heartbeat, SendAnswer, SendMessage, StopAnswer};
+use lastword_core::{
+    AgentNumber, By, Command, Detail, Receipt, SendId, SessionId, StopReceipt, Timestamp, TurnId,
+};
 use serde_json::Value;
 
 use crate::{Launch, Step};
@@ -17,13 +19,25 @@ pub(crate) struct Out {
     pub agent: AgentNumber,
     pub steps: Vec<Step>,
     requests: u64,
+    turns: u64,
+    overheard: u64,
+    is_mid_line: bool,
     last_heartbeat: Option<Timestamp>,
 }
 
 impl Out {
     pub fn new(launch: &Launch) -> Self {
         let (session, agent) = (launch.session.clone(), launch.agent);
-        Self { session, agent, steps: Vec::new(), requests: 0, last_heartbeat: None }
+        Self {
+            session,
+            agent,
+            steps: Vec::new(),
+            requests: 0,
+            turns: 0,
+            overheard: 0,
+            is_mid_line: false,
+            last_heartbeat: None,
+        }
     }
 
     pub fn submit(&mut self, command: impl Into<Command>) {
@@ -40,8 +54,42 @@ impl Out {
 
     pub fn say(&mut self, words: &str) {
         if !words.is_empty() {
+            self.is_mid_line = !words.ends_with('\n');
             self.steps.push(Step::Text(words.into()));
         }
+    }
+
+    pub fn end_line(&mut self) {
+        if self.is_mid_line {
+            self.say("\n");
+        }
+    }
+
+    pub fn answer_send(&mut self, send: &SendId, receipt: Receipt, detail: Option<Detail>) {
+        let mut answer = SendAnswer::new(&self.session, self.agent, send, receipt);
+        answer.detail = detail;
+        self.submit(answer);
+    }
+
+    pub fn answer_stop(&mut self, receipt: StopReceipt, turn: Option<TurnId>) {
+        let mut answer = StopAnswer::new(&self.session, self.agent, receipt);
+        answer.turn = turn;
+        self.submit(answer);
+    }
+
+    /// Books a message that the host has written itself.
+    pub fn overheard_message(&mut self) -> SendId {
+        self.overheard += 1;
+        let send = SendId::from(format!("m{}.{}", self.agent, self.overheard));
+        self.submit(SendMessage::new(&self.session, &send, By::Person));
+        self.submit(HandOver::new(&self.session, &send));
+        send
+    }
+
+    /// An id that no turn of the session has had, whatever ids the agent uses.
+    pub fn next_turn(&mut self) -> TurnId {
+        self.turns += 1;
+        format!("t{}.{}", self.agent, self.turns).into()
     }
 
     pub fn write(&mut self, frame: &Value) {

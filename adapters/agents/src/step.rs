@@ -1,6 +1,8 @@
 use lastword_core::{Command, WaitId};
 use serde_json::Value;
 
+use crate::out::{list, text};
+
 /// One thing for the host to do, or to know. Order matters: a command comes before the line that
 /// must not reach the agent until the command is durable.
 #[derive(Clone, Debug, PartialEq)]
@@ -52,6 +54,14 @@ pub struct Question {
     pub text: String,
     /// The answers that the agent suggests.
     pub options: Vec<String>,
+}
+
+impl Question {
+    /// Claude Code and Codex word theirs alike.
+    pub(crate) fn read(asked: &Value) -> Self {
+        let options = list(&asked["options"]).iter().map(|option| text(&option["label"]).into());
+        Self { text: text(&asked["question"]).into(), options: options.collect() }
+    }
 }
 
 /// What a person says to a [`Prompt`].

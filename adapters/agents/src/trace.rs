@@ -1,9 +1,10 @@
 //! Plays a recording of a host's traffic with an agent through the translator and the rules.
 
 use std::collections::HashMap;
+use std::fmt;
 use std::hash::Hash;
 
-use lastword_core::command::{AgentStarted, Evidence, HandOver, Open, WaitEnd};
+use lastword_core::command::{AgentStarted, Evidence, HandOver, Open, SendAnswer, WaitEnd};
 use lastword_core::view::{SendView, TurnView};
 use lastword_core::*;
 use serde_json::Value;
@@ -11,15 +12,17 @@ use serde_json::Value;
 use crate::{Acp, Claude, Codex, Launch, Step, Translator};
 
 const SESSION: &str = "trace";
-const AGENT: u64 = 1;
 
 /// A recording, read a line at a time.
 ///
 /// A line is `{"t_ms": 5, "dir": "in", "frame": {…}}`, with `"out"` for the agent's side and
-/// `"raw": "…"` for what was not JSON, or `{"t_ms": 9, "exit": {…}}`.
-#[derive(Debug)]
+/// `"raw": "…"` for what was not JSON, or `{"t_ms": 9, "exit": {…}}`. The frames after an exit are
+/// those of a new process.
 pub struct Trace {
-    translator: Box<dyn Translator>,
+    make_translator: Box<dyn Fn(Launch) -> Box<dyn Translator> + Send>,
+    /// The live process's.
+    translator: Option<Box<dyn Translator>>,
+    agent: u64,
     state: State,
     settings: Settings,
     now: Timestamp,
@@ -27,6 +30,14 @@ pub struct Trace {
     /// A session keeps only a window of these.
     turns: Kept<TurnId, TurnView>,
     sends: Kept<SendId, SendView>,
+}
+
+impl fmt::Debug for Trace {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut trace = f.debug_struct("Trace");
+        trace.field("translator", &self.translator).field("lines", &self.lines);
+        trace.finish_non_exhaustive()
+    }
 }
 
 /// A line that is not part of a recording.
@@ -59,7 +70,9 @@ impl Trace {
     /// For a recording of any agent. Each process in it gets a translator of its own.
     pub fn new<T: Translator + 'static>(translator: impl Fn(Launch) -> T + Send + 'static) -> Self {
         let mut trace = Self {
-            translator: Box::new(translator(Launch::new(SESSION, AGENT, 0))),
+            make_translator: Box::new(move |launch| Box::new(translator(launch))),
+            translator: None,
+            agent: 0,
             state: State::default(),
             settings: Settings::default(),
             now: Timestamp::default(),
@@ -68,7 +81,6 @@ impl Trace {
             sends: Kept::default(),
         };
         trace.apply(Open::new(SESSION));
-        trace.apply(AgentStarted::new(SESSION, AGENT));
         trace
     }
 
@@ -93,27 +105,57 @@ impl Trace {
         let entry: Value = serde_json::from_str(line)
             .map_err(|error| format!("is not JSON (see column {})", error.column()))?;
         let millis = entry["t_ms"].as_f64().ok_or("has no number in `t_ms`")?;
-        self.now = (millis as u64).into();
+        let now = (millis as u64).into();
+        self.now = now;
 
         let steps = match entry["dir"].as_str() {
             Some("in" | "out") if entry.get("frame").or(entry.get("raw")).is_none() => {
                 return Err("needs `frame` or `raw`".into());
             }
-            Some("in") => self.translator.overheard(&entry["frame"]),
-            Some("out") => self.translator.heard_frame(&entry["frame"], self.now),
-            None if entry.get("exit").is_some() => vec![
-                Step::Submit(Evidence::new(SESSION, AGENT, Found::Exited).into()),
-                Step::Submit(WaitEnd::new(SESSION, Claude::TIMER_WAIT).into()),
-            ],
+            Some("in") => self.translator().overheard(&entry["frame"]),
+            Some("out") => self.translator().heard_frame(&entry["frame"], now),
+            None if entry.get("exit").is_some() => {
+                self.translator = None;
+                vec![
+                    Step::Submit(Evidence::new(SESSION, self.agent, Found::Exited).into()),
+                    Step::Submit(WaitEnd::new(SESSION, Claude::TIMER_WAIT).into()),
+                ]
+            }
             _ => return Err("needs `exit`, or `dir` as \"in\" or \"out\"".into()),
         };
         for step in steps {
-            if let Step::Submit(command) = step {
-                self.apply(command);
+            match step {
+                Step::Submit(command) => {
+                    if matches!(command, Command::Stop(_) | Command::Evidence(_)) {
+                        self.hand_over_by_force();
+                    }
+                    self.apply(command);
+                }
+                Step::Unusable(why) => return Err(format!("shows that {why}")),
+                _ => {}
             }
         }
         self.hand_over_late();
         Ok(())
+    }
+
+    fn translator(&mut self) -> &mut Box<dyn Translator> {
+        if self.translator.is_none() {
+            self.agent += 1;
+            self.apply(AgentStarted::new(SESSION, self.agent));
+        }
+        let launch = || Launch::new(SESSION, self.agent, 0);
+        self.translator.get_or_insert_with(|| (self.make_translator)(launch()))
+    }
+
+    /// A stop or an exit treats a pending message as one that the agent never got, but every
+    /// recorded message was written. Only the agent's answer gets past a refused `hand_over`.
+    fn hand_over_by_force(&mut self) {
+        let view = self.state.session(SESSION).map(|it| it.view(&self.settings.labels));
+        let sends = view.into_iter().flat_map(|view| view.sends);
+        for it in sends.filter(|send| send.state == SendState::Pending) {
+            self.apply(SendAnswer::new(SESSION, self.agent, it.send, Receipt::Accepted));
+        }
     }
 
     /// The recorded host asked nobody, and may have written a message while a stop was under way.

@@ -1,7 +1,7 @@
 //! Where Claude Code's turns begin and end, and which messages each one takes.
 
-use lastword_core::command::{SendAnswer, TurnEnd, TurnStart};
-use lastword_core::{Detail, Receipt, SendId, Timestamp, TurnId, TurnKind};
+use lastword_core::command::{TurnEnd, TurnStart};
+use lastword_core::{Receipt, SendId, Timestamp, TurnId, TurnKind};
 use serde_json::Value;
 
 use super::{Out, list, text, verdict};
@@ -11,7 +11,7 @@ pub(super) struct Turns {
     /// Written, and not yet in a turn. Oldest first.
     waiting: Vec<Message>,
     running: Option<Running>,
-    started: u64,
+    has_started: bool,
     /// The agent reports each message's progress. Old versions do not.
     has_lifecycle: bool,
     /// A resumed process has told of a task that its predecessor left. It follows that with an
@@ -29,6 +29,10 @@ struct Message {
     content: Value,
     /// The next turn takes it.
     started: bool,
+    /// An interrupt was written after it.
+    interrupted: bool,
+    /// It has no uuid, and that interrupt has emptied the queue.
+    swept: bool,
 }
 
 #[derive(Debug)]
@@ -50,7 +54,36 @@ impl Turns {
         let uuid = frame["uuid"].as_str().map(String::from);
         let content =
             if uuid.is_none() { frame["message"]["content"].clone() } else { Value::Null };
-        self.waiting.push(Message { send, uuid, content, started: false });
+        self.waiting.push(Message {
+            send,
+            uuid,
+            content,
+            started: false,
+            interrupted: false,
+            swept: false,
+        });
+    }
+
+    pub fn interrupted(&mut self) {
+        self.waiting.iter_mut().for_each(|message| message.interrupted = true);
+    }
+
+    /// The receipt of `cancel_queued`. It cannot list the messages that have no uuid.
+    pub fn cancelled(&mut self, out: &mut Out, uuids: &[Value]) {
+        for message in self.waiting.extract_if(.., |it| uuids.iter().any(|uuid| it.is(uuid))) {
+            out.answer_send(&message.send, Receipt::Refused, None);
+        }
+        self.waiting.iter_mut().for_each(|it| it.swept |= it.interrupted && it.uuid.is_none());
+        // Otherwise one may have left the queue already, for a turn that is yet to show.
+        if self.running.is_some() || !uuids.is_empty() {
+            self.drop_swept(out);
+        }
+    }
+
+    pub fn drop_swept(&mut self, out: &mut Out) {
+        for message in self.waiting.extract_if(.., |message| message.swept) {
+            out.answer_send(&message.send, Receipt::Refused, None);
+        }
     }
 
     pub fn heard(&mut self, out: &mut Out, frame: &Value) {
@@ -64,7 +97,7 @@ impl Turns {
 
         match (kind, subtype, &mut self.running) {
             ("command_lifecycle", ..) => self.lifecycle(out, frame),
-            ("system", "task_notification", None) => self.expects_empty_turn = self.started == 0,
+            ("system", "task_notification", None) => self.expects_empty_turn = !self.has_started,
             ("system", "init", None) => self.init(out, frame),
             ("system", "status", None) if frame["status"] == "compacting" => {
                 self.start(out, TurnKind::Compaction, frame);
@@ -91,10 +124,12 @@ impl Turns {
             return;
         };
         match text(&frame["state"]) {
-            "queued" => answer(out, &self.waiting[place], Receipt::Accepted, None),
+            "queued" => out.answer_send(&self.waiting[place].send, Receipt::Accepted, None),
             "started" if self.running.is_none() => self.waiting[place].started = true,
-            "started" => answer(out, &self.waiting.remove(place), Receipt::Joined, None),
-            "cancelled" => answer(out, &self.waiting.remove(place), Receipt::Refused, None),
+            "started" => out.answer_send(&self.waiting.remove(place).send, Receipt::Joined, None),
+            "cancelled" => {
+                out.answer_send(&self.waiting.remove(place).send, Receipt::Refused, None)
+            }
             _ => {}
         }
     }
@@ -117,10 +152,10 @@ impl Turns {
         } else {
             self.waiting.drain(..self.waiting.len().min(1)).collect()
         };
-        self.started += 1;
+        self.has_started = true;
         (self.expects_empty_turn, self.doubtful_init) = (false, None);
 
-        let id = TurnId::from(format!("t{}.{}", out.agent, self.started));
+        let id = out.next_turn();
         let (sends, unechoed): (Vec<_>, _) =
             opening.into_iter().map(|it| (it.send, it.content)).unzip();
         out.submit(TurnStart::new(&out.session, out.agent, &id).sends(sends).kind(kind));
@@ -139,12 +174,13 @@ impl Turns {
         let echoed =
             |it: &Message| it.is(&frame["uuid"]) || it.uuid.is_none() && it.content == *content;
         if let Some(place) = self.waiting.iter().position(echoed) {
-            answer(out, &self.waiting.remove(place), Receipt::Joined, None);
+            out.answer_send(&self.waiting.remove(place).send, Receipt::Joined, None);
         }
     }
 
     fn result(&mut self, out: &mut Out, frame: &Value) {
         if self.doubtful_init.take().is_some() {
+            self.expects_empty_turn = false;
             return;
         }
         if self.running.is_none() && self.waiting.iter().any(|message| message.started) {
@@ -152,16 +188,16 @@ impl Turns {
         }
         let Some(turn) = self.running.take() else {
             // An error before any turn is a failed launch, such as a resume of nothing.
-            if self.started == 0 && frame["is_error"] == true {
+            if !self.has_started && frame["is_error"] == true {
                 for message in self.waiting.drain(..) {
-                    answer(out, &message, Receipt::Refused, verdict::detail(frame));
+                    out.answer_send(&message.send, Receipt::Refused, verdict::detail(frame));
                 }
             }
             return;
         };
 
         for message in self.waiting.extract_if(.., |message| message.is_named_in(frame)) {
-            answer(out, &message, Receipt::Joined, None);
+            out.answer_send(&message.send, Receipt::Joined, None);
         }
         let (said, detail) = verdict::read(frame, turn.compaction_failed);
         let mut end = TurnEnd::new(&out.session, out.agent, turn.id, said);
@@ -178,10 +214,4 @@ impl Message {
     fn is_named_in(&self, frame: &Value) -> bool {
         list(&frame["user_message_uuids"]).iter().any(|uuid| self.is(uuid))
     }
-}
-
-fn answer(out: &mut Out, message: &Message, receipt: Receipt, detail: Option<Detail>) {
-    let mut answer = SendAnswer::new(&out.session, out.agent, &message.send, receipt);
-    answer.detail = detail;
-    out.submit(answer);
 }

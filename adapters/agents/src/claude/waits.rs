@@ -48,15 +48,15 @@ impl Waits {
     fn open_prompt(&mut self, out: &mut Out, request_id: &str, request: &Value) {
         let (tool, input) = (text(&request["tool_name"]), &request["input"]);
         let asks = tool == "AskUserQuestion";
-        let question = |asked: &Value| Question {
-            text: text(&asked["question"]).into(),
-            options: list(&asked["options"]).iter().map(|it| text(&it["label"]).into()).collect(),
-        };
         let prompt = Prompt {
             id: format!("{PROMPT}{request_id}").into(),
             tool: tool.into(),
             input: input.clone(),
-            questions: list(&input["questions"]).iter().filter(|_| asks).map(question).collect(),
+            questions: list(&input["questions"])
+                .iter()
+                .filter(|_| asks)
+                .map(Question::read)
+                .collect(),
         };
         let kind = if asks { WaitKind::Question } else { WaitKind::Approval };
         out.submit(Wait::new(&out.session, &prompt.id, kind));

@@ -1,0 +1,84 @@
+//! The agent's requests that wait for a person.
+
+use lastword_core::command::{Wait, WaitEnd};
+use lastword_core::limits::MAX_WAITS;
+use lastword_core::{WaitId, WaitKind};
+use serde_json::Value;
+
+use crate::out::Out;
+use crate::{Prompt, Question, Step};
+
+/// `Form` is what a translator needs in order to word the reply.
+#[derive(Debug)]
+pub(crate) struct Prompts<Form> {
+    open: Vec<Open<Form>>,
+    opened: u64,
+}
+
+#[derive(Debug)]
+struct Open<Form> {
+    request: Value,
+    wait: WaitId,
+    form: Form,
+}
+
+impl<Form> Default for Prompts<Form> {
+    fn default() -> Self {
+        Self { open: Vec::new(), opened: 0 }
+    }
+}
+
+impl<Form> Prompts<Form> {
+    pub fn open(
+        &mut self,
+        out: &mut Out,
+        request: &Value,
+        (tool, input, questions): (&str, Value, Vec<Question>),
+        form: Form,
+    ) {
+        self.withdraw(out, request);
+        if self.open.len() >= MAX_WAITS {
+            return super::refuse(out, request);
+        }
+        // Each process numbers its requests from 0, and a late response must not fit another's.
+        self.opened += 1;
+        let wait = WaitId::from(format!("prompt:{}.{}", out.agent, self.opened));
+        let kind = if questions.is_empty() { WaitKind::Approval } else { WaitKind::Question };
+        out.submit(Wait::new(&out.session, &wait, kind));
+        let prompt = Prompt { id: wait.clone(), tool: tool.into(), input, questions };
+        out.steps.push(Step::Prompt(prompt));
+        self.open.push(Open { request: request.clone(), wait, form });
+    }
+
+    pub fn answer(&mut self, out: &mut Out, wait: &WaitId, word: impl FnOnce(Form) -> Value) {
+        if let Some(open) = self.close(out, |open| open.wait == *wait) {
+            super::reply(out, &open.request, word(open.form));
+        }
+    }
+
+    /// The host has written the reply itself.
+    pub fn answered(&mut self, out: &mut Out, request: &Value) -> Option<Form> {
+        self.close(out, |open| open.request == *request).map(|open| open.form)
+    }
+
+    /// Says whether it was open.
+    pub fn withdraw(&mut self, out: &mut Out, request: &Value) -> bool {
+        let Some(open) = self.close(out, |open| open.request == *request) else { return false };
+        out.steps.push(Step::PromptWithdrawn(open.wait));
+        true
+    }
+
+    /// Answers them all without the person.
+    pub fn dismiss(&mut self, out: &mut Out, result: &Value) {
+        while let Some(request) = self.open.first().map(|open| open.request.clone()) {
+            self.withdraw(out, &request);
+            super::reply(out, &request, result.clone());
+        }
+    }
+
+    fn close(&mut self, out: &mut Out, fits: impl Fn(&Open<Form>) -> bool) -> Option<Open<Form>> {
+        let open = self.open.remove(self.open.iter().position(fits)?);
+        out.submit(WaitEnd::new(&out.session, &open.wait));
+        Some(open)
+    }
+}
