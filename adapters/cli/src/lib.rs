@@ -22,6 +22,8 @@ mod stop;
 mod stores;
 #[cfg(unix)]
 mod tour;
+#[cfg(unix)]
+mod transport;
 
 use std::io;
 use std::process::ExitCode;
@@ -30,6 +32,9 @@ use clap::Parser;
 
 pub use serve::converse;
 
+#[cfg(unix)]
+const TOOL_RELAY: &str = "tool-relay";
+
 /// Runs coding agents, and always says what became of each turn.
 #[derive(Parser)]
 #[command(name = "lastword", version)]
@@ -37,9 +42,9 @@ enum Cli {
     /// Show what lastword does, with real crashes. Needs no account or network
     #[cfg(unix)]
     Tour,
-    /// Run one turn of an agent, or one task of a worker
+    /// Run one turn of an agent, one task of a worker, or a team
     #[cfg(unix)]
-    Run(run::Arguments),
+    Run(Box<run::Arguments>),
     /// Settle what dead hosts left, and list the sessions
     #[cfg(unix)]
     Status(status::Arguments),
@@ -58,6 +63,10 @@ enum Cli {
     Compact(maintain::Compact),
     /// Write what can be saved of a damaged store to a new one, and list what cannot
     Salvage(maintain::Copy),
+    /// Serve a worker's or an orchestrator's tools. Agents start this by themselves
+    #[cfg(unix)]
+    #[command(name = TOOL_RELAY, hide = true)]
+    ToolRelay { socket: std::path::PathBuf },
     #[cfg(unix)]
     #[command(name = scripted::SUBCOMMAND, hide = true)]
     Scripted(scripted::Arguments),
@@ -70,7 +79,7 @@ pub fn main() -> ExitCode {
         #[cfg(unix)]
         Cli::Tour => tour::main().map(succeeded),
         #[cfg(unix)]
-        Cli::Run(arguments) => run::main(arguments),
+        Cli::Run(arguments) => run::main(*arguments),
         #[cfg(unix)]
         Cli::Status(arguments) => status::main(arguments),
         #[cfg(unix)]
@@ -81,6 +90,12 @@ pub fn main() -> ExitCode {
         Cli::Backup(arguments) => maintain::backup(arguments).map(succeeded),
         Cli::Compact(arguments) => maintain::compact(arguments).map(succeeded),
         Cli::Salvage(arguments) => maintain::salvage(arguments).map(succeeded),
+        #[cfg(unix)]
+        Cli::ToolRelay { socket } => {
+            let relayed = lastword::supervisor::relay_tools(&socket, io::stdin(), io::stdout());
+            anyhow::Context::with_context(relayed, || format!("cannot relay to {socket:?}"))
+                .map(succeeded)
+        }
         #[cfg(unix)]
         Cli::Scripted(_) => scripted::main().map(succeeded),
     };

@@ -1,5 +1,7 @@
 //! `lastword run`: a host for one session, on top of the supervisor.
 
+mod cast;
+mod finish;
 mod follow;
 mod prompts;
 mod stops;
@@ -15,11 +17,13 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 use lastword::command::{DigestRead, Open, Resume, SendMessage};
 use lastword::limits::MAX_TEXT_BYTES;
-use lastword::supervisor::{Activity, Agent, Supervisor};
+use lastword::supervisor::{Activity, Agent, Supervisor, Team};
 use lastword::{AgentState, By, Hold, Host, Request, SendId, SessionId, View};
 
 use crate::amounts::duration;
-use crate::{scripted, stores, terminal};
+use crate::{stores, terminal};
+use cast::Cast;
+use follow::Transcript;
 use stops::Stops;
 use summary::Summary;
 
@@ -29,12 +33,8 @@ pub const SCRIPT_SUFFIX: &str = ":script";
 #[derive(clap::Args)]
 #[command(after_help = summary::EXIT_CODES)]
 pub struct Arguments {
-    /// The agent to run
-    #[arg(long, default_value = "claude")]
-    agent: AgentName,
-    /// The agent's program, if it is not on the PATH under its usual name
-    #[arg(long, value_name = "PATH")]
-    program: Option<OsString>,
+    #[command(flatten)]
+    cast: Cast,
     /// Continue this conversation, or begin it under this name
     #[arg(long, value_name = "NAME")]
     session: Option<String>,
@@ -47,10 +47,10 @@ pub struct Arguments {
     /// Stop the agent after this long, such as 90s or 10m. A worker is then asked to report
     #[arg(long, value_name = "TIME", value_parser = duration)]
     timeout: Option<Duration>,
-    /// How long after the timeout the agent is ended, whatever it is doing
+    /// How long after the timeout the agent is ended, and how long a lost one is looked for
     #[arg(long, value_name = "TIME", value_parser = duration, default_value = "60s")]
     grace: Duration,
-    /// Let a worker that a person stopped work again
+    /// Let workers that a person stopped work again
     #[arg(long)]
     resume: bool,
     /// Go on although the session's last agent cannot be proven gone
@@ -66,17 +66,9 @@ pub struct Arguments {
     agent_arguments: Vec<OsString>,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum AgentName {
-    /// Claude Code
-    Claude,
-    #[value(hide = true)]
-    Scripted,
-}
-
 /// What the run's main thread waits for.
 enum Event {
-    Agent(Activity),
+    Agent(SessionId, Activity),
     Changed,
     Typed(Option<String>),
 }
@@ -90,19 +82,35 @@ struct Run {
     before: View,
     /// The session that stands for the script, if this is a worker.
     script: Option<View>,
+    is_team: bool,
+    grace: Duration,
 }
 
 pub fn main(arguments: Arguments) -> Result<ExitCode> {
     // Whatever can be wrong with the input is found before anything is stored.
-    let agent = agent(&arguments)?;
+    let agent = arguments.cast.agent(&arguments.agent_arguments)?;
     let prompt = prompt(&arguments.prompt)?;
     let name =
         arguments.session.clone().unwrap_or_else(|| format!("run-{:08x}", fastrand::u32(..)));
-    let host = stores::open(&stores::of_session(arguments.data.clone(), &name)?)?;
+    let store = stores::of_session(arguments.data.clone(), &name)?;
+    let agent = arguments.cast.recorded(agent)?;
     let session = SessionId::from(name);
-    let mut stops = Stops::listen(host.path())?;
-    let (before, script) = prepare(&host, &session, &arguments)?;
+    let opened = stores::open(&store).map_err(Into::into).and_then(|host| {
+        Ok((Stops::listen(host.path())?, prepare(&host, &session, &arguments)?, host))
+    });
+    let (stops, prepared, host) =
+        opened.inspect_err(|_: &anyhow::Error| arguments.cast.discard_recording())?;
+    carry_out(&arguments, (host, stops), prepared, agent, prompt)
+}
 
+fn carry_out(
+    arguments: &Arguments,
+    (host, mut stops): (Host, Stops),
+    (before, script): (View, Option<View>),
+    agent: Agent,
+    prompt: String,
+) -> Result<ExitCode> {
+    let session = before.session.clone();
     let (events, inbox) = crossbeam_channel::unbounded();
     let (changes, changed, observed) = (host.subscribe(), events.clone(), events.clone());
     thread::spawn(move || changes.map(|_| Event::Changed).try_for_each(|it| changed.send(it).ok()));
@@ -110,8 +118,8 @@ pub fn main(arguments: Arguments) -> Result<ExitCode> {
     let by = if arguments.worker { By::Orchestrator } else { By::Person };
     host.call(SendMessage::new(&session, &send, by).text(prompt))?;
     // Another session's waiting message must not run with this one's folder and permissions.
-    let supervisor = Supervisor::start_for(&host, &session, agent, move |activity| {
-        drop(observed.send(Event::Agent(activity)));
+    let supervisor = Supervisor::start_for(&host, &session, agent, move |session, activity| {
+        drop(observed.send(Event::Agent(session.clone(), activity)));
     })?;
     if arguments.replace {
         supervisor.replace(&session);
@@ -120,16 +128,21 @@ pub fn main(arguments: Arguments) -> Result<ExitCode> {
         terminal::warn(format_args!("this is session {session}"));
     }
 
-    let run = Run { host, supervisor, send, before, script };
-    let (followed, stopped) = stops.during(&run, &arguments, &events, |stopper| {
-        follow::to_the_end(&run, stopper, (&events, &inbox), arguments.json)
+    let (is_team, grace) = (arguments.cast.team, arguments.grace);
+    let run = Run { host, supervisor, send, before, script, is_team, grace };
+    let mut transcript = Transcript::new(arguments.json);
+    let (followed, stopped) = stops.during(&run, arguments.timeout, &events, |stopper| {
+        follow::to_the_end(&run, stopper, (&events, &inbox), &mut transcript)
     });
     let quit = run.supervisor.quit();
-    let summary = Summary::of(&run, &stopped, followed?)?;
+    let failure = followed?.or(quit.err());
+    let is_stored = failure.is_none();
+    let summary = Summary::of(&run, &stopped, transcript.kept.unwrap_or_default(), failure)?;
     summary.print(arguments.json)?;
-    quit?;
     // Only now: if the digest could not be printed, `status` still has it.
-    if let (Some(script), Some(last)) = (&run.script, summary.digest.last()) {
+    if let (Some(script), Some(last)) = (&run.script, summary.digest.last())
+        && is_stored
+    {
         run.host.call(DigestRead::new(&script.session, last.cursor))?;
     }
     Ok(summary.exit_code.into())
@@ -137,23 +150,6 @@ pub fn main(arguments: Arguments) -> Result<ExitCode> {
 
 pub fn stands_for_script(view: &View) -> bool {
     view.session.ends_with(SCRIPT_SUFFIX) && view.sends.is_empty() && view.agent.is_none()
-}
-
-fn agent(arguments: &Arguments) -> Result<Agent> {
-    let agent = match arguments.agent {
-        AgentName::Scripted => scripted::agent()?,
-        AgentName::Claude => {
-            let program = arguments.program.clone().unwrap_or("claude".into());
-            let found = which::which(&program).ok().with_context(|| {
-                format!(
-                    "cannot find the program {program:?}; install it with \
-                     `npm install -g @anthropic-ai/claude-code`, or name it with --program"
-                )
-            })?;
-            Agent::claude().program(found, &[])
-        }
-    };
-    Ok(agent.args(&arguments.agent_arguments))
 }
 
 fn prompt(argument: &str) -> Result<String> {
@@ -177,6 +173,9 @@ fn prepare(
 ) -> Result<(View, Option<View>)> {
     lastword::supervisor::relaunch(host)?;
     lastword::supervisor::end_orphans(host)?;
+    if let Some(via) = &arguments.cast.via {
+        lastword::supervisor::settle_remote(host, via)?;
+    }
     let script = arguments.worker.then(|| SessionId::from(format!("{session}{SCRIPT_SUFFIX}")));
     if let Ok(view) = host.view(session) {
         match (&view.parent, &script) {
@@ -188,7 +187,7 @@ fn prepare(
         match view.agent.map(|agent| agent.state) {
             Some(AgentState::Lost) if !arguments.replace => bail!(
                 "the last agent of session {session:?} ran on another machine or in another \
-                 container, and may still be running; if it is not, add --replace"
+                 container, and may still be running; reach it with the same --via, or add --replace"
             ),
             Some(AgentState::Orphaned) => {
                 bail!("the last agent of session {session:?} still runs, and cannot be ended")
@@ -207,7 +206,10 @@ fn prepare(
     open.parent = script.clone();
     let mut unit: Vec<Request> = script.iter().map(|script| Open::new(script).into()).collect();
     unit.push(open.into());
-    unit.extend(arguments.resume.then(|| Resume::new(session).into()));
+    if arguments.resume {
+        let workers = Team::workers(host, session).into_iter().map(|worker| worker.session);
+        unit.extend(workers.chain([session.clone()]).map(|it| Resume::new(it).into()));
+    }
     host.submit_all(unit).wait()?;
     Ok((host.view(session)?, script.map(|script| host.view(&script)).transpose()?))
 }
@@ -215,6 +217,15 @@ fn prepare(
 impl Run {
     fn session(&self) -> &SessionId {
         &self.before.session
+    }
+
+    fn workers(&self) -> Vec<View> {
+        if self.is_team { Team::workers(&self.host, self.session()) } else { Vec::new() }
+    }
+
+    /// The session, and then its team's workers.
+    fn views(&self) -> Result<Vec<View>> {
+        Ok([self.host.view(self.session())?].into_iter().chain(self.workers()).collect())
     }
 
     /// The worker's unread news, and how many of the entries are from before this run.

@@ -10,13 +10,18 @@
 //! | `ask TOOL` | asks for permission, and says the answer |
 //! | `choose A B` | asks a question with those options, and says the answer |
 //! | `report STATE TEXT` | calls the report tool |
+//! | `call TOOL JSON` | calls another tool, with `,,` for each semicolon, and says the result |
+//! | `await FILE` | works until that file exists |
 //! | `wrap-up STEP` | will answer a wrap-up with that step |
 //! | `fail`, `limit`, `abort` | ends the turn with an error; a usage limit; as if interrupted |
 //! | `exit` | dies |
 //! | anything else | says it |
+//!
+//! It repeats news of its workers word for word.
 
 use std::io::{self, Write};
 use std::os::unix::process::CommandExt;
+use std::path::Path;
 use std::process::{self, Command, Stdio};
 use std::thread;
 use std::time::Duration;
@@ -52,7 +57,8 @@ pub fn main() -> Result<()> {
         write(json!({"type": "system", "subtype": "init", "session_id": "scripted"}));
 
         let mut result = json!({"type": "result", "subtype": "success"});
-        for step in script.split(';').map(str::trim) {
+        let is_news = text.starts_with("News of your workers");
+        for step in script.split(|c| c == ';' && !is_news).map(str::trim) {
             match step.split_once(' ').unwrap_or((step, "")) {
                 ("wrap-up", answer) => wrap_up = answer.into(),
                 ("fail", "") => {
@@ -97,9 +103,15 @@ fn act(verb: &str, rest: &str) -> Option<io::Result<()>> {
         })),
         ("report", rest) => {
             let (state, text) = rest.split_once(' ')?;
-            let params = json!({"name": "report", "arguments": {"state": state, "text": text}});
-            let message = json!({"id": 1, "method": "tools/call", "params": params});
-            request(json!({"subtype": "mcp_message", "message": message}));
+            call("report", json!({"state": state, "text": text}));
+        }
+        ("call", rest) => {
+            let (tool, arguments) = rest.split_once(' ')?;
+            say(&call(tool, serde_json::from_str(&arguments.replace(",,", ";")).ok()?));
+        }
+        ("await", file) => {
+            let missing = (0..LIFETIME_S * 20).take_while(|_| !Path::new(file).exists());
+            missing.for_each(|_| thread::sleep(Duration::from_millis(50)));
         }
         ("exit", "") => {
             let _ = writeln!(io::stderr(), "Out of luck.");
@@ -108,6 +120,14 @@ fn act(verb: &str, rest: &str) -> Option<io::Result<()>> {
         _ => return None,
     }
     Some(Ok(()))
+}
+
+fn call(tool: &str, arguments: Value) -> String {
+    let params = json!({"name": tool, "arguments": arguments});
+    let message = json!({"id": 1, "method": "tools/call", "params": params});
+    let reply = &request(json!({"subtype": "mcp_message", "message": message}))["mcp_response"];
+    let words = reply["result"]["content"][0]["text"].as_str();
+    words.or(reply["error"]["message"].as_str()).unwrap_or_default().into()
 }
 
 /// Says whether it got an answer, and not an interrupt.

@@ -10,6 +10,7 @@ use serde_json::json;
 
 use crate::serve::view_json;
 use crate::terminal::{self, or_dash};
+use crate::transport::Transport;
 use crate::{run, stores};
 
 #[derive(clap::Args)]
@@ -17,6 +18,9 @@ pub struct Arguments {
     /// Look at this store, and not at each session's own
     #[arg(long, value_name = "DIR")]
     data: Option<PathBuf>,
+    /// Also settle the agents that were run with this --via
+    #[arg(long, value_name = "COMMAND")]
+    via: Option<Transport>,
     /// Print each session's view as JSON
     #[arg(long)]
     json: bool,
@@ -26,7 +30,7 @@ pub fn main(arguments: Arguments) -> Result<ExitCode> {
     let mut code = ExitCode::SUCCESS;
     let mut sessions = Vec::new();
     for folder in arguments.data.clone().map_or_else(stores::all, |data| Ok(vec![data]))? {
-        match settled_views(&folder) {
+        match settled_views(&folder, arguments.via.as_ref()) {
             Ok(views) => sessions.extend(views.into_iter().map(|view| (folder.clone(), view))),
             // A run is only just creating it.
             Err(Error::NoStore { .. }) if arguments.data.is_none() => {}
@@ -55,7 +59,7 @@ pub fn main(arguments: Arguments) -> Result<ExitCode> {
 }
 
 /// The lock is tried only if there may be something to settle, and a live host's store is only read.
-pub fn settled_views(folder: &Path) -> Result<Vec<View>, Error> {
+pub fn settled_views(folder: &Path, via: Option<&Transport>) -> Result<Vec<View>, Error> {
     let views: Vec<_> = Reader::open(folder)?.views().collect();
     let mut agents = views.iter().flat_map(|view| view.agent.iter().chain(&view.replaced));
     if agents.any(|agent| agent.state != AgentState::Gone)
@@ -63,6 +67,7 @@ pub fn settled_views(folder: &Path) -> Result<Vec<View>, Error> {
     {
         supervisor::relaunch(&host)?;
         supervisor::end_orphans(&host)?;
+        via.into_iter().try_for_each(|via| supervisor::settle_remote(&host, via))?;
         return Ok(host.views(None).collect());
     }
     Ok(views)

@@ -27,7 +27,7 @@ pub struct Arguments {
 }
 
 pub fn main(Arguments { session, close, data }: Arguments) -> Result<()> {
-    let folder = stores::of_session(data, &session)?;
+    let folder = stores::holding(data, &session)?;
     let command = match close {
         true => Close::new(&*session).into(),
         false => Stop::new(&*session, By::Person).into(),

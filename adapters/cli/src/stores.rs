@@ -17,8 +17,8 @@ const NOT_IN_FOLDER_NAMES: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_
 /// It leaves room for the suffix of a worker's script.
 const MAX_NAME_BYTES: usize = MAX_ID_BYTES - SCRIPT_SUFFIX.len();
 const MAX_FOLDER_NAME_BYTES: usize = 255;
-/// `status` holds the lock of an idle store for a moment.
-const LOCK_PATIENCE: Duration = Duration::from_secs(1);
+/// `status` holds the lock of a dead host's store while it ends the agent, which can take 2 s.
+const LOCK_PATIENCE: Duration = Duration::from_secs(3);
 
 pub fn root() -> Result<PathBuf> {
     let state = dirs::state_dir().or_else(dirs::data_local_dir);
@@ -35,6 +35,13 @@ pub fn of_session(data: Option<PathBuf>, session: &str) -> Result<PathBuf> {
     let name = utf8_percent_encode(session, NOT_IN_FOLDER_NAMES).to_string();
     ensure!(name.len() <= MAX_FOLDER_NAME_BYTES, "this session's name is too long; shorten it");
     Ok(root()?.join(name))
+}
+
+/// As [`of_session`], for one that may be a team's worker, and so in its leader's store.
+pub fn holding(data: Option<PathBuf>, session: &str) -> Result<PathBuf> {
+    let leaders = session.rmatch_indices('/').map(|(end, _)| &session[..end]);
+    let mut stores = [session].into_iter().chain(leaders).map(|it| of_session(data.clone(), it));
+    stores.find(|it| it.as_ref().is_ok_and(|it| it.is_dir())).unwrap_or(of_session(data, session))
 }
 
 /// Every session's own store.

@@ -28,6 +28,8 @@ pub struct Arguments {
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Protocol {
     Claude,
+    Codex,
+    Acp,
 }
 
 pub fn main(arguments: Arguments) -> Result<()> {
@@ -52,6 +54,8 @@ pub fn main(arguments: Arguments) -> Result<()> {
 fn play(arguments: &Arguments) -> Result<View> {
     let mut trace = match arguments.agent {
         Protocol::Claude => Trace::claude(),
+        Protocol::Codex => Trace::codex(),
+        Protocol::Acp => Trace::acp(),
     };
     let mut lines = Lines::new(BufReader::new(File::open(&arguments.file)?), MAX_LINE_BYTES);
     let mut is_empty = true;

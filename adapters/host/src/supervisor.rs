@@ -18,11 +18,19 @@
 mod agent;
 mod family;
 mod keeper;
+mod lines;
 mod mailboxes;
+mod notes;
 mod pipes;
 mod process;
 mod recorder;
+mod recording;
+mod relay;
+mod remote;
+mod role;
+mod settling;
 mod table;
+mod team;
 
 use std::fmt;
 use std::sync::Arc;
@@ -34,11 +42,14 @@ use lastword_store::Watch;
 use parking_lot::Mutex;
 
 use crate::agents::{Prompt, Response};
-use crate::command::{Close, Evict, Evidence, Quit, Stop};
+use crate::command::{Close, Evict, Quit, Stop};
 use crate::*;
 pub use agent::Agent;
-use family::Identity;
 use mailboxes::{Mailboxes, Order};
+pub use relay::relay_tools;
+pub use remote::Remote;
+pub use settling::{end_orphans, identify, probe_local, relaunch, settle_remote};
+pub use team::Team;
 
 /// How long a close, an eviction or a host stop waits for what the agent has already written.
 const CATCH_UP: Duration = Duration::from_secs(1);
@@ -55,7 +66,8 @@ pub enum Activity {
     Prompt(Prompt),
     /// This prompt needs no response any more.
     PromptWithdrawn(WaitId),
-    /// The effect `wake`: this orchestrator's digest has unread entries.
+    /// The effect `wake`: this orchestrator's digest has unread entries. One that leads a [`Team`]
+    /// is sent them instead.
     Wake,
     /// Something went wrong that no view shows, such as the last words of an agent that crashed.
     Trouble(String),
@@ -78,13 +90,25 @@ struct Shared {
     agent_for: Box<AgentFor>,
     observer: Box<Observer>,
     mailboxes: Mailboxes,
+    /// Held from counting a team's workers until the new one is stored.
+    hiring: Mutex<()>,
+}
+
+impl Shared {
+    /// The session, its orchestrator, and so on upwards.
+    fn lineage(&self, session: &SessionId) -> impl Iterator<Item = SessionId> {
+        let parent = |id: &SessionId| self.host.view(id).ok()?.parent;
+        // In a salvaged store, parents can form a ring.
+        std::iter::successors(Some(session.clone()), parent).take(limits::MAX_DEPTH + 1)
+    }
 }
 
 impl Supervisor {
     /// Becomes the consumer of the host's effects, after a [`relaunch`].
     ///
-    /// `agent_for` says what to run for a session. `observer` is called on the supervisor's threads:
-    /// it must return quickly, and leave calls to the supervisor to another thread.
+    /// `agent_for` says what to run for a session, unless a [`Team`] does. It and `observer` are called
+    /// on the supervisor's threads: they must return quickly, and leave calls to the supervisor to
+    /// another thread.
     pub fn start(
         host: &Host,
         agent_for: impl Fn(&View) -> Agent + Send + Sync + 'static,
@@ -93,15 +117,15 @@ impl Supervisor {
         Self::launch(host, None, Box::new(agent_for), Box::new(observer))
     }
 
-    /// As [`Supervisor::start`], for one session. The effects of all others stay listed.
+    /// As [`Supervisor::start`], for one session and its team. The effects of all others stay listed.
     pub fn start_for(
         host: &Host,
         session: impl Into<SessionId>,
         agent: Agent,
-        observer: impl Fn(Activity) + Send + Sync + 'static,
+        observer: impl Fn(&SessionId, Activity) + Send + Sync + 'static,
     ) -> Result<Self, Error> {
-        let observer = Box::new(move |_: &SessionId, activity| observer(activity));
-        Self::launch(host, Some(session.into()), Box::new(move |_| agent.clone()), observer)
+        let agent_for = Box::new(move |_: &View| agent.clone());
+        Self::launch(host, Some(session.into()), agent_for, Box::new(observer))
     }
 
     fn launch(
@@ -113,16 +137,20 @@ impl Supervisor {
         // First, or a second supervisor would take the agents of the first for orphans.
         let effects = host.effects()?;
         relaunch(host)?;
-        let mailboxes = Mailboxes::default();
-        let shared = Arc::new(Shared { host: host.clone(), agent_for, observer, mailboxes });
+        relay::clear(host.path());
+        let (mailboxes, hiring) = Default::default();
+        let shared =
+            Arc::new(Shared { host: host.clone(), agent_for, observer, mailboxes, hiring });
         let (watch, posting) = (effects.watch.clone(), shared.clone());
         let dispatch = move || {
-            for effect in effects.filter(|it| only.as_ref().is_none_or(|id| *id == it.session)) {
-                match effect.action {
-                    Action::Wake { .. } => (posting.observer)(&effect.session, Activity::Wake),
-                    _ => {
-                        mailboxes::post(&posting, &effect.session.clone(), Order::CarryOut(effect))
-                    }
+            let is_led_by = |session: &SessionId, leader: &SessionId| {
+                let view = posting.host.view(session);
+                view.is_ok_and(|view| team::leader(&posting.host, view).0.session == *leader)
+            };
+            for effect in effects {
+                let session = effect.session.clone();
+                if only.as_ref().is_none_or(|id| session == *id || is_led_by(&session, id)) {
+                    mailboxes::post(&posting, &session, Order::CarryOut(effect));
                 }
             }
         };
@@ -202,9 +230,9 @@ impl Supervisor {
         let host = &self.shared.host;
         let result = host.call(stop);
         if result.as_ref().is_err_and(|error| error.reason().is_none()) {
-            let parent = |id: &SessionId| host.view(id).ok()?.parent.filter(|_| descendants_too);
             for running in self.shared.mailboxes.sessions() {
-                if std::iter::successors(Some(running.clone()), parent).any(|id| id == *session) {
+                let is_below = || self.shared.lineage(&running).any(|id| id == *session);
+                if running == *session || descendants_too && is_below() {
                     mailboxes::post(&self.shared, &running, Order::End);
                 }
             }
@@ -224,49 +252,4 @@ impl fmt::Debug for Supervisor {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Supervisor").field(&self.shared.host).finish()
     }
-}
-
-/// A `process` for an agent that the host has spawned itself, in the form that [`probe_local`] reads.
-pub fn identify(pid: u32) -> Data {
-    Identity::unmarked().with_pid(pid).to_data()
-}
-
-/// A probe for [`Host::relaunch`]. It knows a process by its boot, pid and start time, so a reused
-/// pid is never taken for the agent. A survivor is orphaned. It signals nothing.
-pub fn probe_local(agent: &UnsettledAgent) -> Found {
-    Identity::from_data(&agent.process).map_or(Found::Unknown, |identity| identity.probe())
-}
-
-/// [`Host::relaunch`] with [`probe_local`], which also ends what dead agents left running.
-pub fn relaunch(host: &Host) -> Result<(), Error> {
-    let mut gone = Vec::new();
-    host.relaunch(|agent| {
-        let found = probe_local(agent);
-        if let (Found::Absent, Some(identity)) = (found, Identity::from_data(&agent.process)) {
-            identity.end();
-            gone.push(agent.session.clone());
-        }
-        found
-    })?;
-    gone.iter().try_for_each(|session| host.call(keeper::timer_ended(session)).map(drop))
-}
-
-/// Ends the agents that [`relaunch`] found orphaned, for a host that starts no supervisor.
-pub fn end_orphans(host: &Host) -> Result<(), Error> {
-    for view in host.views(None) {
-        for command in end_orphan(&view) {
-            host.call(command)?;
-        }
-    }
-    Ok(())
-}
-
-/// Ends the session's agent if it is an orphan, and returns what that proves.
-fn end_orphan(view: &View) -> Vec<Command> {
-    let orphan = view.agent.as_ref().filter(|agent| agent.state == AgentState::Orphaned);
-    let ended = orphan.filter(|it| Identity::from_data(&it.process).is_some_and(|it| it.end()));
-    // Absent, not exited: its turn ended with its host, not at this moment.
-    let proof =
-        |it: &view::AgentView| Evidence::new(&view.session, it.number, Found::Absent).into();
-    ended.map(|it| vec![proof(it), keeper::timer_ended(&view.session)]).unwrap_or_default()
 }

@@ -6,8 +6,8 @@ use std::io::{self, IsTerminal, Write};
 use std::thread;
 
 use crossbeam_channel::Sender;
-use lastword::WaitId;
 use lastword::agents::{Prompt, Response};
+use lastword::{SessionId, WaitId};
 use rustix::termios::{QueueSelector, tcflush};
 
 use super::stops::Stopper;
@@ -21,7 +21,7 @@ pub struct Prompts<'a> {
     keyboard: Option<Sender<Event>>,
     has_person: bool,
     /// The first is on the screen.
-    open: VecDeque<Prompt>,
+    open: VecDeque<(SessionId, Prompt)>,
     answers: Vec<String>,
 }
 
@@ -32,16 +32,17 @@ impl<'a> Prompts<'a> {
         Self { run, stopper, keyboard: Some(events.clone()), has_person, open, answers }
     }
 
-    pub fn open(&mut self, prompt: Prompt) {
-        self.open.push_back(prompt);
+    pub fn open(&mut self, session: SessionId, prompt: Prompt) {
+        self.open.push_back((session, prompt));
         if self.open.len() == 1 {
             self.show();
         }
     }
 
-    pub fn withdraw(&mut self, id: &WaitId) {
-        let was_shown = self.open.front().is_some_and(|prompt| prompt.id == *id);
-        self.open.retain(|prompt| prompt.id != *id);
+    pub fn withdraw(&mut self, session: &SessionId, id: &WaitId) {
+        let is_it = |(asker, prompt): &(SessionId, Prompt)| asker == session && prompt.id == *id;
+        let was_shown = self.open.front().is_some_and(is_it);
+        self.open.retain(|it| !is_it(it));
         if was_shown {
             say("\n(The agent no longer waits for this.)\n");
             self.answers.clear();
@@ -55,7 +56,7 @@ impl<'a> Prompts<'a> {
             self.has_person = false;
             return self.show();
         };
-        let Some(prompt) = self.open.front() else { return };
+        let Some((session, prompt)) = self.open.front() else { return };
         let (line, asked) = (line.trim(), prompt.questions.len());
         if let Some(question) = prompt.questions.get(self.answers.len()) {
             let chosen =
@@ -71,8 +72,9 @@ impl<'a> Prompts<'a> {
                 "" | "n" | "no" => self.respond(Response::Deny("The person said no.".into())),
                 // The interrupt withdraws the prompts.
                 "s" | "stop" => {
-                    self.open.clear();
-                    self.stopper.stop();
+                    let session = session.clone();
+                    self.open.retain(|(asker, _)| *asker != session);
+                    self.stopper.stop(&session);
                 }
                 _ => {}
             }
@@ -81,27 +83,29 @@ impl<'a> Prompts<'a> {
     }
 
     fn show(&mut self) {
-        while let Some(prompt) = self.open.front().filter(|_| !self.has_person) {
-            let tool = one_line(&prompt.tool);
+        while let Some((session, prompt)) = self.open.front().filter(|_| !self.has_person) {
+            let (who, tool) = (self.name(session), one_line(&prompt.tool));
             terminal::warn(match prompt.questions.first() {
                 Some(question) => format!("no terminal to ask at: {}", one_line(&question.text)),
                 None => format!(
-                    "denied {tool}, with no terminal to ask at; \
-                     to allow it, add `-- --allowedTools {tool}`"
+                    "denied {tool} to {who}, with no terminal to ask at; allow it in the agent's \
+                     own settings or arguments, such as Claude Code's --allowedTools"
                 ),
             });
             self.respond(Response::Deny("Nobody is there to ask, so this is not allowed.".into()));
         }
-        let Some(prompt) = self.open.front() else { return };
+        let Some((session, prompt)) = self.open.front() else { return };
+        let who = self.name(session);
         // What was typed before the prompt showed is no answer to it.
         let _ = tcflush(io::stdin(), QueueSelector::IFlush);
         match prompt.questions.get(self.answers.len()) {
             Some(question) => {
                 let options = (1..).zip(&question.options).map(|(n, it)| format!("  {n}. {it}\n"));
-                say(&format!("{}\n{}Your answer: ", question.text, options.collect::<String>()));
+                let options = options.collect::<String>();
+                say(&format!("A question from {who}: {}\n{options}Your answer: ", question.text));
             }
             None => say(&format!(
-                "The agent wants to use {}:\n{:#}\nAllow it? [y]es, [N]o, [s]top the turn: ",
+                "A request from {who} to use {}:\n{:#}\nAllow it? [y]es, [N]o, [s]top the turn: ",
                 one_line(&prompt.tool),
                 prompt.input
             )),
@@ -115,8 +119,15 @@ impl<'a> Prompts<'a> {
     }
 
     fn respond(&mut self, response: Response) {
-        if let Some(prompt) = self.open.pop_front() {
-            self.run.supervisor.respond(self.run.session(), prompt.id, response);
+        if let Some((session, prompt)) = self.open.pop_front() {
+            self.run.supervisor.respond(session, prompt.id, response);
+        }
+    }
+
+    fn name(&self, session: &SessionId) -> String {
+        match session == self.run.session() {
+            true => "the agent".into(),
+            false => format!("worker {}", one_line(session)),
         }
     }
 }

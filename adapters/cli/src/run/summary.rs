@@ -4,12 +4,12 @@ use std::io::{self, Write};
 
 use anyhow::Result;
 use lastword::view::{EntryView, TurnView};
-use lastword::{By, Detail, Outcome, ReportState, SendState, SessionId, Timestamp};
+use lastword::{By, Detail, Error, Outcome, ReportState, SendState, SessionId, Timestamp};
 use serde::Serialize;
 
 use super::Run;
 use super::stops::Stopped;
-use crate::terminal::{self, plain};
+use crate::terminal::{self, one_line, or_dash, plain};
 
 pub const EXIT_CODES: &str = "\
 Exit codes:
@@ -53,33 +53,43 @@ pub struct Summary {
     pub exit_code: u8,
     /// That of the run's last turn.
     label: Option<String>,
-    /// Why the message never ran.
+    /// Why the message never ran, or why its end is not stored.
     error: Option<Detail>,
     resets_at: Option<Timestamp>,
     text: String,
-    /// The worker's last one in this run.
+    /// The one that decided the outcome, or else the worker's last in this run.
     report: Option<EntryView>,
     turns: Vec<TurnView>,
     pub digest: Vec<EntryView>,
+    workers: Vec<Worker>,
+}
+
+#[derive(Serialize)]
+struct Worker {
+    session: SessionId,
+    label: Option<String>,
 }
 
 impl Summary {
-    pub fn of(run: &Run, stopped: &Stopped, text: String) -> Result<Self> {
+    pub fn of(run: &Run, stopped: &Stopped, text: String, failure: Option<Error>) -> Result<Self> {
         let mut view = run.host.view(run.session())?;
         view.turns.retain(|turn| run.before.turns.iter().all(|earlier| earlier.turn != turn.turn));
         let send = view.sends.iter().find(|send| send.send == run.send);
         let (state, last_turn) = (send.map(|send| send.state), view.turns.last());
         let (digest, earlier) = run.digest()?;
-        let report = digest.iter().enumerate().skip(earlier).rfind(|(_, it)| it.state.is_some());
-        let in_time = report.filter(|(place, _)| stopped.timed_out_at.is_none_or(|at| *place < at));
+        let mut in_time = digest.iter().take(stopped.timed_out_at.unwrap_or(usize::MAX)).skip(earlier);
+        let stands = |it: &&EntryView| it.state.is_some_and(|state| state != ReportState::Progress);
+        let standing = in_time.rfind(stands);
+        let report = standing.or(digest.iter().skip(earlier).rfind(|it| it.state.is_some()));
         let is_worker = run.script.is_some();
 
-        let outcome = match (in_time.and_then(|(_, it)| it.state), last_turn.map(|it| it.outcome)) {
+        let outcome = match (standing.and_then(|it| it.state), last_turn.map(|it| it.outcome)) {
             (Some(ReportState::Done), _) => Ending::Done,
             (Some(ReportState::Blocked), _) => Ending::Blocked,
             (Some(ReportState::Question), _) => Ending::Question,
             // The agent's own verdict stands, even after a stop.
-            (_, Some(Outcome::Completed)) if !is_worker => Ending::Completed,
+            (_, Some(Outcome::Completed)) if !is_worker && !stopped.unfinished => Ending::Completed,
+            _ if failure.is_some() => Ending::Unconfirmed,
             _ if last_turn.is_some_and(|turn| turn.by == Some(By::Person)) => Ending::Stopped,
             _ if stopped.signal.is_some() => Ending::Quit,
             _ if stopped.timed_out_at.is_some() => Ending::TimedOut,
@@ -105,7 +115,7 @@ impl Summary {
             Ending::Stopped => 130,
             Ending::Quit => 128 + stopped.signal.unwrap_or_default() as u8,
         };
-        let error = send.and_then(|send| match send.state {
+        let unrun = send.and_then(|send| match send.state {
             SendState::Refused => {
                 send.detail.clone().or(Some("the agent refused the message".into()))
             }
@@ -113,18 +123,20 @@ impl Summary {
             SendState::Pending => Some("the message was not sent; the next run sends it".into()),
             _ => None,
         });
+        let worker = |it: lastword::View| Worker { session: it.session, label: it.label };
         Ok(Self {
             store: run.host.path().to_string_lossy().into(),
             outcome,
             exit_code,
             label: view.label.filter(|_| last_turn.is_some() || state == Some(SendState::Stopped)),
-            error,
+            error: failure.map(|error| error.to_string().into()).or(unrun),
             resets_at: view.resets_at,
             text,
-            report: report.map(|(_, entry)| entry.clone()),
+            report: report.cloned(),
             session: view.session,
             turns: view.turns,
             digest,
+            workers: run.workers().into_iter().map(worker).collect(),
         })
     }
 
@@ -141,6 +153,9 @@ impl Summary {
         }
         if let Some(label) = self.label.as_ref().filter(|_| self.turns.is_empty()) {
             writeln!(out, "{label}")?;
+        }
+        for Worker { session, label } in &self.workers {
+            writeln!(out, "{}: {}", one_line(session), or_dash(label.as_ref()))?;
         }
         self.digest.iter().try_for_each(|entry| writeln!(out, "{}", terminal::entry(entry)))
     }

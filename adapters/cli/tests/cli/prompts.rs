@@ -67,7 +67,7 @@ fn a_pipe_cannot_allow() {
     let user = User::new();
     let mut run = user.run("chat", &["ask Bash"]);
     run.write("y\n");
-    run.finish().exits(0).says("The answer is deny.").warns("--allowedTools Bash");
+    run.finish().exits(0).says("The answer is deny.").warns("denied Bash");
 }
 
 #[test]

@@ -1,32 +1,77 @@
-//! What to run, and what the supervisor remembers of a session's conversation.
+//! What to run for a session.
 
 use std::ffi::OsString;
+use std::fmt;
+use std::io::Write;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::Arc;
+use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value, json};
+use super::family::Identity;
+use super::recording::Recording;
+use super::remote::{self, Remote};
+use super::team::Team;
+use crate::agents::{Acp, Claude, Codex, Launch, Translator};
 
-use crate::View;
-use crate::agents::Claude;
-use crate::command::Annotate;
+type MakeTranslator = dyn Fn(Launch) -> Box<dyn Translator> + Send + Sync;
 
 /// How to start a session's agent. It inherits the host's environment.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Agent {
-    program: OsString,
+    pub(super) protocol: String,
+    pub(super) translator: Arc<MakeTranslator>,
+    pub(super) program: OsString,
     leading: Vec<OsString>,
     arguments: Vec<OsString>,
     environment: Vec<(OsString, OsString)>,
     folder: Option<PathBuf>,
+    /// None if its tools travel over its own pipes.
+    pub(super) tool_relay: Option<(String, Vec<String>)>,
+    pub(super) start_timeout: Duration,
+    pub(super) team: Option<Arc<Team>>,
+    pub(super) remote: Option<Arc<dyn Remote>>,
+    pub(super) recording: Option<Arc<Recording>>,
 }
 
 impl Agent {
-    /// Claude Code, as `claude` on the `PATH`. A worker also gets the `report` tool.
+    /// Claude Code, as `claude` on the `PATH`.
     pub fn claude() -> Self {
-        let (leading, arguments, environment) = Default::default();
-        Self { program: "claude".into(), leading, arguments, environment, folder: None }
+        Self { tool_relay: None, ..Self::new("claude", "claude", Claude::new) }
+    }
+
+    /// Codex, as `codex` on the `PATH`. For its tools, see [`Agent::tool_relay`].
+    pub fn codex() -> Self {
+        Self::new("codex", "codex", Codex::new)
+    }
+
+    /// A program that speaks the Agent Client Protocol. For its tools, see [`Agent::tool_relay`].
+    pub fn acp(program: impl Into<OsString>) -> Self {
+        Self::new("acp", program, Acp::new)
+    }
+
+    /// A program that speaks another protocol. The name `protocol` is stored with each conversation,
+    /// so that no other kind of agent is asked to resume it.
+    pub fn new<T: Translator + 'static>(
+        protocol: impl Into<String>,
+        program: impl Into<OsString>,
+        translator: impl Fn(Launch) -> T + Send + Sync + 'static,
+    ) -> Self {
+        Self {
+            protocol: protocol.into(),
+            translator: Arc::new(move |launch| Box::new(translator(launch))),
+            program: program.into(),
+            leading: Vec::new(),
+            arguments: Vec::new(),
+            environment: Vec::new(),
+            folder: None,
+            tool_relay: Some(("lastword".into(), vec!["tool-relay".into()])),
+            start_timeout: Duration::from_secs(120),
+            team: None,
+            remote: None,
+            recording: None,
+        }
     }
 
     /// Runs another program that speaks the same protocol. `leading` comes before all other
@@ -56,21 +101,66 @@ impl Agent {
         Self { folder: Some(folder.into()), ..self }
     }
 
-    pub(super) fn folder(&self) -> String {
-        let folder = self.folder.as_deref().unwrap_or(Path::new("."));
-        folder.canonicalize().as_deref().unwrap_or(folder).to_string_lossy().into()
+    /// Sets how long it may take to start up before its messages are refused. The default is 2 min.
+    #[must_use]
+    pub fn start_timeout(self, start_timeout: Duration) -> Self {
+        Self { start_timeout, ..self }
     }
 
-    pub(super) fn command(&self, view: &View) -> Command {
-        let conversation = Conversation::of(view).map(|it| it.id);
+    /// Names the MCP server that the agent starts to reach a worker's or an orchestrator's tools: a
+    /// program that gives its last argument to [`relay_tools`](super::relay_tools). The default is
+    /// `lastword tool-relay`, on the `PATH`. Claude Code needs none, and ignores this.
+    #[must_use]
+    pub fn tool_relay(self, program: impl Into<String>, leading: &[&str]) -> Self {
+        let relay = (program.into(), leading.iter().map(|it| it.to_string()).collect());
+        Self { tool_relay: self.tool_relay.and(Some(relay)), ..self }
+    }
+
+    /// Makes it an orchestrator: it gets tools with which to start and steer workers, and each
+    /// `wake` is carried out by sending it the digest.
+    #[must_use]
+    pub fn leading(self, team: Team) -> Self {
+        Self { team: Some(Arc::new(team)), ..self }
+    }
+
+    /// Runs it on another machine. The program and the folder are then that machine's, and so is
+    /// the environment that it inherits.
+    #[must_use]
+    pub fn on(self, remote: Arc<dyn Remote>) -> Self {
+        Self { remote: Some(remote), ..self }
+    }
+
+    /// Writes its traffic, and so the whole conversation, in the form that
+    /// [`Trace`](crate::agents::Trace) reads. Give each session a recording of its own.
+    #[must_use]
+    pub fn record(self, to: impl Write + Send + 'static) -> Self {
+        Self { recording: Some(Arc::new(Recording::new(to))), ..self }
+    }
+
+    pub(super) fn folder(&self) -> String {
+        let folder = self.folder.as_deref().unwrap_or(Path::new("."));
+        let absolute = match self.remote {
+            Some(_) => std::path::absolute(folder),
+            None => folder.canonicalize(),
+        };
+        absolute.as_deref().unwrap_or(folder).to_string_lossy().into()
+    }
+
+    pub(super) fn command(&self, translator: &dyn Translator, identity: &Identity) -> Command {
         let mut command = Command::new(&self.program);
         command
             .args(&self.leading)
-            .args(Claude::arguments(conversation.as_deref(), view.parent.is_some()))
+            .args(translator.arguments())
             .args(&self.arguments)
-            .envs(Claude::ENVIRONMENT.iter().copied())
-            .envs(self.environment.iter().cloned())
-            .current_dir(self.folder.as_deref().unwrap_or(Path::new(".")))
+            .envs(translator.environment())
+            .envs(self.environment.iter().cloned());
+        if let (Some(remote), Some(far)) = (&self.remote, &identity.far) {
+            command = remote.command(&remote::line(command.env(&far.mark, "1"), &self.folder()));
+        } else if let Some(folder) = &self.folder {
+            command.current_dir(folder);
+        }
+        command
+            .envs(identity.mark.iter().map(|mark| (mark, "1")))
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped())
@@ -80,30 +170,11 @@ impl Agent {
     }
 }
 
-/// Kept in the session's annotation, under a key of its own.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub(super) struct Conversation {
-    pub id: String,
-    /// Some versions of Claude Code find a conversation only from the folder where it took place.
-    pub folder: String,
-}
-
-impl Conversation {
-    const KEY: &str = "conversation";
-
-    pub fn of(view: &View) -> Option<Self> {
-        serde_json::from_value(annotation(view).remove(Self::KEY)?).ok()
+impl fmt::Debug for Agent {
+    /// Arguments and variables are left out, since they can hold keys.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = f.debug_struct("Agent");
+        fields.field("protocol", &self.protocol).field("program", &self.program);
+        fields.finish_non_exhaustive()
     }
-
-    pub fn store(view: &View, conversation: Option<Self>) -> Annotate {
-        let mut annotation = annotation(view);
-        annotation.insert(Self::KEY.into(), json!(conversation));
-        Annotate::new(&view.session, Value::from(annotation).to_string())
-    }
-}
-
-/// The host's own data is kept: beside ours if it is a JSON object, or else under `data`.
-fn annotation(view: &View) -> Map<String, Value> {
-    let Some(data) = &view.data else { return Map::new() };
-    serde_json::from_str(data).unwrap_or_else(|_| Map::from_iter([("data".into(), json!(data))]))
 }

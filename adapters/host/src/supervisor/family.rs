@@ -36,6 +36,15 @@ pub(super) struct Identity {
     /// Both are missing until it has been spawned.
     pid: Option<u32>,
     started: Option<String>,
+    /// Set if the agent is on another machine. All else is then about its transport.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub far: Option<Far>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Far {
+    pub machine: String,
+    pub mark: String,
 }
 
 impl Identity {
@@ -47,11 +56,14 @@ impl Identity {
             mark: None,
             pid: None,
             started: None,
+            far: None,
         }
     }
 
-    pub fn marked() -> Self {
-        Self { mark: Some(format!("LASTWORD_AGENT_{:032X}", random())), ..Self::unmarked() }
+    pub fn marked(far_machine: Option<String>) -> Self {
+        let mark = || format!("LASTWORD_AGENT_{:032X}", random());
+        let far = far_machine.map(|machine| Far { machine, mark: mark() });
+        Self { mark: Some(mark()), far, ..Self::unmarked() }
     }
 
     pub fn with_pid(self, pid: u32) -> Self {
@@ -61,8 +73,12 @@ impl Identity {
 
     pub fn from_data(data: &Option<Data>) -> Option<Self> {
         let identity: Self = serde_json::from_str(data.as_ref()?).ok()?;
-        // A short mark would match other people's processes.
-        identity.mark.as_ref().is_none_or(|mark| mark.len() >= 32).then_some(identity)
+        // A short mark would match other people's processes, and hosts put marks in command lines.
+        let is_sound = |mark: &String| {
+            mark.len() >= 32 && mark.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+        };
+        let far_mark = identity.far.as_ref().map(|far| &far.mark);
+        identity.mark.iter().chain(far_mark).all(is_sound).then_some(identity)
     }
 
     pub fn to_data(&self) -> Data {

@@ -21,6 +21,7 @@ pub(super) enum Order {
     /// Feed in what the agent has written, then drop the sender.
     CatchUp(SyncSender<()>),
     CutShort(SyncSender<Result<Answer, Error>>),
+    EndBackgroundWork,
     Replace,
     /// End the agent, whatever the store says.
     End,

@@ -1,25 +1,22 @@
 //! An agent's three pipes, none of which may ever block its keeper.
 
-use std::collections::VecDeque;
-use std::io::{self, Read, Write};
+use std::io;
 use std::os::fd::{AsFd, BorrowedFd};
 use std::process::{Child, ChildStderr, ChildStdin, ChildStdout};
 
 use rustix::event::{PollFd, PollFlags};
 
-/// A longer line is only a sign of life.
-const MAX_LINE_BYTES: usize = 64 << 20;
+use super::lines::{Incoming, Outgoing, READ_BYTES, read};
+
 const KEPT_ERROR_BYTES: usize = 2 << 10;
-const READ_BYTES: usize = 64 << 10;
 
 /// A pipe is dropped when it ends or fails.
 pub(super) struct Pipes {
     input: Option<ChildStdin>,
     output: Option<ChildStdout>,
     errors: Option<ChildStderr>,
-    unwritten: VecDeque<u8>,
-    partial_line: Vec<u8>,
-    skipping_line: bool,
+    unwritten: Outgoing,
+    unread: Incoming,
     last_errors: Vec<u8>,
 }
 
@@ -29,9 +26,8 @@ impl Pipes {
             input: child.stdin.take(),
             output: child.stdout.take(),
             errors: child.stderr.take(),
-            unwritten: VecDeque::new(),
-            partial_line: Vec::new(),
-            skipping_line: false,
+            unwritten: Outgoing::default(),
+            unread: Incoming::default(),
             last_errors: Vec::new(),
         };
         for pipe in pipes.readable().chain(pipes.input.as_ref().map(AsFd::as_fd)) {
@@ -48,20 +44,13 @@ impl Pipes {
     }
 
     pub fn write_line(&mut self, line: &str) {
-        self.unwritten.extend(line.bytes().chain([b'\n']));
+        self.unwritten.add(line);
         self.flush();
     }
 
     /// Writes as much as the agent takes.
     pub fn flush(&mut self) {
-        while let Some(input) = self.input.as_mut().filter(|_| !self.unwritten.is_empty()) {
-            match input.write(self.unwritten.as_slices().0) {
-                Ok(count) => drop(self.unwritten.drain(..count)),
-                Err(error) if is_transient(&error) => return,
-                Err(_) => self.input = None,
-            }
-        }
-        self.unwritten.clear();
+        self.unwritten.flush(&mut self.input);
     }
 
     /// The lines that one read completes, or `None` if there was nothing to read.
@@ -73,19 +62,9 @@ impl Pipes {
         self.last_errors.drain(..self.last_errors.len().saturating_sub(KEPT_ERROR_BYTES));
 
         let bytes = read(&mut self.output, &mut buffer);
-        let mut lines = Vec::new();
-        for piece in bytes.split_inclusive(|&byte| byte == b'\n') {
-            self.skipping_line |= self.partial_line.len() + piece.len() > MAX_LINE_BYTES;
-            match self.skipping_line {
-                true => self.partial_line = Vec::new(),
-                false => self.partial_line.extend(piece),
-            }
-            if piece.ends_with(b"\n") {
-                lines.push(self.take_line());
-            }
-        }
-        if self.output.is_none() && !self.partial_line.is_empty() {
-            lines.push(self.take_line());
+        let mut lines = self.unread.add(bytes);
+        if self.output.is_none() {
+            lines.extend(self.unread.rest());
         }
         (had_errors || !bytes.is_empty() || !lines.is_empty()).then_some(lines)
     }
@@ -99,25 +78,7 @@ impl Pipes {
         String::from_utf8_lossy(&self.last_errors).trim().into()
     }
 
-    fn take_line(&mut self) -> String {
-        self.skipping_line = false;
-        String::from_utf8_lossy(&std::mem::take(&mut self.partial_line)).into()
-    }
-
     fn readable(&self) -> impl Iterator<Item = BorrowedFd<'_>> {
         self.output.iter().map(AsFd::as_fd).chain(self.errors.iter().map(AsFd::as_fd))
     }
-}
-
-fn read<'b>(pipe: &mut Option<impl Read>, buffer: &'b mut [u8]) -> &'b [u8] {
-    match pipe.as_mut().map(|pipe| pipe.read(buffer)) {
-        Some(Ok(count @ 1..)) => return &buffer[..count],
-        Some(Err(error)) if is_transient(&error) => {}
-        _ => *pipe = None,
-    }
-    &[]
-}
-
-fn is_transient(error: &io::Error) -> bool {
-    matches!(error.kind(), io::ErrorKind::WouldBlock | io::ErrorKind::Interrupted)
 }

@@ -1,6 +1,7 @@
 //! The system's list of processes. All of the supervisor's platform code is here.
 
 use std::io;
+use std::os::unix::net::UnixStream;
 
 #[cfg(target_os = "linux")]
 pub(super) use from_proc::*;
@@ -61,6 +62,14 @@ mod from_proc {
         parse().map(Some).ok_or(io::ErrorKind::InvalidData.into())
     }
 
+    /// Descent, unlike a secret in the environment, cannot be copied by another agent of this user.
+    pub fn peer_descends_from(stream: &UnixStream, ancestor: u32) -> bool {
+        let peer = rustix::net::sockopt::socket_peercred(stream).ok();
+        let pid = peer.and_then(|peer| peer.pid.as_raw_nonzero().get().try_into().ok());
+        let parent = |&pid: &u32| Some(one(pid).ok()??.parent);
+        std::iter::successors(pid, parent).any(|pid| pid == ancestor)
+    }
+
     /// Every process, and whether its environment has this variable.
     pub fn all(mark: Option<&str>) -> io::Result<Vec<(Process, bool)>> {
         let is_marked = |pid| {
@@ -90,6 +99,12 @@ mod from_ps {
     #[cfg(not(target_os = "linux"))]
     pub fn pid_space() -> String {
         String::new()
+    }
+
+    /// There is no portable way to ask, so the socket's permissions alone decide who connects.
+    #[cfg(not(target_os = "linux"))]
+    pub fn peer_descends_from(_stream: &UnixStream, _ancestor: u32) -> bool {
+        true
     }
 
     pub fn one(pid: u32) -> io::Result<Option<Process>> {

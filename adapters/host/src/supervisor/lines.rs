@@ -1,0 +1,77 @@
+//! Lines over pipes and sockets that must never block.
+
+use std::collections::VecDeque;
+use std::io::{self, Read, Write};
+
+/// A longer line reads as an empty one.
+const MAX_LINE_BYTES: usize = 64 << 20;
+pub(super) const READ_BYTES: usize = 64 << 10;
+
+#[derive(Default)]
+pub(super) struct Incoming {
+    partial: Vec<u8>,
+    skipping: bool,
+}
+
+impl Incoming {
+    /// The lines that these bytes complete.
+    pub fn add(&mut self, bytes: &[u8]) -> Vec<String> {
+        let mut lines = Vec::new();
+        for piece in bytes.split_inclusive(|&byte| byte == b'\n') {
+            self.skipping |= self.partial.len() + piece.len() > MAX_LINE_BYTES;
+            match self.skipping {
+                true => self.partial = Vec::new(),
+                false => self.partial.extend(piece),
+            }
+            if piece.ends_with(b"\n") {
+                lines.push(self.rest().unwrap_or_default());
+            }
+        }
+        lines
+    }
+
+    /// The line that has no end yet.
+    pub fn rest(&mut self) -> Option<String> {
+        let Self { partial, .. } = std::mem::take(self);
+        (!partial.is_empty()).then(|| String::from_utf8_lossy(&partial).into())
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Outgoing(VecDeque<u8>);
+
+impl Outgoing {
+    pub fn add(&mut self, line: &str) {
+        self.0.extend(line.bytes().chain([b'\n']));
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Writes as much as the pipe takes, and drops it if it fails.
+    pub fn flush(&mut self, pipe: &mut Option<impl Write>) {
+        while let Some(open) = pipe.as_mut().filter(|_| !self.is_empty()) {
+            match open.write(self.0.as_slices().0) {
+                Ok(count) => drop(self.0.drain(..count)),
+                Err(error) if is_transient(&error) => return,
+                Err(_) => *pipe = None,
+            }
+        }
+        self.0.clear();
+    }
+}
+
+/// Reads what is there, and drops the pipe if it has ended or fails.
+pub(super) fn read<'b>(pipe: &mut Option<impl Read>, buffer: &'b mut [u8]) -> &'b [u8] {
+    match pipe.as_mut().map(|pipe| pipe.read(buffer)) {
+        Some(Ok(count @ 1..)) => return &buffer[..count],
+        Some(Err(error)) if is_transient(&error) => {}
+        _ => *pipe = None,
+    }
+    &[]
+}
+
+fn is_transient(error: &io::Error) -> bool {
+    matches!(error.kind(), io::ErrorKind::WouldBlock | io::ErrorKind::Interrupted)
+}
