@@ -3,15 +3,18 @@
 #![cfg(target_os = "linux")]
 #![allow(clippy::print_stderr, clippy::unwrap_used)]
 
+mod acp;
 mod limits;
 mod maintain;
 mod prompts;
+mod remote;
 mod run;
 mod serve;
 mod status;
 mod stop;
 #[path = "../support/mod.rs"]
 mod support;
+mod team;
 mod tour;
 mod trace;
 

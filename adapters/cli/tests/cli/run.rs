@@ -7,6 +7,7 @@ use serde_json::json;
 
 use crate::support::{User, assert_has, column, wait_for};
 
+const INIT: &str = r#"{"type":"system","subtype":"init"}"#;
 /// A shell agent's answer to `initialize`.
 const STARTS_UP: &str = r#"read line
 echo '{"type":"control_response","response":{"subtype":"success","request_id":"lastword-1"}}'"#;
@@ -31,6 +32,7 @@ fn each_outcome_has_its_exit_code() {
         (&["abort"], "interrupted", 6),
         (&["--worker", "report done Painted"], "done", 0),
         (&["--worker", "wrap-up report done Painted"], "done", 0),
+        (&["--worker", "report done Painted; report progress Tidying"], "done", 0),
         (&["--worker", "fail"], "failed", 3),
         (&["--worker", "report blocked No paint"], "blocked", 7),
         (&["--worker", "report question Which colour?"], "question", 8),
@@ -119,6 +121,60 @@ fn ctrl_c_is_a_persons_stop() {
     run.finish().exits(130).says("Interrupted after");
     user.assert_no_process_is_left();
     assert_has(&user.view("chat")["turns"][0], json!({"cause": "user_stop", "error_row": false}));
+}
+
+#[test]
+fn a_turn_that_the_agent_opens_right_behind_a_stop_is_no_failure() {
+    let user = User::new();
+    let stopped = r#"{"type":"result","terminal_reason":"aborted_streaming"}"#;
+    let script = format!(
+        "{STARTS_UP}; read m; echo '{INIT}'; read m; printf '%s\\n' '{stopped}' '{INIT}'; read m"
+    );
+    let run = user.run_shell(&script, &["--json", "Hello"]);
+    user.at_work("chat");
+    run.signal(Signal::INT);
+    assert_eq!(column(&run.finish().exits(130).json()["turns"], "outcome"), ["interrupted"]);
+}
+
+#[test]
+fn a_run_that_is_cut_while_a_subagent_works_has_not_completed() {
+    let task = json!({"task_id": "helper", "task_type": "local_agent"});
+    let tasks = json!({"type": "system", "subtype": "background_tasks_changed", "tasks": [task]});
+    let turn = format!(r#"printf '%s\n' '{INIT}' '{tasks}' '{{"type":"result"}}'"#);
+    for (signal, code) in [(Signal::INT, 130), (Signal::TERM, 143)] {
+        let user = User::new();
+        let run = user.run_shell(&format!("{STARTS_UP}; read m; {turn}; sleep 60"), &["Hello"]);
+        user.view_when("chat", |view| view["turns"][0]["outcome"] == "completed");
+        run.signal(signal);
+        run.finish().exits(code);
+    }
+}
+
+#[test]
+fn a_worker_that_goes_on_by_itself_after_its_time_is_stopped_again() {
+    let stopped = r#"{"type":"result","terminal_reason":"aborted_streaming"}"#;
+    let script = format!(
+        "{STARTS_UP}; read m; echo '{INIT}'; read m; printf '%s\\n' '{stopped}' '{INIT}'
+         read m; echo '{stopped}'; read m; printf '%s\\n' '{INIT}' '{{\"type\":\"result\"}}'; read m"
+    );
+    let user = User::new();
+    let run =
+        user.run_shell(&script, &["--worker", "--json", "--timeout=3", "--grace=30", "Hello"]);
+    assert_eq!(column(&run.finish().exits(124).json()["turns"], "wrap_up"), [false, false, true]);
+}
+
+#[test]
+fn under_nohup_a_hang_up_ends_nothing() {
+    let user = User::new();
+    let run = user.command(&["run", "--agent=scripted", "--session=chat", "await go"]);
+    let mut nohup = std::process::Command::new("nohup");
+    nohup.arg(run.get_program()).args(run.get_args()).current_dir(user.path("")).env_clear();
+    nohup.envs(run.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    let mut run = nohup.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    user.at_work("chat");
+    crate::support::signal(run.id(), Signal::HUP);
+    fs::write(user.path("go"), "").unwrap();
+    assert_eq!(wait_for("the exit", || run.try_wait().unwrap()).code(), Some(0));
 }
 
 #[test]

@@ -1,0 +1,90 @@
+//! What the supervisor does for agents other than Claude Code, with a shell script that speaks ACP.
+
+use std::fs;
+use std::io::{Read, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::net::UnixStream;
+
+use serde_json::json;
+
+use crate::support::{Running, User, column, wait_for};
+
+/// `answer` replies to the next request. `tools` starts the MCP server that it was given.
+const PRELUDE: &str = r#"
+reply() { echo "{\"jsonrpc\":\"2.0\",\"id\":$(echo "$line" | sed -E 's/.*"id":("[^"]*"|[0-9]+).*/\1/'),\"result\":$1}"; }
+answer() { read -r line; reply "$1"; }
+tools() { "$(echo "$new" | sed -E 's/.*"command":"([^"]*)".*/\1/')" $(echo "$new" | sed -E 's/.*"args":\["([^"]*)","([^"]*)".*/\1 \2/'); }
+greet() { answer '{"protocolVersion":1}'; answer '{"sessionId":"s"}'; new=$line; }
+"#;
+const REPORT: &str = r#"{"id":1,"method":"tools/call","params":{"name":"report","arguments":{"state":"done","text":"Painted"}}}"#;
+const END: &str = r#"reply '{"stopReason":"end_turn"}'"#;
+
+fn run(user: &User, script: &str, arguments: &[&str]) -> Running {
+    let script = format!("{PRELUDE}{script}");
+    let (before, after) = (["run", "--agent=acp", "--session=job"], ["--", "sh", "-c", &script]);
+    user.start(&[&before, arguments, &after].concat())
+}
+
+#[test]
+fn a_worker_reports_through_the_relay_however_long_the_stores_path() {
+    let user = User::new();
+    let script =
+        format!("greet; read -r line; echo '{REPORT}' | tools >reply; {END}; read -r line");
+    let data = format!("--data={}", "deep/".repeat(30));
+    run(&user, &script, &["--worker", &data, "Paint"]).finish().exits(0).says("> Painted");
+    assert!(fs::read_to_string(user.path("reply")).unwrap().contains("has your report"));
+    user.assert_no_process_is_left();
+}
+
+#[test]
+fn nobody_but_the_agent_can_use_its_socket() {
+    let user = User::new();
+    let _run = run(&user, "greet; read -r line; read -r line", &["--worker", "--data=s", "Paint"]);
+    let folder = user.path("s/tools");
+    let socket = wait_for("the socket", || Some(fs::read_dir(&folder).ok()?.next()?.ok()?.path()));
+    assert_eq!(fs::metadata(&folder).unwrap().permissions().mode() & 0o077, 0);
+
+    let mut stranger = wait_for("the listener", || UnixStream::connect(&socket).ok());
+    let mut reply = String::new();
+    let _ = writeln!(stranger, "{REPORT}");
+    let _ = stranger.shutdown(std::net::Shutdown::Write);
+    let _ = stranger.read_to_string(&mut reply);
+    assert_eq!(reply, "");
+    assert!(!user.call(&["status", "--data=s"]).exits(0).out.contains("Painted"));
+}
+
+#[test]
+fn another_version_is_refused_with_the_end_of_its_errors() {
+    let user = User::new();
+    let script = r#"echo 'Preview build.' >&2; answer '{"protocolVersion":2}'; sleep 60"#;
+    let ended =
+        run(&user, script, &["Hi"]).finish().exits(1).warns("version").warns("Preview build.");
+    assert_eq!(ended.err.matches("lastword:").count(), 1, "{ended:?}");
+    user.assert_no_process_is_left();
+}
+
+#[test]
+fn a_conversation_is_not_given_to_another_kind_of_agent() {
+    let user = User::new();
+    user.run("job", &["Hello"]).finish().exits(0);
+    run(&user, "greet", &["Hi"]).finish().exits(1).warns("this conversation is with claude");
+    user.run("job", &["Hello"]).finish().exits(0);
+}
+
+#[test]
+fn a_recording_traces_to_the_same_turns() {
+    let user = User::new();
+    let script = format!("echo Starting.; greet; read -r line; {END}; read -r line; exit");
+    let ended = run(&user, &script, &["--worker", "--json", "--record=rec", "Paint"]).finish();
+    let live = column(&ended.exits(3).json()["turns"], "outcome");
+    assert_eq!(json!(live), json!(["completed", "failed"]));
+    let traced = user.call(&["trace", "--agent=acp", "--json", "rec"]).exits(0).json();
+    assert_eq!(column(&traced["turns"], "outcome"), live);
+    assert_eq!(fs::metadata(user.path("rec")).unwrap().permissions().mode() & 0o077, 0);
+
+    let kept = fs::read(user.path("rec")).unwrap();
+    run(&user, "", &["--worker", "--record=rec", "Hi"]).finish().exits(1).warns("name a new file");
+    assert_eq!(fs::read(user.path("rec")).unwrap(), kept);
+    run(&user, "", &["--record=other", "Hi"]).finish().exits(1).warns("add --worker");
+    assert!(!user.path("other").exists());
+}
