@@ -1,8 +1,8 @@
 use std::fs;
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 
 use lastword::{By, Host};
-use rustix::process::Signal;
+use rustix::process::{Pid, Resource, Rlimit, Signal, prlimit};
 use serde_json::json;
 
 use crate::support::{User, assert_has, column, wait_for};
@@ -11,6 +11,16 @@ const INIT: &str = r#"{"type":"system","subtype":"init"}"#;
 /// A shell agent's answer to `initialize`.
 const STARTS_UP: &str = r#"read line
 echo '{"type":"control_response","response":{"subtype":"success","request_id":"lastword-1"}}'"#;
+
+/// A run that inherits this signal as ignored.
+fn ignoring(signal: &str, user: &User, arguments: &[&str]) -> Command {
+    let run = user.command(&[&["run", "--agent=scripted", "--session=chat"], arguments].concat());
+    let mut shell = Command::new("sh");
+    shell.args(["-c", &format!(r#"trap '' {signal}; exec "$@""#), "sh"]);
+    shell.arg(run.get_program()).args(run.get_args()).current_dir(user.path("")).env_clear();
+    shell.envs(run.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    shell
+}
 
 #[test]
 fn it_streams_the_text_and_then_prints_the_label() {
@@ -166,10 +176,7 @@ fn a_worker_that_goes_on_by_itself_after_its_time_is_stopped_again() {
 #[test]
 fn under_nohup_a_hang_up_ends_nothing() {
     let user = User::new();
-    let run = user.command(&["run", "--agent=scripted", "--session=chat", "await go"]);
-    let mut nohup = std::process::Command::new("nohup");
-    nohup.arg(run.get_program()).args(run.get_args()).current_dir(user.path("")).env_clear();
-    nohup.envs(run.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    let mut nohup = ignoring("HUP", &user, &["await go"]);
     let mut run = nohup.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
     user.at_work("chat");
     crate::support::signal(run.id(), Signal::HUP);
@@ -345,4 +352,22 @@ fn a_locked_or_unusable_folder_is_left_as_it_is() {
     fs::write(user.path("file"), "Mine.").unwrap();
     user.run("chat", &["--data=file/store", "Hi"]).finish().exits(1).warns("file/store");
     assert_eq!(fs::read_to_string(user.path("file")).unwrap(), "Mine.");
+}
+
+#[test]
+fn a_stop_that_cannot_be_stored_still_ends_the_agent_and_says_so() {
+    let user = User::new();
+    let mut run = ignoring("XFSZ", &user, &["--json", "spawn; think"]);
+    let run = run.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+    user.at_work("chat");
+    let no_writes = Rlimit { current: Some(0), maximum: Some(0) };
+    prlimit(Some(Pid::from_child(&run)), Resource::Fsize, no_writes).unwrap();
+
+    user.call(&["stop", "chat"]).exits(1).warns("the Stop was not recorded");
+    let summary: serde_json::Value =
+        serde_json::from_slice(&run.wait_with_output().unwrap().stdout).unwrap();
+    assert_has(&summary, json!({"outcome": "unconfirmed", "exit_code": 5}));
+    assert!(summary["error"].is_string(), "{summary}");
+    user.assert_no_process_is_left();
+    assert_has(&user.view("chat")["turns"][0], json!({"outcome": "failed", "by": null}));
 }

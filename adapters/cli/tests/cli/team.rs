@@ -219,3 +219,31 @@ fn a_wrong_team_creates_nothing() {
     with(&["--max-workers=2"]).exits(2).warns("--team");
     assert!(!user.path("state").exists());
 }
+
+#[test]
+#[ignore = "starts 200 processes"]
+fn two_hundred_workers_take_a_thread_each() {
+    const WORKERS: usize = 200;
+    let user = User::new();
+    let steps = (0..WORKERS).map(|n| start(&format!("w{n}"), "await go; report done Painted"));
+    let steps = steps.collect::<Vec<_>>().join("; ");
+    let run = user.run("lead", &["--team", &format!("--max-workers={WORKERS}"), &steps]);
+    wait_for("every worker", || {
+        let status = user.call(&["status"]).out;
+        (status.lines().filter(|it| it.contains("lead/") && it.contains("Working")).count()
+            == WORKERS)
+            .then_some(())
+    });
+    let status = fs::read_to_string(format!("/proc/{}/status", run.pid())).unwrap();
+    let field = |name| -> usize {
+        let line = status.lines().find_map(|line| line.strip_prefix(name)).unwrap();
+        line.split_whitespace().next().unwrap().parse().unwrap()
+    };
+    let (threads, memory) = (field("Threads:"), field("VmHWM:"));
+    eprintln!("{WORKERS} workers: {threads} threads, at most {memory} KiB resident");
+    assert!(threads < WORKERS + 20 && memory < 200 << 10);
+
+    fs::write(user.path("go"), "").unwrap();
+    assert_eq!(run.finish().exits(0).out.matches("> Painted").count(), WORKERS);
+    user.assert_no_process_is_left();
+}

@@ -135,6 +135,10 @@ impl Running {
         wait_for(words, || fs::read_to_string(&self.err).ok().filter(|err| err.contains(words)));
     }
 
+    pub fn pid(&self) -> u32 {
+        self.child.id()
+    }
+
     pub fn signal(&self, which: Signal) {
         signal(self.child.id(), which);
     }
