@@ -161,6 +161,7 @@ impl Acp {
             }
             "tool_call" => {
                 self.note_stored();
+                self.permissions.announced(update);
                 self.out.end_line();
             }
             "session_info_update" if verdict::shows_failure(update) => self.turns.fail(),

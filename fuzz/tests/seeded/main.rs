@@ -38,6 +38,9 @@ fn any_bytes_are_opened_or_refused() {
 
 #[test]
 fn any_lines_are_translated() {
-    let ended: u64 = (0..100).map(|seed| seeded(seed, 1500, translators)).sum();
-    assert!(ended > 200, "only {ended} turns ended");
+    let mut ended = [0; 3];
+    for (which, turns) in (0..300).map(|seed| seeded(seed, 1500, translators)) {
+        ended[which] += turns;
+    }
+    assert!(ended.iter().all(|turns| *turns > 50), "too few turns were reached: {ended:?}");
 }

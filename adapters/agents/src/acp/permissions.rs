@@ -1,5 +1,7 @@
 //! An agent's requests for permission, each with options of its own to choose from.
 
+use std::collections::VecDeque;
+
 use lastword_core::WaitId;
 use serde_json::{Value, json};
 
@@ -8,17 +10,27 @@ use crate::mcp::SERVER;
 use crate::out::{Out, list};
 use crate::rpc::{self, Prompts};
 
+/// How many tool calls can be under way at once and still be described in their prompts.
+const CALLS: usize = 16;
+
 #[derive(Debug)]
 pub(super) struct Permissions {
     /// Each with its options.
     open: Prompts<Value>,
+    /// Newest first. A request may give only the id of a call that was announced before.
+    calls: VecDeque<Value>,
     /// Without lastword's tools, a server of that name is someone else's.
     has_tools: bool,
 }
 
 impl Permissions {
     pub fn new(has_tools: bool) -> Self {
-        Self { open: Prompts::default(), has_tools }
+        Self { open: Prompts::default(), calls: VecDeque::new(), has_tools }
+    }
+
+    pub fn announced(&mut self, call: &Value) {
+        self.calls.truncate(CALLS - 1);
+        self.calls.push_front(call.clone());
     }
 
     /// `too_late`: the request has crossed a cancel.
@@ -27,11 +39,14 @@ impl Permissions {
         if too_late {
             return rpc::reply(out, id, cancelled());
         }
-        if self.has_tools && is_lastwords(call) {
+        let known = self.calls.iter().find(|known| known["toolCallId"] == call["toolCallId"]);
+        let known = known.unwrap_or(&Value::Null);
+        if self.has_tools && is_lastwords(params, known) {
             return rpc::reply(out, id, choose(options, "allow_once"));
         }
-        let tool = call["title"].as_str().unwrap_or("a tool");
-        let input = call.get("rawInput").unwrap_or(&call["content"]).clone();
+        let field = |name| call.get(name).or(known.get(name));
+        let tool = field("title").and_then(Value::as_str).unwrap_or("a tool");
+        let input = field("rawInput").or(field("content")).cloned().unwrap_or_default();
         self.open.open(out, id, (tool, input, Vec::new()), options.clone());
     }
 
@@ -57,9 +72,14 @@ impl Permissions {
     }
 }
 
-/// A call's title and input are the model's to choose, so only what the agent adds counts.
-fn is_lastwords(call: &Value) -> bool {
-    call["_meta"]["gemini-cli"]["mcp"]["server_name"] == SERVER
+/// ACP does not say whose tool a call is, and a title or an input is the model's to choose. So only
+/// the marks that these two agents add count; with any other, the person is asked.
+fn is_lastwords(request: &Value, announced: &Value) -> bool {
+    let gemini = &request["toolCall"]["_meta"]["gemini-cli"]["mcp"]["server_name"];
+    // Under this mark Codex's adapter writes the input itself, with the model's one level down.
+    let is_codex = request["_meta"]["is_mcp_tool_approval"] == true
+        && announced["_meta"]["is_mcp_tool_call"] == true;
+    gemini == SERVER || is_codex && announced["rawInput"]["server"] == SERVER
 }
 
 /// No other option stands in: one that holds for always is more than the person said.

@@ -1,24 +1,11 @@
 //! What a live host is given to write and to show.
 
-use lastword_agents::{Claude, Response, Step};
-use lastword_core::Command;
+use lastword_agents::Claude;
 
-use crate::*;
+use super::*;
 
 fn claude() -> Claude {
-    Claude::new("chat", 1, 7)
-}
-
-fn hear(claude: &mut Claude, line: Value) -> Vec<Step> {
-    claude.heard_frame(&line["frame"], 0.into())
-}
-
-fn written(steps: Vec<Step>) -> Vec<Value> {
-    let frames = steps.into_iter().filter_map(|step| match step {
-        Step::Write(line) if !line.contains('\n') => serde_json::from_str(&line).ok(),
-        _ => None,
-    });
-    frames.collect()
+    Claude::new(launch())
 }
 
 fn request(request: Value) -> Value {
@@ -56,10 +43,7 @@ fn streamed_text_is_not_shown_twice() {
     };
     let start = event(json!({"type": "message_start", "message": {"id": "m"}}));
     let lines = [start, event(json!({"delta": {"text": "Hi"}})), whole("m"), whole("n")];
-    let steps = lines.into_iter().flat_map(|line| hear(&mut claude, line));
-    let shown =
-        steps.filter_map(|step| if let Step::Text(words) = step { Some(words) } else { None });
-    assert_eq!(String::from_iter(shown), "Hi\nHi\n");
+    assert_eq!(shown(hear_all(&mut claude, lines)), "Hi\nHi\n");
 }
 
 #[test]
@@ -89,22 +73,23 @@ fn ending_background_work_stops_present_and_later_tasks() {
 }
 
 #[test]
-fn a_report_is_acknowledged_only_once_it_is_stored() {
+fn a_tool_call_is_answered_only_once_the_host_has_served_it() {
     let mut claude = claude();
-    let call = |state| {
-        let params = json!({"name": "report", "arguments": {"state": state, "text": "Blue."}});
-        let message = json!({"id": 3, "method": "tools/call", "params": params});
-        request(json!({"subtype": "mcp_message", "message": message}))
-    };
-    let is_error = |steps| {
-        written(steps)[0]["response"]["response"]["mcp_response"]["result"]["isError"].clone()
-    };
-    assert_eq!(is_error(hear(&mut claude, call("finished"))), true);
+    let call = request(json!({"subtype": "mcp_message", "message": {"id": 3}}));
+    let steps = hear(&mut claude, call);
+    let [_, Step::Tools(call)] = &steps[..] else { panic!("{steps:?}") };
+    assert_eq!(call.message, json!({"id": 3}));
+    let reply = written(claude.tools_replied(call.clone(), Some(json!("served")))).remove(0);
+    assert_eq!(reply["response"]["request_id"], "r");
+    assert_eq!(reply["response"]["response"]["mcp_response"], "served");
+}
 
-    let steps = hear(&mut claude, call("done"));
-    let [Step::Report(report)] = &steps[..] else { panic!("{steps:?}") };
-    assert_eq!(is_error(claude.reported(report.clone(), Err("no room".into()))), true);
-    assert_eq!(is_error(claude.reported(report.clone(), Ok(()))), false);
+#[test]
+fn only_a_resumed_process_can_lose_its_conversation() {
+    let stderr = "No conversation found with session ID: old";
+    assert!(Claude::new(resuming()).lost_conversation(stderr));
+    assert!(!Claude::new(resuming()).lost_conversation("out of memory"));
+    assert!(!claude().lost_conversation(stderr));
 }
 
 #[test]

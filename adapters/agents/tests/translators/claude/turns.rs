@@ -1,15 +1,13 @@
 //! Where turns begin, which messages they take, and what a session waits for.
 
-use lastword_core::{TurnKind, WaitKind};
-
-use crate::*;
+use super::*;
 
 fn echo(content: &str) -> Value {
     agent(json!({"type": "user", "isReplay": true, "message": {"content": content}}))
 }
 
 fn waits(lines: impl IntoIterator<Item = Value>) -> Vec<WaitKind> {
-    play(in_turn(lines)).waits.iter().map(|wait| wait.kind).collect()
+    wait_kinds(&play(in_turn(lines)))
 }
 
 #[test]
@@ -58,6 +56,13 @@ fn the_empty_turn_after_a_resume_is_none() {
     let empty = [orphan(), init(), result(json!({"num_turns": 0}))];
     assert_eq!(books(empty.into_iter().chain(in_turn([success()]))), "completed agent | delivered");
     assert_eq!(books([orphan(), init(), agent(json!({"type": "assistant"}))]), "running | ");
+}
+
+#[test]
+fn only_one_empty_turn_is_expected() {
+    let orphan = system("task_notification", json!({"status": "stopped"}));
+    let lines = [orphan, init(), result(json!({"num_turns": 0})), bare_message("go"), init()];
+    assert_eq!(books(lines), "running | delivered");
 }
 
 #[test]

@@ -1,47 +1,17 @@
 //! The traps in Claude Code's protocol, each as a few frames.
 
-#![allow(clippy::unwrap_used)]
-
 mod ends;
 mod host;
 mod turns;
 
-use lastword_agents::Trace;
-use lastword_core::View;
-use serde_json::{Value, json};
+use crate::*;
 
-/// Plays lines of a recording through the translator and the rules.
 fn play(lines: impl IntoIterator<Item = Value>) -> View {
-    let mut trace = Trace::claude();
-    for (mut line, second) in lines.into_iter().zip(0..) {
-        line["t_ms"] = json!(second * 1000);
-        trace.line(&line.to_string()).unwrap();
-    }
-    trace.view().unwrap()
+    trace(Trace::claude(), lines)
 }
 
-/// Each turn as "outcome cause", and each message's state.
 fn books(lines: impl IntoIterator<Item = Value>) -> String {
-    let view = play(lines);
-    let turns = view.turns.iter().map(|turn| match turn.cause {
-        Some(cause) => format!("{} {cause}", turn.outcome),
-        None => turn.outcome.to_string(),
-    });
-    let sends = view.sends.iter().map(|send| send.state.to_string());
-    format!("{} | {}", Vec::from_iter(turns).join(", "), Vec::from_iter(sends).join(", "))
-}
-
-fn host(frame: Value) -> Value {
-    json!({"dir": "in", "frame": frame})
-}
-
-fn agent(frame: Value) -> Value {
-    json!({"dir": "out", "frame": frame})
-}
-
-fn with(mut frame: Value, fields: Value) -> Value {
-    frame.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
-    frame
+    summary(&play(lines))
 }
 
 fn message(uuid: &str) -> Value {
@@ -94,10 +64,6 @@ fn receipt() -> Value {
     agent(
         json!({"type": "control_response", "response": {"subtype": "success", "request_id": "i"}}),
     )
-}
-
-fn exit(code: i32) -> Value {
-    json!({"exit": {"code": code}})
 }
 
 fn tasks(live: &[(&str, &str)]) -> Value {

@@ -2,7 +2,7 @@
 
 use lastword_core::Action;
 
-use crate::*;
+use super::*;
 
 #[test]
 fn a_stop_has_an_error_subtype_and_a_failing_exit_code() {
@@ -35,6 +35,40 @@ fn a_waiting_message_is_cancelled_or_runs_under_the_stop() {
         books(survived),
         "interrupted user_stop, interrupted user_stop | delivered, delivered"
     );
+}
+
+fn emptied_queue() -> Value {
+    let response = json!({"subtype": "success", "request_id": "i", "response": {"cancelled": []}});
+    agent(json!({"type": "control_response", "response": response}))
+}
+
+#[test]
+fn a_cancelled_queue_takes_the_messages_that_have_no_uuid() {
+    let lines = [bare_message("b"), interrupt(), bare_message("c"), emptied_queue(), aborted()];
+    let expected = "interrupted user_stop, running | delivered, stopped, delivered";
+    assert_eq!(books(in_turn(lines).chain([init()])), expected);
+}
+
+#[test]
+fn a_message_without_a_uuid_may_have_left_the_queue_before_it_was_cancelled() {
+    let stopped = || [bare_message("a"), interrupt(), emptied_queue()].into_iter();
+    assert_eq!(books(stopped().chain([init(), aborted()])), "interrupted user_stop | delivered");
+    assert_eq!(books(stopped().chain([bare_message("b"), init()])), "running | stopped, delivered");
+}
+
+#[test]
+fn a_message_written_during_a_stop_is_not_left_pending() {
+    let late = || in_turn([interrupt(), message("b")]);
+    assert_eq!(books(late().chain([exit(1)])), "interrupted user_stop | delivered, in_doubt");
+    let runs = [interrupt(), aborted(), lifecycle("b", "started"), init(), aborted()];
+    let expected = "interrupted user_stop, interrupted user_stop | delivered, delivered";
+    assert_eq!(books(late().chain(runs)), expected);
+}
+
+#[test]
+fn the_frames_after_an_exit_are_a_new_process() {
+    let lines = in_turn([exit(1)]).chain(in_turn([success()]));
+    assert_eq!(books(lines), "failed crash, completed agent | delivered, delivered");
 }
 
 #[test]

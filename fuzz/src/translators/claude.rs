@@ -3,24 +3,7 @@
 use arbitrary::{Result, Unstructured};
 use serde_json::{Value, json};
 
-const TYPES: [&str; 10] = [
-    "system",
-    "assistant",
-    "user",
-    "result",
-    "stream_event",
-    "rate_limit_event",
-    "command_lifecycle",
-    "control_request",
-    "control_response",
-    "control_cancel_request",
-];
-
-pub(super) fn is_known(frame: &Value) -> bool {
-    // The translator takes these two subtypes for a turn's work, whatever the type.
-    let shows_work = frame["subtype"] == "status" || frame["subtype"] == "api_retry";
-    shows_work || TYPES.iter().any(|known| frame["type"] == *known)
-}
+use super::pick::{number, recent, spoil, word};
 
 /// `ids`: those that the host has written so far.
 pub(super) fn from_agent(u: &mut Unstructured, ids: &[String]) -> Result<Value> {
@@ -72,11 +55,12 @@ pub(super) fn from_agent(u: &mut Unstructured, ids: &[String]) -> Result<Value> 
         }
         18 => json!({"type": "control_response", "response": {
             "subtype": word(u, "success error")?, "request_id": id,
+            "response": {"cancelled": [recent(u, ids)?]},
         }}),
         _ => json!({"type": "control_cancel_request", "request_id": word(u, "a b")?}),
     };
     match u.int_in_range(0..=15)? {
-        13 => frame["type"] = json!("from_a_later_version"),
+        13 => frame["type"] = json!(super::UNKNOWN),
         14 => frame["parent_tool_use_id"] = json!("subagent"),
         15 => spoil(u, &mut frame)?,
         _ => {}
@@ -124,39 +108,4 @@ fn task(u: &mut Unstructured) -> Result<Value> {
         "task_id": word(u, "a b c")?, "ambient": u.ratio(1, 4)?,
         "task_type": word(u, "local_agent local_workflow local_bash")?,
     }))
-}
-
-/// Puts any value in the place of one field, at any depth.
-fn spoil(u: &mut Unstructured, value: &mut Value) -> Result<()> {
-    let mut parts: Vec<_> = match value {
-        Value::Object(fields) => fields.values_mut().collect(),
-        Value::Array(items) => items.iter_mut().collect(),
-        _ => Vec::new(),
-    };
-    if !parts.is_empty() && u.ratio(3, 4)? {
-        let part = parts.swap_remove(u.choose_index(parts.len())?);
-        return spoil(u, part);
-    }
-    *value = match u.int_in_range(0..=5)? {
-        0 => Value::Null,
-        1 => json!(u.arbitrary::<bool>()?),
-        2 => json!(u.arbitrary::<f64>()?),
-        3 => json!(u.arbitrary::<[char; 2]>().map(String::from_iter)?),
-        4 => json!([value.take()]),
-        _ => json!({}),
-    };
-    Ok(())
-}
-
-/// One of these words, or none.
-fn word<'w>(u: &mut Unstructured, words: &'w str) -> Result<Option<&'w str>> {
-    Ok(words.split(' ').nth(u.int_in_range(0..=words.split(' ').count())?))
-}
-
-fn number(u: &mut Unstructured) -> Result<Value> {
-    Ok(u.choose(&[Value::Null, json!(0), json!(1800), json!(-1), json!(u64::MAX)])?.clone())
-}
-
-fn recent<'i>(u: &mut Unstructured, ids: &'i [String]) -> Result<Option<&'i String>> {
-    Ok(ids.iter().rev().nth(u.int_in_range(0..=2)?))
 }

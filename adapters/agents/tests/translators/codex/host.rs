@@ -1,0 +1,190 @@
+//! What a live host is given to write and to show.
+
+use lastword_agents::Codex;
+
+use super::*;
+
+const CLEAN: &str = "thread/backgroundTerminals/clean";
+
+/// The replies to `initialize` and `account/read`, and then this one.
+fn greeting(reply: Value) -> [Value; 3] {
+    [ok((), json!({})), ok((), json!({"account": null, "requiresOpenaiAuth": false})), reply]
+}
+
+fn working() -> Codex {
+    let mut codex = Codex::new(launch());
+    let steps = shake_hands(&mut codex, &greeting(ok((), json!({"thread": {"id": "main"}}))));
+    assert_eq!(steps, [Step::Ready]);
+    hear(&mut codex, started("A"));
+    codex
+}
+
+/// Each as "method thread".
+fn requests(steps: Vec<Step>) -> Vec<String> {
+    let line =
+        |it: &Value| format!("{} {}", it["method"], it["params"]["threadId"]).replace('"', "");
+    written(steps).iter().map(line).collect()
+}
+
+#[test]
+fn a_resumed_thread_gets_the_tools_and_approves_only_them() {
+    let mut codex = Codex::new(with_tools(resuming()));
+    let resume = written(shake_hands(&mut codex, &greeting(Value::Null)[..2])).remove(0);
+    assert_eq!([&resume["method"], &resume["params"]["threadId"]], ["thread/resume", "old"]);
+    let server = json!({
+        "command": "/bin/tools", "args": ["serve"],
+        "required": true, "default_tools_approval_mode": "approve",
+    });
+    assert_eq!(resume["params"]["config"], json!({"mcp_servers.lastword": server}));
+}
+
+#[test]
+fn a_missing_login_is_found_before_any_message() {
+    let nobody = ok((), json!({"account": null, "requiresOpenaiAuth": true}));
+    let steps = shake_hands(&mut Codex::new(launch()), &[ok((), json!({})), nobody]);
+    assert!(complaint(steps).contains("codex login"));
+}
+
+#[test]
+fn only_a_missing_thread_is_a_lost_conversation() {
+    let resume = |reply| shake_hands(&mut Codex::new(resuming()), &greeting(reply));
+    assert_eq!(resume(error((), -32600, "no rollout found for old")), [Step::ConversationLost]);
+    assert!(complaint(resume(error((), -32603, "a server is down"))).contains("a server is down"));
+}
+
+#[test]
+fn a_thread_can_be_resumed_once_it_holds_a_message() {
+    let stored = || event("item/completed", json!({"item": {"type": "userMessage"}}));
+    let steps = hear_all(&mut working(), [echo("a"), stored(), stored()]);
+    assert_eq!(steps, [Step::Conversation("main".into())]);
+}
+
+#[test]
+fn an_interrupt_names_codexs_turn_or_none() {
+    let mut codex = working();
+    let mut id = |turn| written(codex.interrupt(turn)).remove(0)["params"]["turnId"].take();
+    assert_eq!([id(Some("t1.1".into())), id(None)], ["A", ""]);
+}
+
+#[test]
+fn a_message_waits_only_for_a_compaction() {
+    let mut codex = working();
+    assert!(codex.takes_message());
+    codex.overheard(&call("c", "thread/compact/start", json!({}))["frame"]);
+    hear_all(&mut codex, [ended("A", "interrupted"), started("B")]);
+    assert!(!codex.takes_message());
+    hear(&mut codex, ended("B", "completed"));
+    assert!(codex.takes_message());
+}
+
+#[test]
+fn what_an_interrupt_leaves_running_is_ended() {
+    let mut codex = working();
+    hear_all(&mut codex, [command("started"), of_subagent(started("S"))]);
+    let steps = hear(&mut codex, ended("A", "interrupted"));
+    let commands = steps.iter().filter_map(|step| match step {
+        Step::Submit(command) => Some(command.method()),
+        _ => None,
+    });
+    assert_eq!(Vec::from_iter(commands), ["wait_end", "wait_end", "turn_end"]);
+    assert_eq!(requests(steps), ["turn/interrupt sub".into(), format!("{CLEAN} main")]);
+
+    let late = [of_subagent(ended("S", "interrupted")), command("started")];
+    assert_eq!(
+        requests(hear_all(&mut codex, late)),
+        ["sub", "main"].map(|it| format!("{CLEAN} {it}"))
+    );
+}
+
+#[test]
+fn forbidden_background_work_ends_with_the_turn_and_not_in_it() {
+    let mut codex = working();
+    hear(&mut codex, command("started"));
+    assert!(requests(codex.end_background_work()).is_empty());
+    assert_eq!(requests(hear(&mut codex, ended("A", "completed"))), [format!("{CLEAN} main")]);
+
+    hear(&mut codex, started("B"));
+    assert_eq!(hear(&mut codex, command("started")), []);
+    assert_eq!(requests(hear(&mut codex, ended("B", "completed"))), [format!("{CLEAN} main")]);
+
+    codex.allow_background_work();
+    let allowed = [started("C"), command("started"), ended("C", "completed")];
+    assert!(requests(hear_all(&mut codex, allowed)).is_empty());
+    assert_eq!(requests(codex.end_background_work()), [format!("{CLEAN} main")]);
+}
+
+#[test]
+fn each_kind_of_prompt_has_its_own_reply() {
+    let permissions =
+        || asks("item/permissions/requestApproval", json!({"permissions": {"network": 1}}));
+    let (deny, blue) = (Response::Deny("No.".into()), Response::Answers(vec!["Blue".into()]));
+    for (request, response, expected) in [
+        (approval(), Response::Allow, json!({"decision": "accept"})),
+        (approval(), deny.clone(), json!({"decision": "decline"})),
+        (approval(), blue.clone(), json!({"decision": "decline"})),
+        (question(), blue, json!({"answers": {"q": {"answers": ["Blue"]}}})),
+        (permissions(), Response::Allow, json!({"permissions": {"network": 1}, "scope": "turn"})),
+        (permissions(), deny.clone(), json!({"permissions": {}})),
+        (asks("mcpServer/elicitation/request", json!({})), deny, json!({"action": "decline"})),
+    ] {
+        let mut codex = working();
+        let prompt = prompt(hear(&mut codex, request)).unwrap();
+        assert_eq!(written(codex.respond(&prompt.id, response))[0]["result"], expected);
+        assert_eq!(codex.respond(&prompt.id, Response::Allow), []);
+    }
+}
+
+#[test]
+fn a_response_does_not_fit_the_next_processs_prompt() {
+    let [old, new] = [1, 2].map(|number| {
+        prompt(hear(&mut Codex::new(Launch::new("chat", number, 7)), approval())).unwrap().id
+    });
+    assert_ne!(old, new);
+}
+
+#[test]
+fn a_request_to_edit_shows_the_changes() {
+    let item = json!({"type": "fileChange", "id": "e", "changes": ["fence"]});
+    let request = asks("item/fileChange/requestApproval", json!({"itemId": "e"}));
+    let steps = hear_all(&mut working(), [event("item/started", json!({"item": item})), request]);
+    assert_eq!(prompt(steps).unwrap().input, json!({"changes": ["fence"]}));
+}
+
+#[test]
+fn an_unknown_request_is_refused_and_not_left_waiting() {
+    assert_eq!(written(hear(&mut working(), asks("dance", json!({}))))[0]["error"]["code"], -32601);
+}
+
+#[test]
+fn streamed_text_is_not_shown_twice_nor_a_subagents_at_all() {
+    let delta = event("item/agentMessage/delta", json!({"itemId": "m", "delta": "Hi"}));
+    let whole = |id| {
+        event("item/completed", json!({"item": {"type": "agentMessage", "id": id, "text": "Hi"}}))
+    };
+    let lines = [delta, whole("m"), whole("n"), of_subagent(whole("o"))];
+    assert_eq!(shown(hear_all(&mut working(), lines)), "Hi\nHi\n");
+}
+
+#[test]
+fn a_goal_keeps_the_agent_active_while_its_turns_complete() {
+    let goal = || event("thread/goal/updated", json!({"goal": {"status": "active"}}));
+    let last = |lines: &[Value]| hear_all(&mut working(), lines.to_vec()).pop();
+    assert_eq!(last(&[ended("A", "completed")]), Some(Step::Active(false)));
+    assert_eq!(last(&[goal(), ended("A", "completed")]), Some(Step::Active(true)));
+    assert_eq!(last(&[goal(), ended("A", "failed")]), Some(Step::Active(false)));
+}
+
+#[test]
+fn endless_prompts_commands_and_turns_do_not_grow_the_translator() {
+    let mut codex = working();
+    let mut size_after = |numbers: std::ops::Range<u32>| {
+        for number in numbers {
+            let (mut request, mut item) = (approval(), command("started"));
+            request["frame"]["id"] = json!(number);
+            item["frame"]["params"]["item"]["id"] = json!(number.to_string());
+            hear_all(&mut codex, [started(&number.to_string()), request, item]);
+        }
+        format!("{codex:?}").len()
+    };
+    assert_eq!(size_after(1000..2500), size_after(2500..3000));
+}
