@@ -48,11 +48,14 @@ impl User {
         command
     }
 
-    /// Its output goes to files, which neither fill up nor wait for a grandchild.
     pub fn start(&self, arguments: &[&str]) -> Running {
+        self.spawn(self.command(arguments))
+    }
+
+    /// Its output goes to files, which neither fill up nor wait for a grandchild.
+    pub fn spawn(&self, mut command: Command) -> Running {
         let number = self.commands.replace(self.commands.get() + 1);
         let [out, err] = ["out", "err"].map(|kind| self.path(&format!("{number}.{kind}")));
-        let mut command = self.command(arguments);
         command.stdout(File::create(&out).unwrap()).stderr(File::create(&err).unwrap());
         Running { child: command.spawn().unwrap(), out, err }
     }
@@ -133,6 +136,10 @@ impl Running {
     #[track_caller]
     pub fn warns(&self, words: &str) {
         wait_for(words, || fs::read_to_string(&self.err).ok().filter(|err| err.contains(words)));
+    }
+
+    pub fn pid(&self) -> u32 {
+        self.child.id()
     }
 
     pub fn signal(&self, which: Signal) {

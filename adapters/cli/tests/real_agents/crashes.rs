@@ -1,0 +1,67 @@
+//! The agent dies, or the host does while its agent is frozen and so can never answer a stop.
+
+use rustix::process::Signal;
+use serde_json::{Value, json};
+
+use crate::agent::Agent;
+use crate::model::Reply::{Run, Say};
+use crate::rig::{LONG_COMMAND, Rig};
+use crate::support::{assert_has, signal};
+
+for_each_agent!(
+    a_stop_survives_the_crash,
+    a_close_survives_the_crash,
+    with_neither_the_turn_failed,
+    a_killed_agent_fails_its_turn_and_leaves_no_command,
+);
+
+/// Returns the turn as the next host reads it.
+fn crash_after(agent: Agent, stop: Option<&[&str]>) -> Value {
+    let rig = Rig::new(agent, [Run(LONG_COMMAND), Say("Back again.")]);
+    let run = rig.run(&["Paint the fence."]);
+    let command = rig.command_runs();
+    rig.user.at_work("chat");
+    // The process that lastword started may be only a launcher.
+    let agents = rig.user.processes().into_iter().filter(|pid| ![run.pid(), command].contains(pid));
+    agents.for_each(|pid| signal(pid, Signal::STOP));
+    assert!(rig.user.processes().contains(&command));
+
+    if let Some(stop) = stop {
+        rig.user.call(stop).exits(0).says("is recorded");
+    }
+    run.crash();
+
+    let view = rig.user.view("chat");
+    rig.user.assert_no_process_is_left();
+    assert_eq!(view["agent"]["state"], "gone");
+    rig.run(&["Go on."]).finish().exits(0).says("Back again.");
+    assert_eq!(rig.user.view("chat")["turns"][0], view["turns"][0]);
+    view["turns"][0].clone()
+}
+
+fn a_stop_survives_the_crash(agent: Agent) {
+    let turn = crash_after(agent, Some(&["stop", "chat"]));
+    assert_has(&turn, json!({"outcome": "interrupted", "cause": "user_stop", "error_row": false}));
+}
+
+fn a_close_survives_the_crash(agent: Agent) {
+    let turn = crash_after(agent, Some(&["stop", "chat", "--close"]));
+    assert_has(&turn, json!({"outcome": "interrupted", "cause": "user_close", "error_row": false}));
+}
+
+fn with_neither_the_turn_failed(agent: Agent) {
+    let turn = crash_after(agent, None);
+    assert_has(&turn, json!({"outcome": "failed", "cause": "crash", "error_row": true}));
+}
+
+fn a_killed_agent_fails_its_turn_and_leaves_no_command(agent: Agent) {
+    let mut rig = Rig::new(agent, [Run(LONG_COMMAND)]);
+    // As users run it: behind a launcher, which the real agent outlives.
+    rig.user.environment.retain(|(name, _)| *name != "GEMINI_CLI_NO_RELAUNCH");
+    let run = rig.run(&["Paint the fence."]);
+    rig.command_runs();
+    signal(rig.user.at_work("chat"), Signal::KILL);
+
+    run.finish().exits(3).says("Failed after");
+    rig.user.assert_no_process_is_left();
+}

@@ -1,0 +1,46 @@
+//! Workers, their report tool and their wrap-ups.
+
+use lastword::Settings;
+use serde_json::json;
+
+use crate::agent::Agent;
+use crate::model::Reply::*;
+use crate::rig::{Rig, report};
+use crate::support::{assert_has, column};
+
+for_each_agent!(
+    a_worker_that_reports_needs_no_wrap_up,
+    a_silent_worker_gets_one_wrap_up_and_its_report_reaches_the_digest,
+    a_worker_that_stays_silent_gets_no_second_wrap_up,
+);
+
+const TASK: &[&str] = &["--worker", "--json", "Paint the fence."];
+
+fn a_worker_that_reports_needs_no_wrap_up(agent: Agent) {
+    let replies = [report("blocked", "There is no paint."), Say("I told them.")];
+    // Nor does it need a permission.
+    let rig = Rig::new(agent, replies).untrusted();
+    let summary = rig.run(TASK).finish().exits(7).json();
+    assert!(rig.model.was_offered_the_report_tool());
+    assert!(rig.model.heard().contains("Your orchestrator has the report."));
+    assert_eq!(column(&summary["turns"], "wrap_up"), [false]);
+    assert_eq!(summary["report"]["text"], "There is no paint.");
+    rig.user.assert_no_process_is_left();
+}
+
+fn a_silent_worker_gets_one_wrap_up_and_its_report_reaches_the_digest(agent: Agent) {
+    let rig = Rig::new(agent, [Say("Painted."), report("done", "It is blue."), Say("Reported.")]);
+    let summary = rig.run(TASK).finish().exits(0).json();
+    assert_eq!(rig.model.heard().matches(&*Settings::default().silent_notice).count(), 1);
+    assert_eq!(column(&summary["turns"], "wrap_up"), [false, true]);
+    assert_eq!(column(&summary["digest"], "kind"), ["report"]);
+    assert_has(&summary["digest"][0], json!({"state": "done", "text": "It is blue."}));
+}
+
+fn a_worker_that_stays_silent_gets_no_second_wrap_up(agent: Agent) {
+    let rig = Rig::new(agent, [Say("Hm.")]);
+    let summary = rig.run(TASK).finish().exits(9).json();
+    assert_eq!(rig.model.conversations().len(), 2);
+    assert_eq!(column(&summary["digest"], "kind"), ["silent"]);
+    assert_eq!(column(&rig.user.view("chat")["sends"], "state"), ["delivered", "delivered"]);
+}
