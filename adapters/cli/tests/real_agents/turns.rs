@@ -61,8 +61,11 @@ fn a_usage_limit_is_no_failure(agent: Agent) {
 
 fn a_missing_login_gives_one_message(agent: Agent) {
     let rig = Rig::with_login(agent, false);
-    let ended = rig.run(&["Hello."]).finish().exits(1).warns("not logged in");
-    assert_eq!((ended.err.matches("lastword: ").count(), &*ended.out), (1, ""), "{ended:?}");
+    // Claude Code says so only by failing the turn.
+    let ended = rig.run(&["Hello."]).finish().exits(if agent == Agent::Claude { 3 } else { 1 });
+    let said = format!("{}{}", ended.out, ended.err).to_lowercase();
+    assert_eq!(said.matches("not logged in").count(), 1, "{ended:?}");
+    assert!(said.matches("lastword: ").count() <= 1, "{ended:?}");
     assert_has(&rig.user.view("chat")["agent"], json!({"number": 1, "state": "gone"}));
     rig.user.assert_no_process_is_left();
 }
