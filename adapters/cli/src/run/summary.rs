@@ -77,7 +77,8 @@ impl Summary {
         let send = view.sends.iter().find(|send| send.send == run.send);
         let (state, last_turn) = (send.map(|send| send.state), view.turns.last());
         let (digest, earlier) = run.digest()?;
-        let mut in_time = digest.iter().take(stopped.timed_out_at.unwrap_or(usize::MAX)).skip(earlier);
+        let mut in_time =
+            digest.iter().take(stopped.timed_out_at.unwrap_or(usize::MAX)).skip(earlier);
         let stands = |it: &&EntryView| it.state.is_some_and(|state| state != ReportState::Progress);
         let standing = in_time.rfind(stands);
         let report = standing.or(digest.iter().skip(earlier).rfind(|it| it.state.is_some()));

@@ -39,7 +39,9 @@ impl Agent {
             (Self::Claude, false) => "",
             (Self::Codex, true) => "-c approval_policy=never -c sandbox_mode=danger-full-access",
             (Self::Codex, false) => "-c approval_policy=on-request -c sandbox_mode=read-only",
-            (Self::Gemini, true) => "--acp --model gemini-2.5-flash --allowed-tools run_shell_command",
+            (Self::Gemini, true) => {
+                "--acp --model gemini-2.5-flash --allowed-tools run_shell_command"
+            }
             (Self::Gemini, false) => "--acp --model gemini-2.5-flash",
         };
         arguments.split_whitespace().collect()
@@ -77,7 +79,10 @@ impl Agent {
             Self::Gemini => {
                 write(user, ".gemini/settings.json", &gemini_settings());
                 // Its launcher only doubles the time that it takes to start.
-                ("GEMINI_API_KEY", vec![("GOOGLE_GEMINI_BASE_URL", url), ("GEMINI_CLI_NO_RELAUNCH", "true")])
+                (
+                    "GEMINI_API_KEY",
+                    vec![("GOOGLE_GEMINI_BASE_URL", url), ("GEMINI_CLI_NO_RELAUNCH", "true")],
+                )
             }
         };
         let variables = variables.into_iter().chain(logged_in.then_some((key, "dummy")));

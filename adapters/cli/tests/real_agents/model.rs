@@ -178,7 +178,9 @@ impl Answer {
         };
         let (status, kind, mut headers, body): (_, _, _, String) = match self {
             Self::Events(it) => (200, "text/event-stream", vec![], it.iter().map(event).collect()),
-            Self::Json { status, headers, body } => (status, "application/json", headers, body.to_string()),
+            Self::Json { status, headers, body } => {
+                (status, "application/json", headers, body.to_string())
+            }
         };
         headers.extend([("content-type", kind.into()), ("connection", "close".into())]);
         headers.extend(ends.then(|| ("content-length", body.len().to_string())));

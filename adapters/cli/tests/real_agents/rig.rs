@@ -67,7 +67,8 @@ impl Rig {
     /// How many of the host's frames in a recording hold these words.
     pub fn writes(&self, recording: &str, words: &str) -> usize {
         let lines = fs::read_to_string(self.user.path(recording)).unwrap_or_default();
-        let is_hosts = |line: &&str| serde_json::from_str(line).is_ok_and(|it: Value| it["dir"] == "in");
+        let is_hosts =
+            |line: &&str| serde_json::from_str(line).is_ok_and(|it: Value| it["dir"] == "in");
         lines.lines().filter(|line| line.contains(words)).filter(is_hosts).count()
     }
 

@@ -25,7 +25,10 @@ for_each_agent!(
 #[track_caller]
 fn assert_heeded(rig: &Rig, recording: &str) {
     let view = rig.user.view("chat");
-    assert_has(&view["turns"][0], json!({"outcome": "interrupted", "by": "person", "error_row": false}));
+    assert_has(
+        &view["turns"][0],
+        json!({"outcome": "interrupted", "by": "person", "error_row": false}),
+    );
     rig.user.assert_no_process_is_left();
 
     let lines = std::fs::read_to_string(rig.user.path(recording)).unwrap();
@@ -87,7 +90,8 @@ fn before_the_turn_shows(agent: Agent) {
 }
 
 fn a_permission_is_granted_only_by_a_person(agent: Agent) {
-    let replies = [needs_permission(agent), Say("I may not."), needs_permission(agent), Say("Done.")];
+    let replies =
+        [needs_permission(agent), Say("I may not."), needs_permission(agent), Say("Done.")];
     let rig = Rig::new(agent, replies).untrusted();
     rig.run(&["Paint the fence."]).finish().exits(0).warns("denied").says("I may not.");
     assert!(!rig.user.path("painted").exists());

@@ -89,7 +89,8 @@ fn crash(rig: &Rig, stage: Stage, order: Order, gap: Duration) -> Option<Ended> 
 
 /// Checks the books against what the person was told, and names the case.
 fn judge(view: &Value, stop: Option<&Ended>) -> &'static str {
-    let is_acknowledged = stop.is_some_and(|it| it.code == Some(0) && it.out.contains("is recorded"));
+    let is_acknowledged =
+        stop.is_some_and(|it| it.code == Some(0) && it.out.contains("is recorded"));
     let (stops, turn) = (column(&view["stops"], "reason"), &view["turns"][0]);
     let message = view["sends"][0]["state"].as_str().unwrap();
     assert!(view["turns"][1].is_null() && view["sends"][1].is_null(), "{view:#}");
@@ -123,7 +124,10 @@ fn carry_on(rig: &Rig, before: &Value) -> &'static str {
 
     let was_pending = before["sends"][0]["state"] == "pending";
     let writes = ["wire", "next"].map(|recording| rig.writes(recording, MESSAGE));
-    assert!(writes[0] + writes[1] <= 1 && writes[1] == usize::from(was_pending), "{writes:?} {before:#}");
+    assert!(
+        writes[0] + writes[1] <= 1 && writes[1] == usize::from(was_pending),
+        "{writes:?} {before:#}"
+    );
     for heard in rig.model.conversations() {
         assert!(heard.matches(MESSAGE).count() <= 1, "the model has it twice: {heard}");
     }

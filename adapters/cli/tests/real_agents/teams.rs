@@ -16,9 +16,14 @@ fn start(name: &str, agent: Agent) -> Reply {
 
 /// The agent is both the orchestrator and the worker.
 fn a_worker_that_its_orchestrator_stops_says_how_far_it_got(agent: Agent) {
-    let rig = Rig::new(agent, [Run(LONG_COMMAND), report("blocked", "Half is blue."), Say("Reported.")]);
+    let rig =
+        Rig::new(agent, [Run(LONG_COMMAND), report("blocked", "Half is blue."), Say("Reported.")]);
     let stop = Call("stop_worker", json!({"worker": "fence"}));
-    rig.model.will_order([start("fence", agent), Once(rig.user.path("pid"), stop.into()), Say("I see.")]);
+    rig.model.will_order([
+        start("fence", agent),
+        Once(rig.user.path("pid"), stop.into()),
+        Say("I see."),
+    ]);
     rig.run(&["--team", "Have the fence painted."]).finish().exits(0);
 
     let turns = &rig.user.view("chat/fence")["turns"];
@@ -33,12 +38,18 @@ fn a_worker_that_its_orchestrator_stops_says_how_far_it_got(agent: Agent) {
 #[ignore = "needs real agents"]
 fn a_mixed_team_is_killed_and_its_orchestrator_hears_of_both_workers() {
     let mut rig = Rig::new(Agent::Claude, []);
-    let codex = rig.add(Agent::Codex, [Stream("Sanding."), report("done", "It is blue."), Say("Reported.")]);
+    let codex = rig
+        .add(Agent::Codex, [Stream("Sanding."), report("done", "It is blue."), Say("Reported.")]);
     let gemini = rig.add(Agent::Gemini, [Stream("Sanding."), Say("Hm.")]);
-    let workers = [Agent::Codex, Agent::Gemini].map(|it| format!("--worker-agent={}", it.as_worker()));
+    let workers =
+        [Agent::Codex, Agent::Gemini].map(|it| format!("--worker-agent={}", it.as_worker()));
     let run = |message| rig.run(&["--team", &workers[0], &workers[1], message]);
 
-    rig.model.will_order([start("fence", Agent::Codex), start("gate", Agent::Gemini), Say("I will wait.")]);
+    rig.model.will_order([
+        start("fence", Agent::Codex),
+        start("gate", Agent::Gemini),
+        Say("I will wait."),
+    ]);
     let first = run("Have both painted.");
     first.says("I will wait.");
     codex.wait_for_requests(1);
@@ -52,7 +63,9 @@ fn a_mixed_team_is_killed_and_its_orchestrator_hears_of_both_workers() {
 
     let heard = rig.model.heard_as_orchestrator();
     let silent = "Worker gate ended its turn without reporting";
-    for news in ["Have both painted.", "Worker fence failed", "Worker gate failed", "> It is blue.", silent] {
+    for news in
+        ["Have both painted.", "Worker fence failed", "Worker gate failed", "> It is blue.", silent]
+    {
         assert_eq!(heard.matches(news).count(), 1, "{news:?} in {heard}");
     }
     assert_eq!(column(&rig.user.view("chat/fence")["turns"], "cause"), ["crash", "agent"]);

@@ -5,9 +5,7 @@ use serde_json::{Value, json};
 use super::{Answer, OBJECTION, RESET_S, Reply};
 
 pub fn answer(reply: &Reply, request: &Value, number: usize) -> Answer {
-    let tool = |name: &str, input: &Value| {
-        json!({"type": "tool_use", "id": format!("toolu_{number}"), "name": name, "input": input})
-    };
+    let tool = |name: &str, input: &Value| json!({"type": "tool_use", "id": format!("toolu_{number}"), "name": name, "input": input});
     let block = match reply {
         Reply::Say(text) | Reply::Stream(text) => json!({"type": "text", "text": text}),
         Reply::Run(command) => tool("Bash", &json!({"command": command})),
@@ -21,7 +19,13 @@ pub fn answer(reply: &Reply, request: &Value, number: usize) -> Answer {
             ];
             return Answer::Json { status: 429, headers, body: error("rate_limit_error") };
         }
-        _ => return Answer::Json { status: 400, headers: vec![], body: error("invalid_request_error") },
+        _ => {
+            return Answer::Json {
+                status: 400,
+                headers: vec![],
+                body: error("invalid_request_error"),
+            };
+        }
     };
 
     let mut empty = block.clone();

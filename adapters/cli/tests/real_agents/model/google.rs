@@ -5,7 +5,8 @@ use serde_json::{Value, json};
 use super::{Answer, OBJECTION, Reply};
 
 pub fn answer(reply: &Reply) -> Answer {
-    let call = |name: &str, arguments: &Value| json!({"functionCall": {"name": name, "args": arguments}});
+    let call =
+        |name: &str, arguments: &Value| json!({"functionCall": {"name": name, "args": arguments}});
     let part = match reply {
         Reply::Say(text) | Reply::Stream(text) => json!({"text": text}),
         Reply::Run(command) => call("run_shell_command", &json!({"command": command})),

@@ -12,7 +12,8 @@ pub fn answer(reply: &Reply, number: usize) -> Answer {
             "namespace": namespace, "name": name, "arguments": arguments.to_string(),
         })
     };
-    let message = |content| json!({"type": "message", "id": id, "role": "assistant", "content": content});
+    let message =
+        |content| json!({"type": "message", "id": id, "role": "assistant", "content": content});
     let mut events = vec![json!({"type": "response.created", "response": {"id": id}})];
     let item = match reply {
         Reply::Say(text) | Reply::Stream(text) => {
@@ -20,7 +21,9 @@ pub fn answer(reply: &Reply, number: usize) -> Answer {
             events.push(json!({"type": "response.output_text.delta", "delta": text}));
             message(json!([{"type": "output_text", "text": text}]))
         }
-        Reply::Run(command) => call(None, "exec_command", &json!({"cmd": command, "yield_time_ms": 30_000})),
+        Reply::Run(command) => {
+            call(None, "exec_command", &json!({"cmd": command, "yield_time_ms": 30_000}))
+        }
         Reply::Call(name, arguments) => call(Some("mcp__lastword"), name, arguments),
         Reply::Use(name, arguments) => {
             let (namespace, bare) = name.split_once('.').unzip();
@@ -34,7 +37,13 @@ pub fn answer(reply: &Reply, number: usize) -> Answer {
             ];
             return Answer::Json { status: 429, headers, body: error("usage_limit_reached") };
         }
-        _ => return Answer::Json { status: 400, headers: vec![], body: error("invalid_request_error") },
+        _ => {
+            return Answer::Json {
+                status: 400,
+                headers: vec![],
+                body: error("invalid_request_error"),
+            };
+        }
     };
     if !matches!(reply, Reply::Stream(_)) {
         events.push(json!({"type": "response.output_item.done", "item": item}));

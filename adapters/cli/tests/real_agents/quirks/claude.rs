@@ -46,7 +46,8 @@ fn the_turn_that_a_finished_task_opens_is_not_cut_off() {
 #[ignore = "needs real agents"]
 fn a_background_subagent_is_awaited() {
     let task = json!({"description": "Paint", "prompt": "Paint.", "run_in_background": true});
-    let rig = Rig::new(Claude, [Use("Agent", task), Say("One."), SaySlowly("Two."), Say("It is back.")]);
+    let rig =
+        Rig::new(Claude, [Use("Agent", task), Say("One."), SaySlowly("Two."), Say("It is back.")]);
     rig.run(&["Paint the fence."]).finish().exits(0).says("It is back.");
 }
 
