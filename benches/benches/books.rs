@@ -56,7 +56,9 @@ fn store(c: &mut Criterion) {
         b.iter_batched(next, |requests| pipeline(&host, requests), BatchSize::PerIteration);
     });
     group.throughput(Throughput::Elements(1));
-    group.bench_function("one submitter", |b| b.iter(|| host.call(workload.next().unwrap()).unwrap()));
+    group.bench_function("one submitter", |b| {
+        b.iter(|| host.call(workload.next().unwrap()).unwrap())
+    });
 }
 
 criterion_group!(benches, rules, store);

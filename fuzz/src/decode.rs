@@ -6,11 +6,12 @@ use std::sync::Arc;
 
 use arbitrary::{Result, Unstructured};
 use bincode::config::standard;
-use lastword_core::{Labels, Settings, Timestamp, plausible_request};
+use lastword_core::{Labels, Settings, State, Timestamp, plausible_request};
 use lastword_store::maintenance::{backup, compact, salvage, verify};
 use lastword_store::simulation::{Records, SimDisk, later, open, small_files};
 use lastword_store::{Engine, Error, FileLog, Log, Replay, Replayer};
 
+use crate::mutate::mutate;
 use crate::no_log;
 
 type Files = BTreeMap<String, Vec<u8>>;
@@ -36,13 +37,21 @@ pub fn decode(u: &mut Unstructured) -> Result<Fate> {
         work(u, &mut engine)?;
     }
     let snapshot = engine.state().snapshot();
-    if harm.arbitrary()? {
+    let is_closed = harm.arbitrary()?;
+    if is_closed {
         engine.close();
     }
 
     let (layer, opened) = match layer {
         0 => ("raw files", examine(afterwards, &raw_files(u, disk.files())?)?),
-        1..=3 => ("damaged files", examine(afterwards, &damaged(harm, disk.files())?)?),
+        1..=3 => {
+            let files = damaged(harm, disk.files())?;
+            // Only the manifest says where a log ended.
+            if is_closed && files.get("manifest") == disk.files().get("manifest") {
+                assert_no_silent_loss(&files, &snapshot.into());
+            }
+            ("damaged files", examine(afterwards, &files)?)
+        }
         4..=6 => ("forged records", examine(afterwards, &forged(harm, Records::of(&disk).0)?)?),
         _ => {
             let bytes = bincode::serde::encode_to_vec(snapshot, standard()).unwrap();
@@ -143,20 +152,16 @@ fn rename_session(u: &mut Unstructured, record: &mut [u8]) -> Result<()> {
     Ok(())
 }
 
-fn mutate(u: &mut Unstructured, bytes: &mut Vec<u8>) -> Result<()> {
-    let Some(last) = bytes.len().checked_sub(1) else { return Ok(()) };
-    let at = u.int_in_range(0..=last)?;
-    let end = bytes.len().min(at + u.int_in_range(1..=128)?);
-    match u.int_in_range(0..=7)? {
-        0..=1 => bytes[at] ^= 1 << u.int_in_range(0..=7)?,
-        2..=3 => bytes[at] = u.arbitrary()?,
-        4 => bytes[at..end].fill(0),
-        5 => bytes.truncate(at),
-        // In bincode, this is the largest number where a small one was.
-        6 => drop(bytes.splice(at..=at, [253].into_iter().chain([255; 8]))),
-        _ => drop(bytes.splice(at..end, u.arbitrary::<Vec<u8>>()?)),
+/// Whatever opening or salvage gives without complaint is the whole state.
+fn assert_no_silent_loss(files: &Files, whole: &State) {
+    let (disk, saved) = (Arc::new(SimDisk::with_files(files.clone())), Arc::new(SimDisk::new(0)));
+    if let Ok(read) = FileLog::read::<Replay>(disk.clone()) {
+        assert_eq!(read.state, *whole, "opening is silent about a loss");
     }
-    Ok(())
+    if salvage(disk, saved.clone(), Timestamp::default(), &mut drop).unwrap().losses.is_empty() {
+        let read = FileLog::read::<Replay>(saved).unwrap();
+        assert_eq!(read.state, *whole, "salvage is silent about a loss");
+    }
 }
 
 /// Says whether the store opens.
@@ -171,7 +176,7 @@ fn examine(u: &mut Unstructured, files: &Files) -> Result<bool> {
     if let (Ok(()), Ok(read)) = (backup(disk.clone(), copy.clone(), &mut drop), &read) {
         assert_eq!(FileLog::read::<Replay>(copy).unwrap().state, read.state, "the backup differs");
     }
-    if salvage(disk.clone(), saved.clone(), &mut drop).is_ok() {
+    if salvage(disk.clone(), saved.clone(), Timestamp::default(), &mut drop).is_ok() {
         verify(saved.clone(), &mut drop).unwrap();
         work(&mut again(u), &mut engine(saved).unwrap())?;
     }

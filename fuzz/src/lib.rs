@@ -8,12 +8,15 @@
 
 mod decode;
 mod invariants;
+mod mutate;
 mod no_log;
+mod protocol;
 mod translators;
 
 pub use decode::{Fate, decode};
 pub use invariants::invariants;
 pub use lastword_store::simulation::live_equals_replay;
+pub use protocol::protocol;
 pub use translators::translators;
 
 use arbitrary::{Result, Unstructured};

@@ -8,7 +8,8 @@ use std::sync::Arc;
 
 use lastword_core::command::*;
 use lastword_core::{
-    End, Labels, ReportState, Request, Settings, Timestamp, decide, plausible_request,
+    By, End, Labels, ReportState, Request, Settings, StopReceipt, Timestamp, decide,
+    plausible_request,
 };
 use lastword_store::simulation::{Records, SimDisk, kinds, later, open, seeded, small_files};
 use lastword_store::{FileOptions, maintenance};
@@ -27,6 +28,14 @@ fn main() -> Result<(), Box<dyn Error>> {
         Close::new("w").into(),
         Forget::new("w").into(),
         DigestRead::new("o", 1024).into(),
+    ]);
+    // A turn that its agent disowns.
+    unit.extend([
+        Open::new("d").into(),
+        AgentStarted::new("d", 1).into(),
+        TurnStart::new("d", 1, "t1").into(),
+        Stop::new("d", By::Person).into(),
+        StopAnswer::new("d", 1, StopReceipt::NotRunning).turn("t1").into(),
     ]);
     // And a wrap-up that runs late.
     unit.extend([

@@ -26,8 +26,8 @@ pub trait Disk: Send + Sync {
     fn list(&self) -> io::Result<Vec<String>>;
     /// A whole file. One that is longer than `limit` is an error.
     fn read(&self, name: &str, limit: u64) -> io::Result<Vec<u8>>;
-    /// Up to this many bytes from the start of a file.
-    fn read_start(&self, name: &str, count: u64) -> io::Result<Vec<u8>>;
+    /// Up to this many bytes from the start of a file, and the length of that same file.
+    fn read_start(&self, name: &str, count: u64) -> io::Result<(Vec<u8>, u64)>;
     /// Opens an existing file for writing.
     fn open(&self, name: &str) -> io::Result<Box<dyn DiskFile>>;
     /// Creates a file, or empties an existing one.
@@ -126,10 +126,10 @@ impl Disk for Folder {
         Ok(bytes)
     }
 
-    fn read_start(&self, name: &str, count: u64) -> io::Result<Vec<u8>> {
-        let mut bytes = Vec::new();
-        File::open(self.path.join(name))?.take(count).read_to_end(&mut bytes)?;
-        Ok(bytes)
+    fn read_start(&self, name: &str, count: u64) -> io::Result<(Vec<u8>, u64)> {
+        let (file, mut bytes) = (File::open(self.path.join(name))?, Vec::new());
+        (&file).take(count).read_to_end(&mut bytes)?;
+        Ok((bytes, file.metadata()?.len()))
     }
 
     fn open(&self, name: &str) -> io::Result<Box<dyn DiskFile>> {

@@ -38,6 +38,16 @@ pub enum Error {
         path: PathBuf,
     },
 
+    /// The folder holds a backup or a salvage that is still running, or was cut short.
+    #[error(
+        "{path:?} holds an unfinished copy; if nothing is writing it, delete it and copy again"
+    )]
+    #[non_exhaustive]
+    Unfinished {
+        /// The folder.
+        path: PathBuf,
+    },
+
     /// The operating system refused something.
     #[error("cannot {action} {path:?}: {cause}{}", way_out(cause))]
     #[non_exhaustive]

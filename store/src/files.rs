@@ -9,6 +9,7 @@ mod scan;
 mod snapshot;
 mod spare;
 mod store_folder;
+mod upkeep;
 
 use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
@@ -22,9 +23,11 @@ use header::{Manifest, SegmentHeader};
 pub use recover::{Recovery, TornTail};
 pub use retention::Retention;
 use scan::{Listing, Writer};
-use snapshot::{Place, Snapshots};
+use snapshot::Place;
 use spare::Spare;
 use store_folder::{Lock, StoreFolder};
+use upkeep::Upkeep;
+pub use upkeep::UpkeepFailure;
 
 /// How a [`FileLog`] sizes its segments, and how much it keeps.
 #[derive(Clone, Debug)]
@@ -79,9 +82,11 @@ pub struct FileLog {
     now: Timestamp,
     recovery: Recovery,
     spare: Spare,
-    snapshots: Snapshots,
+    upkeep: Upkeep,
+    /// A segment could not be made, and no history has been dropped for it yet.
+    lacks_room: bool,
     /// Last, so that it is released after everything else has let go of the folder.
-    _lock: Lock,
+    _lock: Arc<Lock>,
 }
 
 /// The segment that is being written.
@@ -101,7 +106,17 @@ impl FileLog {
         replayer: &mut dyn Replayer,
     ) -> Result<Self, Error> {
         let folder = StoreFolder::new(disk);
-        let lock = folder.lock()?;
+        let lock = Arc::new(folder.lock()?);
+        folder.require_finished()?;
+        Self::open_locked(folder, lock, options, replayer)
+    }
+
+    fn open_locked(
+        folder: StoreFolder,
+        lock: Arc<Lock>,
+        options: FileOptions,
+        replayer: &mut dyn Replayer,
+    ) -> Result<Self, Error> {
         let listing = match Listing::read(&folder, Writer::Absent) {
             Err(Error::NoStore { .. }) => {
                 create(&folder, &options)?;
@@ -113,7 +128,6 @@ impl FileLog {
         let (next, ends_with_close) = (replayed.tail.next, replayed.tail.ends_with_close);
         let (segment, torn_tail) = recover::repair(&folder, replayed.tail)?;
         Ok(Self {
-            options,
             manifest: Arc::new(Mutex::new(listing.manifest)),
             batch: Vec::new(),
             batch_start: next,
@@ -123,7 +137,9 @@ impl FileLog {
             segment,
             recovery: Recovery { torn_tail, unusable_snapshots: replayed.unusable_snapshots },
             spare: Spare::default(),
-            snapshots: Snapshots::new(replayed.snapshot, replayed.bytes),
+            upkeep: Upkeep::new(replayed.snapshot, replayed.bytes, options.background),
+            lacks_room: false,
+            options,
             folder,
             _lock: lock,
         })
@@ -143,6 +159,11 @@ impl FileLog {
         &self.recovery
     }
 
+    /// Where failures of snapshots and retention show.
+    pub fn upkeep_failure(&self) -> UpkeepFailure {
+        self.upkeep.failure.clone()
+    }
+
     fn room(&self) -> u64 {
         self.segment.header.size - self.segment.end - self.batch.len() as u64
     }
@@ -158,8 +179,9 @@ impl FileLog {
         let longer = Manifest { last: manifest.last + 1, ..*manifest };
         let (salt, number, first, begun_at) = (longer.salt, longer.last, self.next, self.now);
         let header = SegmentHeader { salt, number, first, size, begun_at };
-        self.folder.stage(Manifest::NAME, &longer.encode())?;
-        let file = self.spare.install(&self.folder, &header)?;
+        let staged = self.folder.stage(Manifest::NAME, &longer.encode());
+        let file = staged.and_then(|()| self.spare.install(&self.folder, &header));
+        let file = file.inspect_err(|_| self.lacks_room = true)?;
         self.folder.publish(Manifest::NAME).map_err(Error::outcome_unknown)?;
         *manifest = longer;
         self.segment = Segment { header, file, end: SegmentHeader::BYTES };
@@ -178,14 +200,31 @@ impl FileLog {
         Place { segment: self.segment.header.number, position: self.next - 1 }
     }
 
-    fn snapshot_job(&self, snapshot: Snapshot) -> snapshot::Job {
-        snapshot::Job {
+    /// Records where the log ends, so that damage to its end cannot pass for a tear or for unused
+    /// space. A full disk may refuse the manifest, so an empty record in a batch of its own comes
+    /// first: it vouches for the batch before it.
+    fn mark_close(&mut self) -> Result<(), Error> {
+        self.sync()?;
+        if !self.ends_with_close {
+            self.append(&[], self.now)?;
+            self.sync()?;
+        }
+        let mut manifest = self.manifest.lock();
+        let closed = Manifest { closed_at: self.place().position, ..*manifest };
+        if closed != *manifest {
+            self.folder.replace(Manifest::NAME, &closed.encode())?;
+            *manifest = closed;
+        }
+        Ok(())
+    }
+
+    fn upkeep_job(&self) -> upkeep::Job {
+        upkeep::Job {
             folder: self.folder.clone(),
             manifest: self.manifest.clone(),
             retention: self.options.retention,
             now: self.now,
             place: self.place(),
-            snapshot,
         }
     }
 }
@@ -202,7 +241,7 @@ impl Log for FileLog {
         frame.write(&self.segment.header, offset, &mut self.batch);
         self.next += 1;
         self.ends_with_close = record.is_empty();
-        self.snapshots.bytes_since += needed;
+        self.upkeep.bytes_since += needed;
         if self.options.background && self.room() < self.segment.header.size / 2 {
             self.spare.prepare(&self.folder, self.next_segment_bytes());
         }
@@ -225,27 +264,28 @@ impl Log for FileLog {
 
     fn offer_snapshot(&mut self, take: &dyn Fn() -> Snapshot, now: Timestamp) -> Result<(), Error> {
         self.now = now;
-        if self.snapshots.is_busy() || self.snapshots.bytes_since == 0 {
+        if self.upkeep.is_busy() {
             return Ok(());
         }
         // A quiet store would never fill a segment, and so never drop one.
-        let has_aged = self.options.retention.wants_sealed(&self.segment.header, now);
-        if has_aged && let Err(error @ Error::OutcomeUnknown(_)) = self.seal() {
-            return Err(error);
-        }
-        if has_aged || self.snapshots.is_due(self.options.snapshot_after_bytes) {
-            self.snapshots.begin(self.snapshot_job(take()), self.options.background);
+        let has_aged = self.upkeep.bytes_since > 0
+            && self.options.retention.wants_sealed(&self.segment.header, now);
+        let is_sealed = has_aged
+            && match self.seal() {
+                Err(error @ Error::OutcomeUnknown(_)) => return Err(error),
+                sealed => self.upkeep.failure.note(sealed).is_some(),
+            };
+        if is_sealed || self.upkeep.is_due(self.options.snapshot_after_bytes) {
+            self.upkeep.begin_snapshot(self.upkeep_job(), take());
+        } else if std::mem::take(&mut self.lacks_room) {
+            self.upkeep.begin_making_room(self.upkeep_job());
         }
         Ok(())
     }
 
-    /// An empty record in a batch of its own: damage to the batch before it cannot pass for a tear.
     fn close(&mut self) {
-        if !self.ends_with_close {
-            // Without the mark, the next open merely knows less.
-            let _ =
-                self.sync().and_then(|()| self.append(&[], self.now)).and_then(|()| self.sync());
-        }
+        // Without the mark, the next open merely knows less.
+        let _ = self.mark_close();
     }
 }
 
@@ -255,5 +295,5 @@ fn create(folder: &StoreFolder, options: &FileOptions) -> Result<(), Error> {
     let (size, begun_at) = (options.first_segment_bytes, Timestamp::default());
     Spare::default()
         .install(folder, &SegmentHeader { salt, number: 1, first: 1, size, begun_at })?;
-    folder.replace(Manifest::NAME, &Manifest { salt, first: 1, last: 1 }.encode())
+    folder.replace(Manifest::NAME, &Manifest { salt, first: 1, last: 1, closed_at: 0 }.encode())
 }

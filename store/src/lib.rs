@@ -19,7 +19,7 @@ mod writer;
 pub use disk::{Disk, DiskFile, Folder};
 pub use engine::{Engine, Replay};
 pub use error::Error;
-pub use files::{FileLog, FileOptions, Recovery, Retention, TornTail, maintenance};
+pub use files::{FileLog, FileOptions, Recovery, Retention, TornTail, UpkeepFailure, maintenance};
 pub use log::{Log, Position, Replayer, Unreadable};
 pub use writer::{Clock, Published, Ticket, Watch, Writer};
 

@@ -18,6 +18,7 @@ pub trait Log: Send {
 
     /// Called after a sync. Takes a snapshot if one is due, without making the caller wait for it.
     /// Fails only with [`Error::OutcomeUnknown`]: a snapshot is a cache, and can be taken later.
+    /// The log reports such failures in its own way.
     fn offer_snapshot(&mut self, take: &dyn Fn() -> Snapshot, now: Timestamp) -> Result<(), Error>;
 
     /// Notes, if it can, that everything so far was synced.

@@ -111,29 +111,23 @@ impl Drop for ClosesOnDrop {
 }
 
 fn run(mut engine: Engine, queue: &Receiver<Job>, published: &Published, mut time: Timekeeper) {
-    let mut batch = Vec::new();
+    let (mut batch, mut first) = (Vec::new(), None);
     loop {
         time.fire_deadlines(&mut engine);
-        let stopped_by = loop {
-            if batch.len() == BATCH_JOBS {
-                break None;
-            }
-            // A blocking `recv` spins and yields first, which is ruinous when the cores are busy.
-            match queue.try_recv() {
-                Ok(job) => batch.push(job.run(&mut engine)),
-                Err(why) => break Some(why),
-            }
-        };
+        // A blocking `recv` spins and yields first, which is ruinous when the cores are busy.
+        let jobs = first.take().into_iter().chain(queue.try_iter()).take(BATCH_JOBS);
+        batch.extend(jobs.map(|job: Job| job.run(&mut engine)));
 
         let committed = engine.commit().map(|changed| published.update(engine.state(), &changed));
         for done in batch.drain(..) {
             done.release(&committed, published);
         }
         engine.tidy(now());
-        match stopped_by {
-            Some(TryRecvError::Disconnected) => return engine.close(),
-            Some(TryRecvError::Empty) => time.park(&engine),
-            None => {}
+        // Only after the wakers have run: one that parked this thread has used up its wake-up.
+        match queue.try_recv() {
+            Ok(job) => first = Some(job),
+            Err(TryRecvError::Empty) => time.park(&engine),
+            Err(TryRecvError::Disconnected) => return engine.close(),
         }
     }
 }

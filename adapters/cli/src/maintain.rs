@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use lastword::TornTail;
 use lastword::maintenance::{self, Loss, Progress};
 
 use crate::amounts::Keep;
@@ -66,6 +67,15 @@ pub fn backup(Copy { data, to }: Copy) -> Result<()> {
 
 pub fn compact(Compact { data, keep }: Compact) -> Result<()> {
     let it = maintenance::compact(data, keep.into(), meter("compacting"))?;
+    for problem in &it.recovery.unusable_snapshots {
+        terminal::warn(format_args!("replaced a snapshot, and lost nothing by it: {problem}"));
+    }
+    if let Some(TornTail { length, saved_to, .. }) = &it.recovery.torn_tail {
+        terminal::warn(format_args!(
+            "cut {length} bytes of an unfinished write; they are in {saved_to:?}, which may hold \
+             forgotten text, so delete it or compact again"
+        ));
+    }
     let (erased, dropped) =
         (count(it.erased_events, "event"), count(it.dropped_segments, "segment"));
     Ok(writeln!(io::stdout(), "Erased {erased} of forgotten sessions, and dropped {dropped}.")?)

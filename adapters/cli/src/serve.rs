@@ -5,6 +5,7 @@ mod failure;
 mod notify;
 mod request;
 mod respond;
+mod strings;
 
 use std::io::{self, BufRead, BufReader, BufWriter};
 use std::path::PathBuf;
@@ -71,7 +72,7 @@ pub fn converse(host: Host, input: impl BufRead, output: &Output) -> Result<()> 
 
         let mut lines = Lines::new(input, MAX_LINE_BYTES);
         while let Some(line) = lines.next().context("cannot read the input")? {
-            if server.take_line(line).is_some_and(|message| replies.send(message).is_err()) {
+            if server.take_line(line).into_iter().any(|message| replies.send(message).is_err()) {
                 break;
             }
         }
@@ -86,25 +87,26 @@ struct Server<'scope, 'env> {
 }
 
 impl Server<'_, '_> {
-    fn take_line(&mut self, line: Line) -> Option<Message> {
-        let failed = |failure| Some(Message::One(Reply::to_nobody(failure)));
+    fn take_line(&mut self, line: Line) -> Vec<Message> {
+        let failed = |failure| vec![Message::Reply(Reply::to_nobody(failure))];
         let bytes = match line {
-            Line::Whole([]) => return None,
+            Line::Whole([]) => return Vec::new(),
             Line::Whole(bytes) => bytes,
-            Line::TooLong => return failed(Failure::line_too_long(MAX_LINE_BYTES)),
+            Line::TooLong => return failed(Failure::too_long("a line", MAX_LINE_BYTES)),
         };
         let json: &RawValue = match serde_json::from_slice(bytes) {
             Ok(json) => json,
             Err(error) => return failed(Failure::not_json(&error)),
         };
         if !json.get().starts_with('[') {
-            return self.take_request(json).map(Message::One);
+            return Vec::from_iter(self.take_request(json).map(Message::Reply));
         }
         match request::list(json, "a batch") {
             Ok(batch) => {
                 let replies: Vec<_> =
                     batch.into_iter().filter_map(|it| self.take_request(it)).collect();
-                (!replies.is_empty()).then_some(Message::Batch(replies))
+                let start = (!replies.is_empty()).then_some(Message::Batch(replies.len()));
+                start.into_iter().chain(replies.into_iter().map(Message::Reply)).collect()
             }
             Err(problem) => failed(Failure::invalid_request(problem)),
         }

@@ -6,7 +6,7 @@ use std::sync::atomic::AtomicBool;
 use std::task::{Context, Poll};
 
 use lastword_core::Session as SessionState;
-use lastword_store::{Disk, Engine, FileLog, FileOptions, Folder, Replay, Writer};
+use lastword_store::{Disk, Engine, FileLog, FileOptions, Folder, Replay, UpkeepFailure, Writer};
 
 use crate::command::{Evidence, Open, Relaunch};
 use crate::*;
@@ -26,6 +26,7 @@ struct Inner {
     path: PathBuf,
     labels: Arc<Labels>,
     recovery: Recovery,
+    upkeep_failure: UpkeepFailure,
     effects_taken: Arc<AtomicBool>,
 }
 
@@ -52,10 +53,11 @@ impl Host {
         let disk = Arc::new(Folder::new(folder));
         let (path, mut replay) = (disk.path().into(), Replay::default());
         let log = FileLog::open(disk, FileOptions::keeping(options.retention), &mut replay)?;
-        let recovery = log.recovery().clone();
+        let (recovery, upkeep_failure) = (log.recovery().clone(), log.upkeep_failure());
         let labels = Arc::new(options.settings.labels.clone());
         let writer = Writer::spawn(Engine::new(log, replay, options.settings), options.clock)?;
-        Ok(Self(Arc::new(Inner { writer, path, labels, recovery, effects_taken: Arc::default() })))
+        let effects_taken = Arc::default();
+        Ok(Self(Arc::new(Inner { writer, path, labels, recovery, upkeep_failure, effects_taken })))
     }
 
     /// The store's folder.
@@ -66,6 +68,12 @@ impl Host {
     /// What opening found out of order and worked around, for the host's own log.
     pub fn recovery(&self) -> &Recovery {
         &self.0.recovery
+    }
+
+    /// The latest failure to take a snapshot or to drop history since the last call, for the host's
+    /// own log. It loses nothing and is tried again, but meanwhile the store grows.
+    pub fn take_upkeep_failure(&self) -> Option<Error> {
+        self.0.upkeep_failure.take()
     }
 
     /// Settles what the last run left, by what `probe` finds of each agent that is not proven gone.

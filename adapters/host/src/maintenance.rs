@@ -58,7 +58,7 @@ pub fn salvage(
     to: impl AsRef<Path>,
     mut progress: impl FnMut(Progress),
 ) -> Result<Salvaged, Error> {
-    maintenance::salvage(disk(folder), disk(to), &mut progress)
+    maintenance::salvage(disk(folder), disk(to), SystemTime::now().into(), &mut progress)
 }
 
 fn disk(folder: impl AsRef<Path>) -> Arc<Folder> {

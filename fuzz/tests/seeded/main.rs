@@ -5,7 +5,7 @@ mod reach;
 
 use std::collections::BTreeSet;
 
-use lastword_fuzz::{decode, invariants, live_equals_replay, recovery, translators};
+use lastword_fuzz::{decode, invariants, live_equals_replay, protocol, recovery, translators};
 use lastword_store::simulation::seeded;
 
 #[test]
@@ -34,6 +34,18 @@ fn any_bytes_are_opened_or_refused() {
         assert_eq!(ways, 2, "some {layer} should open, and some not: {fates:?}");
     }
     assert!(fates.iter().any(|it| it.layer == "raw files" && !it.opened));
+}
+
+#[test]
+fn any_lines_get_the_replies_that_they_are_owed() {
+    let outcomes = Vec::from_iter((0..100).flat_map(|seed| seeded(seed, 1500, protocol)));
+    let results = outcomes.iter().filter(|it| *it == "result").count();
+    assert!(results > outcomes.len() / 3, "only {results} of {} succeed", outcomes.len());
+    for reason in
+        ["parse_error", "invalid_request", "unknown_method", "invalid_params", "too_large"]
+    {
+        assert!(outcomes.iter().any(|it| it == reason), "nothing gets {reason}");
+    }
 }
 
 #[test]

@@ -4,6 +4,8 @@
 //! magic [8] | version u16 | count u16 | count numbers, each u64 | CRC-32 of all that, u32
 //! ```
 
+use std::io::ErrorKind;
+
 use lastword_core::Timestamp;
 
 use super::store_folder::StoreFolder;
@@ -17,6 +19,8 @@ pub(super) struct Manifest {
     pub salt: u64,
     pub first: u64,
     pub last: u64,
+    /// The last record when the store was last closed or copied. The log cannot end before it.
+    pub closed_at: Position,
 }
 
 impl Manifest {
@@ -24,15 +28,15 @@ impl Manifest {
     const MAGIC: &[u8; 8] = b"lastword";
 
     pub fn encode(&self) -> Vec<u8> {
-        seal(Self::MAGIC, FIRST_VERSION, &[self.salt, self.first, self.last])
+        seal(Self::MAGIC, FIRST_VERSION, &[self.salt, self.first, self.last, self.closed_at])
     }
 
     pub fn decode(bytes: &[u8]) -> Result<Self, Unreadable> {
-        let [salt, first, last] = unseal(Self::MAGIC, bytes)?;
+        let [salt, first, last, closed_at] = unseal(Self::MAGIC, bytes)?;
         if first == 0 || first > last || last == u64::MAX {
             return Err(Unreadable::Malformed("it lists no segment".into()));
         }
-        Ok(Self { salt, first, last })
+        Ok(Self { salt, first, last, closed_at })
     }
 }
 
@@ -62,12 +66,39 @@ impl SegmentHeader {
         Ok(Self { salt, number, first, size, begun_at: begun_at.into() })
     }
 
-    /// Reads it without the rest of its segment.
-    pub fn read(folder: &StoreFolder, number: u64) -> Result<Self, Error> {
+    /// Reads it without the rest of its segment, and checks it as [`SegmentHeader::of_file`] does.
+    pub fn read(folder: &StoreFolder, salt: u64, number: u64) -> Result<Self, Error> {
         let name = segment_name(number);
-        let start = folder.disk.read_start(&name, Self::BYTES);
-        let start = start.map_err(|cause| folder.io("read", &name, cause))?;
-        Self::decode(&start).map_err(|why| folder.unreadable(&name, 0, why))
+        match folder.disk.read_start(&name, Self::BYTES) {
+            Ok((start, length)) => Self::of_file(folder, salt, number, &start, length),
+            Err(cause) if cause.kind() == ErrorKind::NotFound => Err(folder.missing(&name)),
+            Err(cause) => Err(folder.io("read", &name, cause)),
+        }
+    }
+
+    /// The header of a file with this start and length, if that is this store's whole segment.
+    pub fn of_file(
+        folder: &StoreFolder,
+        salt: u64,
+        number: u64,
+        start: &[u8],
+        length: u64,
+    ) -> Result<Self, Error> {
+        let name = segment_name(number);
+        let header = Self::decode(start).map_err(|why| folder.unreadable(&name, 0, why))?;
+        if !header.is_of(salt, number) {
+            let problem = "it belongs to another store, or has been renamed";
+            return Err(folder.damaged(&name, 0, problem));
+        }
+        if length != header.size {
+            let problem = format!("the file should have {} bytes, not {length}", header.size);
+            return Err(folder.damaged(&name, length.min(header.size), problem));
+        }
+        Ok(header)
+    }
+
+    pub fn is_of(&self, salt: u64, number: u64) -> bool {
+        (self.salt, self.number) == (salt, number) && self.first > 0
     }
 
     pub fn name(&self) -> String {
@@ -100,6 +131,11 @@ impl SnapshotHeader {
     pub fn decode(bytes: &[u8]) -> Result<Self, Unreadable> {
         let [salt, segment, position, length, checksum] = unseal(Self::MAGIC, bytes)?;
         Ok(Self { salt, segment, position, length, checksum })
+    }
+
+    /// Whether this manifest's log can be continued from it.
+    pub fn belongs_to(&self, manifest: &Manifest) -> bool {
+        self.salt == manifest.salt && (manifest.first..=manifest.last).contains(&self.segment)
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod backup;
 mod compact;
+mod copy;
 mod salvage;
 mod verify;
 mod wreck;
@@ -14,7 +15,6 @@ pub use verify::{Verified, verify};
 use lastword_core::Snapshot;
 
 use super::FileLog;
-use super::store_folder::StoreFolder;
 use crate::{Error, Log};
 
 /// How far an operation has come, in segments.
@@ -27,15 +27,6 @@ pub struct Progress {
     pub total: u64,
 }
 
-/// A copy is never mixed with what a folder holds already.
-fn require_empty(folder: &StoreFolder) -> Result<(), Error> {
-    match folder.list() {
-        Ok(names) if !names.is_empty() => Err(Error::NotEmpty { path: folder.disk.path().into() }),
-        Ok(_) | Err(Error::NoStore { .. }) => Ok(()),
-        Err(error) => Err(error),
-    }
-}
-
 impl FileLog {
     /// Begins a new segment with a snapshot and its fallback, so that nothing older is needed.
     fn rebase(&mut self, snapshot: &Snapshot) -> Result<(), Error> {
@@ -44,7 +35,7 @@ impl FileLog {
             // A snapshot is named by its position, so each needs its own.
             self.append(&[], self.now)?;
             self.sync()?;
-            self.snapshots.take(&self.snapshot_job(snapshot.clone()))?;
+            self.upkeep.take(&self.upkeep_job(), snapshot)?;
         }
         Ok(())
     }

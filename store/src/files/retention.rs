@@ -23,13 +23,16 @@ pub struct Retention {
 }
 
 impl Retention {
-    /// Whether the segment that is being written has been for long enough.
+    /// Whether the segment that is being written has been for long enough. A date far ahead counts
+    /// too, or the segment would never age.
     pub(super) fn wants_sealed(&self, segment: &SegmentHeader, now: Timestamp) -> bool {
         let period = self.max_age.map(|age| (age / 4).max(Duration::from_secs(1)));
-        period.is_some_and(|period| now.since(segment.begun_at) > period)
+        let distance = now.since(segment.begun_at).max(segment.begun_at.since(now));
+        period.is_some_and(|period| distance > period)
     }
 
-    /// Drops what is past the bounds, among the segments before `needed`.
+    /// Drops what is past the bounds, among the segments before `needed`. A header that cannot
+    /// be read holds nothing up, and is the error if nothing else is.
     pub(super) fn apply(
         &self,
         folder: &StoreFolder,
@@ -40,17 +43,11 @@ impl Retention {
         if *self == Self::default() {
             return Ok(());
         }
-        let Manifest { first, last, .. } = *manifest.lock();
-        let headers = (first..=last).map(|number| SegmentHeader::read(folder, number));
-        let headers = headers.collect::<Result<Vec<_>, _>>()?;
-        let mut total: u64 = headers.iter().map(|header| header.size).sum();
-        let dropped = headers.iter().zip(&headers[1..]).take_while(|(segment, following)| {
-            let too_much = self.max_bytes.is_some_and(|bytes| total > bytes);
-            let too_old = self.max_age.is_some_and(|age| now.since(following.begun_at) >= age);
-            total -= segment.size;
-            segment.number < needed && (too_much || too_old)
-        });
-        let first = first + dropped.count() as u64;
+        let Manifest { salt, first, last, .. } = *manifest.lock();
+        let read = Vec::from_iter((first..=last).map(|it| SegmentHeader::read(folder, salt, it)));
+        let headers = Vec::from_iter(read.iter().flatten());
+        let kept = self.first_within_size(&headers).max(self.first_within_age(&headers, now));
+        let first = kept.unwrap_or(first).min(needed).max(first);
 
         let mut listed = manifest.lock();
         if listed.first != first {
@@ -59,6 +56,25 @@ impl Retention {
             *listed = shorter;
         }
         drop(listed);
-        folder.remove_all(|name| segment_number(name).is_some_and(|number| number < first))
+        folder.remove_all(|name| segment_number(name).is_some_and(|number| number < first))?;
+        read.into_iter().try_for_each(|header| header.map(drop))
+    }
+
+    /// The first segment to keep, if those from there on are all that fit.
+    fn first_within_size(&self, headers: &[&SegmentHeader]) -> Option<u64> {
+        let mut room = self.max_bytes?;
+        let too_much = headers
+            .iter()
+            .rev()
+            .find(|segment| room.checked_sub(segment.size).map(|left| room = left).is_none());
+        too_much.map(|segment| segment.number + 1)
+    }
+
+    /// The last segment that was begun so long ago that all before it is too old. A date in the
+    /// future is a wrong clock's, and says nothing.
+    fn first_within_age(&self, headers: &[&SegmentHeader], now: Timestamp) -> Option<u64> {
+        let age = self.max_age?;
+        let dated = headers.iter().filter(|segment| segment.begun_at <= now);
+        dated.take_while(|segment| now.since(segment.begun_at) >= age).last().map(|it| it.number)
     }
 }

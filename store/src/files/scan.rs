@@ -57,6 +57,7 @@ pub(super) fn beside_writer<T>(
     mut read: impl FnMut(&Listing) -> Result<T, Error>,
 ) -> Result<T, Error> {
     let names = || folder.list().ok().map(HashSet::<_>::from_iter);
+    folder.require_finished()?;
     let mut attempts = 1;
     loop {
         let before = (names(), manifest(folder).ok());
@@ -83,8 +84,7 @@ impl Listing {
         // The names come first, so that no snapshot among them is newer than the manifest.
         let names = folder.list()?;
         let manifest = manifest(folder)?;
-        let mut snapshots: Vec<_> = names.iter().filter_map(|it| snapshot_position(it)).collect();
-        snapshots.sort_unstable();
+        let snapshots = snapshot::positions(&names);
 
         // A crash can leave an empty segment that is not yet listed, but none with records.
         let listed = manifest.map_or(0, |manifest| manifest.last);
@@ -103,13 +103,6 @@ impl Listing {
             }
         }
         let manifest = manifest.ok_or_else(|| folder.no_store())?;
-
-        // Segments before the snapshot are not read, but their absence is cheap to notice.
-        let present: HashSet<_> =
-            folder.list()?.iter().filter_map(|it| segment_number(it)).collect();
-        if let Some(missing) = (manifest.first..=manifest.last).find(|it| !present.contains(it)) {
-            return Err(folder.damaged(&segment_name(missing), 0, "the file is missing"));
-        }
         Ok(Self { folder: folder.clone(), manifest, snapshots, writer })
     }
 
@@ -131,6 +124,10 @@ impl Listing {
         }
 
         let (from, included) = start.map_or((1, 0), |it| (it.place.segment, it.place.position));
+        // The frames that the snapshot covers are not read, but this much is cheap to check.
+        for number in self.manifest.first..from {
+            SegmentHeader::read(&self.folder, self.manifest.salt, number)?;
+        }
         let mut bytes = 0;
         let tail = self.scan(from, |segment| {
             segment.walk(&self.folder, |position, record| {
@@ -166,6 +163,9 @@ impl Listing {
             visit(&mut segment)?;
         }
 
+        if segment.next <= self.manifest.closed_at {
+            return Err(segment.damaged(&self.folder));
+        }
         if segment.end_was_synced_over() {
             // One read can see the space for a batch still empty, and later batches written.
             let outrun = self.writer == Writer::MayBeLive && {
@@ -187,22 +187,9 @@ impl Listing {
 
     fn load(&self, number: u64) -> Result<Scanned, Error> {
         let (folder, name) = (&self.folder, segment_name(number));
-        let bytes = folder.read(&name, MAX_SEGMENT_BYTES)?;
-        let bytes = bytes.ok_or_else(|| folder.damaged(&name, 0, "the file is missing"))?;
-        let header =
-            SegmentHeader::decode(&bytes).map_err(|why| folder.unreadable(&name, 0, why))?;
-        if (header.salt, header.number) != (self.manifest.salt, number) || header.first == 0 {
-            return Err(folder.damaged(
-                &name,
-                0,
-                "it belongs to another store, or has been renamed",
-            ));
-        }
-        let length = bytes.len() as u64;
-        if length != header.size {
-            let problem = format!("the file should have {} bytes, not {length}", header.size);
-            return Err(folder.damaged(&name, length.min(header.size), problem));
-        }
+        let bytes = folder.read(&name, MAX_SEGMENT_BYTES)?.ok_or_else(|| folder.missing(&name))?;
+        let (salt, length) = (self.manifest.salt, bytes.len() as u64);
+        let header = SegmentHeader::of_file(folder, salt, number, &bytes, length)?;
         let (end, next) = (FIRST_FRAME, header.first);
         Ok(Scanned { header, bytes, last_batch: end, end, next, ends_with_close: true })
     }
@@ -245,7 +232,7 @@ impl Scanned {
     }
 
     pub fn damaged(&self, folder: &StoreFolder) -> Error {
-        let problem = format!("record {} is not valid, and later ones were written", self.next);
+        let problem = format!("record {} is missing or not valid", self.next);
         folder.damaged(&self.header.name(), self.end as u64, problem)
     }
 }

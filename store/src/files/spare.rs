@@ -13,7 +13,7 @@ static ZEROS: [u8; 64 << 10] = [0; 64 << 10];
 
 #[derive(Default)]
 pub(super) struct Spare {
-    zeroing: Option<JoinHandle<io::Result<Zeroed>>>,
+    zeroing: Option<JoinHandle<Option<Zeroed>>>,
 }
 
 struct Zeroed {
@@ -26,7 +26,10 @@ impl Spare {
     pub fn prepare(&mut self, folder: &StoreFolder, size: u64) {
         if self.zeroing.is_none() {
             let folder = folder.clone();
-            let zero = move || Zeroed::create(&folder)?.fill(size, &[]);
+            let zero = move || {
+                let zeroed = Zeroed::create(&folder).and_then(|it| it.fill(size, &[]));
+                zeroed.map_err(|cause| folder.abandon(NAME, cause)).ok()
+            };
             self.zeroing = thread::Builder::new().name("lastword-spare".into()).spawn(zero).ok();
         }
     }
@@ -37,7 +40,7 @@ impl Spare {
         folder: &StoreFolder,
         header: &SegmentHeader,
     ) -> Result<Box<dyn DiskFile>, Error> {
-        let prepared = self.zeroing.take().and_then(|zeroing| zeroing.join().ok()?.ok());
+        let prepared = self.zeroing.take().and_then(|zeroing| zeroing.join().ok()?);
         let zeroed = prepared.map_or_else(|| Zeroed::create(folder), Ok);
         let filled = zeroed.and_then(|zeroed| zeroed.fill(header.size, &header.encode()));
         let Zeroed { file, .. } = filled.map_err(|cause| folder.abandon(NAME, cause))?;

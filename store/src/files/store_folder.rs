@@ -6,6 +6,9 @@ use std::sync::Arc;
 
 use crate::{Disk, DiskFile, Error, Unreadable};
 
+/// Marks a copy that is not yet whole.
+pub(super) const UNFINISHED: &str = "unfinished";
+
 #[derive(Clone)]
 pub(super) struct StoreFolder {
     pub disk: Arc<dyn Disk>,
@@ -39,6 +42,13 @@ impl StoreFolder {
             io::ErrorKind::NotFound => self.no_store(),
             _ => Error::io("list", self.disk.path(), cause),
         })
+    }
+
+    pub fn require_finished(&self) -> Result<(), Error> {
+        match self.list()?.iter().any(|name| name == UNFINISHED) {
+            true => Err(Error::Unfinished { path: self.disk.path().into() }),
+            false => Ok(()),
+        }
     }
 
     /// A whole file, or `None` if there is none.
@@ -127,6 +137,10 @@ impl StoreFolder {
 
     pub fn damaged(&self, name: &str, offset: u64, problem: impl Into<String>) -> Error {
         Error::Damaged { path: self.path(name), offset, problem: problem.into() }
+    }
+
+    pub fn missing(&self, name: &str) -> Error {
+        self.damaged(name, 0, "the file is missing")
     }
 
     pub fn unreadable(&self, name: &str, offset: u64, why: Unreadable) -> Error {

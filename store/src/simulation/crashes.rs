@@ -177,11 +177,13 @@ impl Run<'_> {
                 self.tally.during_compaction += u64::from(self.disk.is_dead());
                 return false;
             }
-            Ok(_) => {
+            Ok(compacted) => {
                 self.disk.cut_power();
+                let reported = compacted.recovery.torn_tail.map(|it| it.saved_to);
                 for (name, bytes) in self.disk.files() {
                     let is_kept = String::from_utf8_lossy(&bytes).contains(SECRET);
-                    assert!(!is_kept, "{name} keeps forgotten text");
+                    let is_reported = reported.as_ref().is_some_and(|it| it.ends_with(&name));
+                    assert!(!is_kept || is_reported, "{name} keeps forgotten text");
                 }
             }
         }

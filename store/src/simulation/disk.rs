@@ -241,14 +241,15 @@ impl Disk for SimDisk {
     }
 
     fn read(&self, name: &str, limit: u64) -> io::Result<Vec<u8>> {
-        let bytes = self.read_start(name, u64::MAX)?;
-        if bytes.len() as u64 > limit { Err(ErrorKind::FileTooLarge.into()) } else { Ok(bytes) }
+        let (bytes, length) = self.read_start(name, u64::MAX)?;
+        if length > limit { Err(ErrorKind::FileTooLarge.into()) } else { Ok(bytes) }
     }
 
-    fn read_start(&self, name: &str, count: u64) -> io::Result<Vec<u8>> {
+    fn read_start(&self, name: &str, count: u64) -> io::Result<(Vec<u8>, u64)> {
         let machine = self.operate()?;
         let bytes = &machine.files[&machine.id(name)?].cached;
-        Ok(bytes[..count.min(bytes.len() as u64) as usize].to_vec())
+        let length = bytes.len() as u64;
+        Ok((bytes[..count.min(length) as usize].to_vec(), length))
     }
 
     fn open(&self, name: &str) -> io::Result<Box<dyn DiskFile>> {

@@ -108,3 +108,22 @@ fn a_failed_sync_leaves_its_batch_in_doubt_and_poisons_the_engine() {
     assert!(matches!(engine.submit(0.into(), &[Open::new("d").into()]), Err(Error::Poisoned(_))));
     assert!(matches!(engine.commit(), Err(Error::Poisoned(_))));
 }
+
+#[test]
+fn a_segment_that_a_snapshot_covers_needs_its_header_and_its_length() {
+    const NAME: &str = "0000000002.log";
+    let (disk, twin) = (counted_to(200, small_files()), counted_to(200, small_files()));
+    let changes: [&dyn Fn(&mut Vec<u8>); 3] =
+        [&|it| it[20] ^= 1, &|it| it.truncate(100), &|it| it.clone_from(&twin.files()[NAME])];
+    for change in changes {
+        assert_eq!(refusal(&altered(&disk, |files| change(files.get_mut(NAME).unwrap()))).0, NAME);
+    }
+}
+
+#[test]
+fn zeros_to_the_end_of_a_closed_log_are_refused() {
+    let disk = counted_to(40, without_snapshots());
+    for start in 56..used(&disk.files()["0000000003.log"]) {
+        assert_eq!(refusal(&zeroed_from(&disk, "0000000003.log", start)).0, "0000000003.log");
+    }
+}

@@ -4,6 +4,8 @@
 mod damage;
 mod maintenance;
 mod real_disk;
+mod retention;
+mod salvage;
 mod simulated;
 mod snapshots;
 mod versions;
@@ -11,11 +13,13 @@ mod writer;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use lastword_core::command::{Annotate, Open};
 use lastword_core::{Labels, Request, Settings, State};
+use lastword_store::maintenance::{Verified, verify};
 use lastword_store::simulation::{SimDisk, small_files};
-use lastword_store::{Engine, Error, FileLog, FileOptions, Replay};
+use lastword_store::{Engine, Error, FileLog, FileOptions, Replay, Retention};
 
 type Files = BTreeMap<String, Vec<u8>>;
 
@@ -34,6 +38,12 @@ fn without_snapshots() -> FileOptions {
     FileOptions { snapshot_after_bytes: u64::MAX, ..small_files() }
 }
 
+fn keeping(max_bytes: Option<u64>, max_age: Option<Duration>) -> FileOptions {
+    let mut retention = Retention::default();
+    (retention.max_bytes, retention.max_age) = (max_bytes, max_age);
+    FileOptions { retention, ..small_files() }
+}
+
 /// Runs one command in a batch of its own, at this time.
 fn run(engine: &mut Engine, now: u64, request: impl Into<Request>) {
     engine.submit(now.into(), &[request.into()]).unwrap();
@@ -43,12 +53,18 @@ fn run(engine: &mut Engine, now: u64, request: impl Into<Request>) {
 
 /// A closed store, in which session `c` has been given each number up to this as its data.
 fn counted_to(last: u64, options: FileOptions) -> SimDisk {
+    let (disk, engine) = counting_to(last, options);
+    engine.close();
+    disk
+}
+
+/// The same, still open.
+fn counting_to(last: u64, options: FileOptions) -> (SimDisk, Engine) {
     let disk = SimDisk::new(0);
     let (mut engine, _) = open(&disk, options).unwrap();
     run(&mut engine, 0, Open::new("c"));
     (1..=last).for_each(|n| run(&mut engine, n * 1000, Annotate::new("c", n.to_string())));
-    engine.close();
-    disk
+    (disk, engine)
 }
 
 fn count(state: &State, session: &str) -> u64 {
@@ -68,6 +84,18 @@ fn altered(disk: &SimDisk, change: impl FnOnce(&mut Files)) -> SimDisk {
     let mut files = disk.files();
     change(&mut files);
     SimDisk::with_files(files)
+}
+
+fn flipped(disk: &SimDisk, name: &str, place: usize) -> SimDisk {
+    altered(disk, |files| files.get_mut(name).unwrap()[place] ^= 1)
+}
+
+fn zeroed_from(disk: &SimDisk, name: &str, start: usize) -> SimDisk {
+    altered(disk, |files| files.get_mut(name).unwrap()[start..].fill(0))
+}
+
+fn verified(disk: &SimDisk) -> Result<Verified, Error> {
+    verify(shared(disk), &mut drop)
 }
 
 /// The offset after a file's last byte that is not zero.

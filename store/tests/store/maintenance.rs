@@ -1,36 +1,10 @@
-//! Verify, salvage, backup and compact.
+//! Verify, backup and compact, and what holds of any copy.
 
 use lastword_core::command::{Close, Forget};
-use lastword_store::maintenance::{Salvaged, Verified, backup, compact, salvage, verify};
-use lastword_store::simulation::Records;
+use lastword_store::maintenance::{backup, compact, salvage};
+use lastword_store::simulation::{Fault, Records};
 
 use super::*;
-
-fn verified(disk: &SimDisk) -> Result<Verified, Error> {
-    verify(shared(disk), &mut drop)
-}
-
-fn salvaged(wreck: &SimDisk) -> (SimDisk, Salvaged) {
-    let (before, saved) = (wreck.files(), SimDisk::new(0));
-    let report = salvage(shared(wreck), shared(&saved), &mut drop).unwrap();
-    assert_eq!(wreck.files(), before);
-    saved.cut_power();
-    verified(&saved).unwrap();
-    (saved, report)
-}
-
-fn losses(report: &Salvaged) -> Vec<String> {
-    let name = |path: &std::path::Path| path.file_name().unwrap().to_owned();
-    report
-        .losses
-        .iter()
-        .map(|it| format!("{:?} {} {:?}", name(&it.file), it.offset, it.records))
-        .collect()
-}
-
-fn flipped(disk: &SimDisk, name: &str, place: usize) -> SimDisk {
-    altered(disk, |files| files.get_mut(name).unwrap()[place] ^= 1)
-}
 
 #[test]
 fn verify_counts_a_sound_store_and_shows_its_progress() {
@@ -56,57 +30,6 @@ fn verify_finds_a_snapshot_that_differs_from_replay() {
 }
 
 #[test]
-fn salvage_of_a_sound_store_loses_nothing() {
-    let disk = counted_to(300, small_files());
-    let (saved, report) = salvaged(&disk);
-    assert_eq!((losses(&report), report.from_snapshot), (vec![], None));
-    assert_eq!(Records::of(&saved).0, Records::of(&disk).0);
-}
-
-#[test]
-fn salvage_saves_what_follows_the_damage_and_lists_the_loss() {
-    let disk = counted_to(40, without_snapshots());
-    let (saved, report) = salvaged(&flipped(&disk, "0000000002.log", 60));
-    assert_eq!(losses(&report), [r#""0000000002.log" 56 Some(11..=11)"#]);
-    assert_eq!((count_on(&saved), report.records), (40, 41));
-
-    let (_, report) = salvaged(&altered(&disk, |files| _ = files.remove("0000000002.log")));
-    assert_eq!(losses(&report), [r#""0000000002.log" 0 Some(11..=31)"#]);
-
-    let (saved, report) = salvaged(&altered(&disk, |files| _ = files.remove("0000000003.log")));
-    assert_eq!(
-        (losses(&report), count_on(&saved)),
-        (vec![r#""0000000003.log" 0 None"#.into()], 30)
-    );
-}
-
-#[test]
-fn salvage_needs_neither_the_manifest_nor_a_segments_header() {
-    let wreck = flipped(&counted_to(40, without_snapshots()), "0000000001.log", 20);
-    let (saved, report) = salvaged(&altered(&wreck, |files| _ = files.remove("manifest")));
-    assert_eq!((losses(&report), count_on(&saved)), (vec![], 40));
-}
-
-#[test]
-fn salvage_names_a_session_whose_opening_is_lost_unless_a_snapshot_has_it() {
-    let (_, report) =
-        salvaged(&flipped(&counted_to(40, without_snapshots()), "0000000001.log", 60));
-    assert_eq!((report.sessions, report.lost_sessions), (0, vec!["c".into()]));
-
-    let (saved, report) = salvaged(&flipped(&counted_to(300, small_files()), "0000000001.log", 60));
-    assert_eq!((count_on(&saved), report.losses.len(), report.lost_sessions), (300, 1, vec![]));
-    assert!(report.from_snapshot.is_some());
-}
-
-#[test]
-fn salvage_does_not_count_dropped_history_as_lost() {
-    let mut options = small_files();
-    options.retention.max_bytes = Some(0);
-    let (saved, report) = salvaged(&counted_to(300, options));
-    assert_eq!((losses(&report), count_on(&saved)), (vec![], 300));
-}
-
-#[test]
 fn a_copy_goes_only_into_an_empty_folder_and_a_damaged_store_leaves_none() {
     let (disk, other) = (counted_to(40, without_snapshots()), counted_to(1, small_files()));
     let before = other.files();
@@ -115,7 +38,7 @@ fn a_copy_goes_only_into_an_empty_folder_and_a_damaged_store_leaves_none() {
         Err(Error::NotEmpty { .. })
     ));
     assert!(matches!(
-        salvage(shared(&disk), shared(&other), &mut drop),
+        salvage(shared(&disk), shared(&other), 0.into(), &mut drop),
         Err(Error::NotEmpty { .. })
     ));
     assert_eq!(other.files(), before);
@@ -158,5 +81,72 @@ fn compact_creates_no_store_and_writes_over_no_damage() {
     let before = damaged.files();
     let result = compact(shared(&damaged), small_files(), 0.into(), &mut drop);
     assert!(matches!(result, Err(Error::Damaged { .. })));
-    assert_eq!(damaged.files()["0000000002.log"], before["0000000002.log"]);
+    assert!(damaged.files() == before, "it changed a damaged store");
+}
+
+#[test]
+fn compact_reports_and_keeps_a_tail_that_it_cuts_itself() {
+    let disk = counted_to(2, small_files());
+    let torn = flipped(&disk, "0000000001.log", used(&disk.files()["0000000001.log"]) + 9);
+    let report = compact(shared(&torn), small_files(), 0.into(), &mut drop).unwrap();
+    assert_eq!(named(&torn.files(), ".torn").len(), 1);
+    assert!(
+        report.recovery.torn_tail.unwrap().saved_to.ends_with(&named(&torn.files(), ".torn")[0])
+    );
+
+    compact(shared(&torn), small_files(), 0.into(), &mut drop).unwrap();
+    assert_eq!(named(&torn.files(), ".torn").len(), 0);
+}
+
+#[test]
+fn a_copy_that_fails_at_any_step_is_removed_and_one_that_is_killed_never_passes_for_whole() {
+    let disk = counted_to(3000, without_snapshots());
+    let small = counted_to(100, small_files());
+    let copiers: [(u64, &dyn Fn(&SimDisk) -> Result<(), Error>); 2] = [
+        (3000, &|to| salvage(shared(&disk), shared(to), 0.into(), &mut drop).map(drop)),
+        (100, &|to| backup(shared(&small), shared(to), &mut drop)),
+    ];
+    for (whole, copy) in copiers {
+        for step in 0.. {
+            let (failed, killed) = (SimDisk::new(0), SimDisk::new(step.into()));
+            failed.fail_after(step, Fault::Hiccup);
+            killed.fail_after(step, Fault::Crash);
+            if copy(&killed).is_ok() && !killed.is_dead() {
+                break;
+            }
+            killed.cut_power();
+            match verified(&killed) {
+                Ok(_) => assert_eq!(count_on(&killed), whole, "step {step}"),
+                Err(Error::NoStore { .. }) => {}
+                Err(_) => {
+                    assert!(open(&killed, small_files()).is_err(), "step {step}");
+                    assert!(
+                        salvage(shared(&killed), shared(&SimDisk::new(0)), 0.into(), &mut drop)
+                            .is_err()
+                    );
+                }
+            }
+            assert!(copy(&failed).is_err(), "step {step}");
+            assert_eq!(named(&failed.files(), ""), [""; 0], "step {step}");
+        }
+    }
+}
+
+#[test]
+fn damage_to_the_last_batch_of_a_live_stores_backup_is_not_taken_for_a_tear() {
+    let ((disk, _engine), copy) = (counting_to(2, small_files()), SimDisk::new(0));
+    backup(shared(&disk), shared(&copy), &mut drop).unwrap();
+    let last_byte = used(&disk.files()["0000000001.log"]) - 1;
+    assert_eq!(refusal(&flipped(&copy, "0000000001.log", last_byte)).0, "0000000001.log");
+}
+
+#[test]
+fn backup_does_not_let_another_stores_snapshots_stand_in_for_dropped_history() {
+    let mut options = small_files();
+    options.retention.max_bytes = Some(0);
+    let (disk, twin) = (counted_to(300, options.clone()), counted_to(300, options));
+    let foreign = twin.files().into_iter().filter(|(name, _)| name.ends_with(".snapshot"));
+    let mixed = altered(&disk, |files| files.extend(foreign));
+    let result = backup(shared(&mixed), shared(&SimDisk::new(0)), &mut drop);
+    assert!(matches!(result, Err(Error::Damaged { .. })));
 }

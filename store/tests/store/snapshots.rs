@@ -1,17 +1,8 @@
 //! Snapshots are a cache, until retention makes them the only copy.
 
-use std::time::Duration;
-
-use lastword_store::Retention;
 use lastword_store::simulation::Records;
 
 use super::*;
-
-fn keeping(max_bytes: Option<u64>, max_age: Option<Duration>) -> FileOptions {
-    let mut retention = Retention::default();
-    (retention.max_bytes, retention.max_age) = (max_bytes, max_age);
-    FileOptions { retention, ..small_files() }
-}
 
 fn spoil(disk: &SimDisk, snapshots: &[String]) -> SimDisk {
     altered(disk, |files| snapshots.iter().for_each(|name| files.get_mut(name).unwrap()[60] ^= 1))
@@ -58,31 +49,6 @@ fn a_log_that_ends_before_its_snapshot_is_refused() {
 
 fn compact(disk: &SimDisk) {
     lastword_store::maintenance::compact(shared(disk), small_files(), 0.into(), &mut drop).unwrap();
-}
-
-#[test]
-fn a_bound_by_size_holds_however_long_the_history() {
-    let disk = counted_to(3000, keeping(Some(10_000), None));
-    let kept: usize = disk.files().values().map(Vec::len).sum();
-    // One more segment can be begun between two snapshots.
-    assert!((8_000..13_000).contains(&kept), "{kept} bytes");
-    assert_eq!(count_on(&disk), 3000);
-}
-
-#[test]
-fn a_bound_by_age_holds_even_in_a_store_that_fills_no_segment() {
-    let disk = SimDisk::new(0);
-    let options = FileOptions {
-        first_segment_bytes: 1 << 16,
-        ..keeping(None, Some(Duration::from_secs(40)))
-    };
-    let (mut engine, _) = open(&disk, options).unwrap();
-    run(&mut engine, 0, Open::new("c"));
-    (1..=20).for_each(|n| run(&mut engine, n * 6000, Annotate::new("c", format!("<{n}>"))));
-    let files = disk.files();
-    let is_kept =
-        |n: &u32| files.values().any(|it| String::from_utf8_lossy(it).contains(&format!("<{n}>")));
-    assert_eq!(Vec::from_iter((1..=20).filter(is_kept)), Vec::from_iter(13..=20));
 }
 
 #[test]

@@ -1,5 +1,11 @@
 //! The writer thread, on the simulated disk.
 
+use std::pin::pin;
+use std::sync::Mutex;
+use std::task::{Context, Poll, Wake, Waker};
+use std::thread;
+use std::time::Instant;
+
 use lastword_core::{Answer, SessionId};
 use lastword_store::simulation::Fault;
 use lastword_store::{Clock, Writer};
@@ -40,4 +46,38 @@ fn commands_that_wait_together_share_one_sync() {
         offset += 24 + number(offset);
     }
     assert!(batches <= 2, "{batches}");
+}
+
+/// Only a failing test waits this long.
+const PATIENCE: Duration = Duration::from_secs(30);
+
+/// Has a waker do this on the writer thread, and then use up the thread's token, as a blocking
+/// channel would. Waits for session `d` to change, or for the writer to end.
+fn from_a_waker_that_parks(act: fn(&mut Option<Writer>)) -> Poll<Option<SessionId>> {
+    struct Parks(Mutex<Option<Writer>>, fn(&mut Option<Writer>));
+    impl Wake for Parks {
+        fn wake(self: Arc<Self>) {
+            self.1(&mut self.0.lock().unwrap());
+            thread::park_timeout(Duration::ZERO);
+        }
+    }
+
+    let (disk, engine) = counting_to(0, without_snapshots());
+    let writer = Writer::spawn(engine, Clock::Manual).unwrap();
+    let (watch, stall) = (writer.published().watch(), disk.stall());
+    let ticket = pin!(writer.submit(Annotate::new("c", "1").into()));
+    let waker = Waker::from(Arc::new(Parks(Mutex::new(Some(writer)), act)));
+    assert!(ticket.poll(&mut Context::from_waker(&waker)).is_pending());
+    drop(stall);
+
+    let deadline = Some(Instant::now() + PATIENCE);
+    assert_eq!(watch.wait(deadline), Poll::Ready(Some("c".into())));
+    watch.wait(deadline)
+}
+
+#[test]
+fn a_waker_that_parks_the_writer_costs_it_neither_a_command_nor_its_end() {
+    let submit = |it: &mut Option<Writer>| drop(it.as_ref().unwrap().submit(Open::new("d").into()));
+    assert_eq!(from_a_waker_that_parks(submit), Poll::Ready(Some("d".into())));
+    assert_eq!(from_a_waker_that_parks(|writer| *writer = None), Poll::Ready(None));
 }

@@ -39,8 +39,8 @@ impl Failure {
         Self::new(PARSE_ERROR, "parse_error", message)
     }
 
-    pub fn line_too_long(limit: usize) -> Self {
-        Self::new(INVALID_REQUEST, "too_large", format!("a line holds at most {limit} bytes"))
+    pub fn too_long(what: &str, limit: usize) -> Self {
+        Self::new(INVALID_REQUEST, "too_large", format!("{what} holds at most {limit} bytes"))
     }
 
     pub fn too_large(problem: impl Display) -> Self {

@@ -4,19 +4,23 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use lastword::limits::MAX_DATA_BYTES;
+use lastword::limits::{MAX_DATA_BYTES, MAX_DETAIL_BYTES, MAX_ID_BYTES, MAX_TEXT_BYTES};
 use lastword::{Command, Request, SessionId};
 use serde::Deserialize;
 use serde::de::{self, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use super::Failure;
+use super::{Failure, strings};
 
 /// Requests in a batch, and commands in an atomic unit.
 const MAX_LIST: usize = 1024;
-/// A list of groups, sends or sessions, as JSON.
-const MAX_NAMES_BYTES: usize = 1 << 20;
+/// Any parameter without a limit of its own, as JSON. Only a list of names comes near it.
+const MAX_PARAMETER_BYTES: usize = 1 << 20;
+/// What is kept of a string that must not be refused: enough for the rules to find it overlong.
+const CUT_BYTES: usize = 2 * MAX_DETAIL_BYTES;
+/// No limit on a string refuses these.
+const NEVER_TOO_LARGE: &[&str] = &["stop", "close", "evict", "turn_end"];
 /// In the host's own data. A view that holds it stays within the 128 that JSON parsers often allow.
 const MAX_NESTING: usize = 100;
 const DEFAULT_PAGE: usize = 100;
@@ -77,6 +81,10 @@ impl<'a> Envelope<'a> {
         if envelope.id.is_some_and(|id| id.get().starts_with(['{', '[', 't', 'f'])) {
             return Err(Failure::invalid_request("`id` must be a string or a number"));
         }
+        // It is kept until the reply is written.
+        if envelope.id.is_some_and(|id| id.get().len() > MAX_ID_BYTES) {
+            return Err(Failure::too_long("`id`", MAX_ID_BYTES));
+        }
         Ok(envelope)
     }
 
@@ -114,7 +122,8 @@ impl<'a> Envelope<'a> {
     }
 
     fn method(&self) -> Result<String, Failure> {
-        let method = self.method.and_then(|method| serde_json::from_str(method.get()).ok());
+        let method = self.method.map(RawValue::get).filter(|json| json.len() <= MAX_ID_BYTES);
+        let method = method.and_then(|json| serde_json::from_str(json).ok());
         method.ok_or_else(|| Failure::invalid_request("a request needs a `method`, as a string"))
     }
 
@@ -123,36 +132,57 @@ impl<'a> Envelope<'a> {
         let known = Command::METHODS.iter().find(|(name, _)| *name == method);
         let (_, known) = known.ok_or_else(|| Failure::unknown_method(&method))?;
         let mut params = Params::parse(&method, self.params, known)?;
+        // The rules would not remember it.
+        params.given.retain(|(name, it)| *name != "key" || it.get().len() <= MAX_PARAMETER_BYTES);
         let (at, key) = (params.take("at")?, params.take("key")?);
 
-        let fields = params.given.iter().map(|(name, value)| match *name {
-            // Any JSON, which the rules keep as text.
-            "data" | "process" => format!(r#""{name}":{}"#, json!(value.get())),
-            _ => format!(r#""{name}":{value}"#),
-        });
-        let fields = fields.collect::<Vec<_>>().join(",");
-        let command =
-            typed::<Command>(&format!(r#"{{"method":"{method}","params":{{{fields}}}}}"#));
+        let mut json = format!(r#"{{"method":"{method}","params":{{"#);
+        for (place, (name, value)) in params.given.iter().enumerate() {
+            let comma = if place == 0 { "" } else { "," };
+            json.extend([comma, "\"", name, "\":", &for_the_rules(name, value.get())]);
+        }
+        json.push_str("}}");
+        let command = typed::<Command>(&json);
         let mut request = Request::new(command.map_err(|it| Failure::invalid_params(&method, it))?);
         (request.at, request.key) = (at, key);
         Ok(request)
     }
 }
 
-/// The limits that have to hold before a value is parsed, since it then takes many times the room.
-fn check_size(name: &str, json: &str) -> Result<(), Failure> {
-    let limit = match name {
-        "data" | "process" => MAX_DATA_BYTES,
-        "groups" | "sends" | "sessions" => MAX_NAMES_BYTES,
-        _ => return Ok(()),
+/// A parameter that has passed [`check_size`], as the JSON of its type.
+fn for_the_rules<'j>(name: &str, json: &'j str) -> Cow<'j, str> {
+    let string = match name {
+        // Any JSON, which the rules keep as text.
+        "data" | "process" => Some(json.into()),
+        "text" | "evidence" => None,
+        // An agent's own words can be cut anywhere, even inside a surrogate pair.
+        "detail" => strings::lossy_start(json, CUT_BYTES),
+        _ if json.len() > MAX_PARAMETER_BYTES => strings::lossy_start(json, CUT_BYTES),
+        _ => None,
     };
-    if json.len() > limit {
-        return Err(Failure::too_large(format!(
-            "`{name}` has {} bytes; shorten it to {limit}",
-            json.len()
-        )));
+    string.map_or(json.into(), |string| json!(string).to_string().into())
+}
+
+/// The limits that have to hold before a value is parsed, since it then takes many times the room.
+fn check_size(method: &str, name: &str, json: &str) -> Result<(), Failure> {
+    let is_cut = json.starts_with('"') && (name == "detail" || NEVER_TOO_LARGE.contains(&method));
+    let (bytes, limit) = match name {
+        "data" | "process" => (json.len(), MAX_DATA_BYTES),
+        // Escapes make the JSON longer than its text.
+        "text" if json.len() > MAX_TEXT_BYTES => {
+            (strings::length(json).unwrap_or(json.len()), MAX_TEXT_BYTES)
+        }
+        "text" => return Ok(()),
+        "commands" | "evidence" if json.starts_with('[') => return Ok(()),
+        _ if is_cut => return Ok(()),
+        _ => (json.len(), MAX_PARAMETER_BYTES),
+    };
+    if bytes > limit {
+        let problem = format!("`{name}` has {bytes} bytes; shorten it to {limit}");
+        return Err(Failure::too_large(problem));
     }
-    if serde_json::from_str(json).map_or(true, |value| depth(&value) > MAX_NESTING) {
+    let is_any_json = matches!(name, "data" | "process");
+    if is_any_json && serde_json::from_str(json).map_or(true, |value| depth(&value) > MAX_NESTING) {
         let problem =
             format!("nest `{name}` at most {MAX_NESTING} deep, and keep its numbers finite");
         return Err(Failure::too_large(problem));
@@ -202,10 +232,17 @@ impl<'a, 'm> Params<'a, 'm> {
     ) -> Result<Self, Failure> {
         let params = Self { method, known, given: Vec::new() };
         let json = json.map(RawValue::get).filter(|json| *json != "[]").unwrap_or("{}");
+        // The parser's own message would quote all of it.
+        if !json.starts_with('{') {
+            return Err(Failure::invalid_params(
+                method,
+                "give the parameters by name, in an object",
+            ));
+        }
         let parsed = serde_json::Deserializer::from_str(json).deserialize_map(params);
         let params =
             parsed.map_err(|error| Failure::invalid_params(method, without_place(&error)))?;
-        params.given.iter().try_for_each(|(name, value)| check_size(name, value.get()))?;
+        params.given.iter().try_for_each(|(name, value)| check_size(method, name, value.get()))?;
         Ok(params)
     }
 
@@ -232,7 +269,8 @@ impl<'a> Visitor<'a> for Params<'a, '_> {
     fn visit_map<M: MapAccess<'a>>(mut self, mut map: M) -> Result<Self, M::Error> {
         while let Some((name, value)) = map.next_entry::<Cow<str>, &RawValue>()? {
             let known = self.known.iter().chain(COMMON).find(|known| **known == name);
-            let name = *known.ok_or_else(|| de::Error::unknown_field(&name, self.known))?;
+            let start = || String::from_iter(name.chars().take(MAX_ID_BYTES));
+            let name = *known.ok_or_else(|| de::Error::unknown_field(&start(), self.known))?;
             if self.given.iter().any(|(given, _)| *given == name) {
                 return Err(de::Error::duplicate_field(name));
             }

@@ -5,22 +5,24 @@ use std::io::{self, Write};
 use crossbeam_channel::Receiver;
 use lastword::{Answer, Command, Host, Ticket, View, ViewTicket};
 use parking_lot::Mutex;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
 use super::Failure;
 use super::request::{COMMON, OTHER_METHODS, Page};
+use crate::terminal;
 
 /// Grows when a method's meaning changes. New methods and parameters show in `hello`'s list.
 const PROTOCOL_VERSION: u32 = 1;
 
 pub type Output = Mutex<dyn Write + Send>;
 
-/// What one line of input is owed.
+/// What the client is owed.
 pub enum Message {
-    One(Reply),
-    Batch(Vec<Reply>),
+    Reply(Reply),
+    /// This many replies follow, and go out as one array. Each counts against the channel's bound.
+    Batch(usize),
 }
 
 pub struct Reply {
@@ -48,37 +50,48 @@ struct Response {
 }
 
 pub fn in_order(host: &Host, messages: &Receiver<Message>, output: &Output) -> io::Result<()> {
+    let mut warned_of = None;
     for message in messages {
         // Replies that are ready together leave together, but none waits for a later one's sync.
-        if !message.is_ready() {
+        if !matches!(&message, Message::Reply(reply) if reply.is_ready()) {
             output.lock().flush()?;
         }
         match message {
-            Message::One(reply) => write_line(output, &reply.wait(host))?,
-            Message::Batch(replies) => {
-                write_line(output, &Vec::from_iter(replies.into_iter().map(|it| it.wait(host))))?;
-            }
+            Message::Reply(reply) => write_line(output, &reply.wait(host))?,
+            Message::Batch(count) => write_batch(host, messages.iter().take(count), output)?,
         }
         if messages.is_empty() {
             output.lock().flush()?;
         }
+        // On a full disk it fails again after every command.
+        let failure = host.take_upkeep_failure().map(|it| it.to_string());
+        if let Some(failure) = failure.filter(|it| Some(it) != warned_of.as_ref()) {
+            terminal::warn(format_args!("cannot take a snapshot or drop history: {failure}"));
+            warned_of = Some(failure);
+        }
     }
     Ok(())
+}
+
+/// One at a time, since each can be a large view.
+fn write_batch(
+    host: &Host,
+    replies: impl Iterator<Item = Message>,
+    output: &Output,
+) -> io::Result<()> {
+    let responses = replies.filter_map(|message| match message {
+        Message::Reply(reply) => Some(reply.wait(host)),
+        Message::Batch(_) => None,
+    });
+    let out = &mut *output.lock();
+    serde_json::Serializer::new(&mut *out).collect_seq(responses)?;
+    out.write_all(b"\n")
 }
 
 pub fn write_line(output: &Output, message: &impl Serialize) -> io::Result<()> {
     let out = &mut *output.lock();
     serde_json::to_writer(&mut *out, message)?;
     out.write_all(b"\n")
-}
-
-impl Message {
-    fn is_ready(&self) -> bool {
-        match self {
-            Self::One(reply) => reply.is_ready(),
-            Self::Batch(replies) => replies.iter().all(Reply::is_ready),
-        }
-    }
 }
 
 impl Reply {

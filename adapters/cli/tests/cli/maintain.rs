@@ -97,3 +97,13 @@ fn a_large_store_shows_progress_and_can_be_cut_to_a_size() {
     assert!(!holds(&user, "<0>") && holds(&user, "<199>"));
     user.call(&["verify", "--data=store"]).exits(0).says("1 session,");
 }
+
+#[test]
+fn compact_says_that_a_tail_which_it_cuts_may_hold_forgotten_text() {
+    let user = User::new();
+    exchange(&user, lines([open("c")]));
+    let mut bytes = fs::read(user.path(SEGMENT)).unwrap();
+    bytes[1000] = 1;
+    fs::write(user.path(SEGMENT), &bytes).unwrap();
+    user.call(&["compact", "--data=store"]).exits(0).warns(".torn").warns("forgotten text");
+}

@@ -16,7 +16,7 @@ pub fn lines(requests: impl IntoIterator<Item = Value>) -> String {
     requests.into_iter().map(|it| format!("{it}\n")).collect()
 }
 
-fn parse(output: &str) -> Value {
+pub fn parse(output: &str) -> Value {
     output.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()).collect()
 }
 
@@ -203,4 +203,17 @@ fn a_store_has_one_server_and_what_it_answered_survives_its_death() {
     user.call(SERVE).exits(1).warns("store");
     serve.crash();
     assert_eq!(exchange(&user, lines([view("c")]))[0]["result"]["session"], "c");
+}
+
+#[test]
+fn a_failure_to_keep_history_in_bounds_is_a_warning() {
+    let user = User::new();
+    exchange(&user, "");
+    // The next segment cannot be made.
+    std::fs::create_dir(user.path("store/spare.tmp")).unwrap();
+    let mut serve = user.start(&[SERVE, &["--keep-for=1h"]].concat());
+    serve.write(lines([open("c")]));
+    serve.says("ok");
+    serve.write(lines([view("c")]));
+    serve.finish().exits(0).warns("spare.tmp");
 }

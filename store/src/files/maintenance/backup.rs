@@ -1,7 +1,8 @@
 use std::sync::Arc;
 
-use super::{Progress, require_empty};
-use crate::files::header::{Manifest, segment_number, snapshot_name, snapshot_position};
+use super::Progress;
+use super::copy::{build, is_content};
+use crate::files::header::{Manifest, snapshot_name};
 use crate::files::scan::{Listing, Scanned, beside_writer};
 use crate::files::snapshot;
 use crate::files::store_folder::StoreFolder;
@@ -15,18 +16,14 @@ pub fn backup(
     progress: &mut dyn FnMut(Progress),
 ) -> Result<(), Error> {
     let (from, to) = (StoreFolder::new(from), StoreFolder::new(to));
-    beside_writer(&from, |_| require_empty(&to))?;
-    let _lock = to.lock()?;
-    to.sync_parents()?;
-    let is_copied = |name: &str| segment_number(name).or(snapshot_position(name)).is_some();
-    let copied = beside_writer(&from, |listing| {
-        to.remove_all(is_copied)?;
-        copy(listing, &to, progress)
-    });
-    if copied.is_err() {
-        let _ = to.remove_all(|name| is_copied(name) || name == "lock");
-    }
-    copied
+    // No folder is made for a copy of nothing.
+    beside_writer(&from, |_| Ok(()))?;
+    build(&to, |_lock| {
+        beside_writer(&from, |listing| {
+            to.remove_all(is_content)?;
+            copy(listing, &to, progress)
+        })
+    })
 }
 
 fn copy(from: &Listing, to: &StoreFolder, progress: &mut dyn FnMut(Progress)) -> Result<(), Error> {
@@ -35,7 +32,7 @@ fn copy(from: &Listing, to: &StoreFolder, progress: &mut dyn FnMut(Progress)) ->
     for &position in &from.snapshots {
         let bytes = snapshot::read(folder, position)?;
         match snapshot::decode(folder, position, &bytes) {
-            Ok((header, _)) if header.segment < manifest.first => continue,
+            Ok((header, _)) if !header.belongs_to(manifest) => continue,
             Ok(_) | Err(Error::NeedsNewer { .. }) => {
                 to.replace(&snapshot_name(position), &bytes)?
             }
@@ -64,6 +61,5 @@ fn copy(from: &Listing, to: &StoreFolder, progress: &mut dyn FnMut(Progress)) ->
     // What follows the last whole record is a write in flight.
     tail.bytes[tail.end..].fill(0);
     write(&tail)?;
-    // Last, so that an unfinished copy does not open.
-    to.replace(Manifest::NAME, &manifest.encode())
+    to.replace(Manifest::NAME, &Manifest { closed_at: tail.next - 1, ..*manifest }.encode())
 }

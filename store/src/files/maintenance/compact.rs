@@ -5,21 +5,28 @@ use lastword_core::{Event, SessionId, Timestamp};
 
 use super::Progress;
 use crate::files::frame::Frame;
-use crate::files::header::{SegmentHeader, segment_number};
-use crate::files::scan::{FIRST_FRAME, Listing, Scanned, Writer};
+use crate::files::header::{Manifest, SegmentHeader, segment_number};
+use crate::files::scan::{FIRST_FRAME, Listing, Scanned, Writer, beside_writer};
 use crate::files::store_folder::StoreFolder;
 use crate::record::{self, Stored};
-use crate::{Disk, Error, FileLog, FileOptions, Replay, Unreadable};
+use crate::{Disk, Error, FileLog, FileOptions, Position, Recovery, Replay, Unreadable};
 
 /// What a compaction did.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Compacted {
     /// Events of forgotten sessions that it erased, or took the text out of.
     pub erased_events: u64,
     /// Segments that it dropped, as past the retention's bounds.
     pub dropped_segments: u64,
+    /// What opening the store worked around. A tail that it cut may hold forgotten text, and stays
+    /// in its file until the next compaction.
+    pub recovery: Recovery,
 }
+
+/// Where each session was last forgotten: the record, and the event in it. A name can be used
+/// again, so what counts is whether an event comes before that.
+type Forgotten = HashMap<SessionId, (Position, usize)>;
 
 /// Erases forgotten sessions from the disk, and drops the history that is past the retention's
 /// bounds. It needs the lock. A crash loses nothing, but the erasing has to be run again.
@@ -31,25 +38,37 @@ pub fn compact(
 ) -> Result<Compacted, Error> {
     let folder = StoreFolder::new(disk.clone());
     // Opening would create a store in a folder that was named by mistake.
-    let before = Listing::read(&folder, Writer::MayBeLive)?.manifest;
+    beside_writer(&folder, |_| Ok(()))?;
     let mut replay = Replay::default();
     let mut log = FileLog::open(disk, options, &mut replay)?;
     if replay.skipped > 0 {
         let (path, version) = (folder.disk.path().into(), replay.newest_skipped);
         return Err(Error::NeedsNewer { path, version });
     }
-    log.now = now;
-    // First, so that no snapshot is left that holds what is erased.
-    log.rebase(&replay.state.snapshot())?;
 
-    let listing = Listing::read(&folder, Writer::Absent)?;
-    let first = listing.manifest.first;
-    let erased_events = erase(&listing, progress)?;
+    // Two passes, the second over one more segment.
+    let before = Listing::read(&folder, Writer::Absent)?;
+    let Manifest { first, last, .. } = before.manifest;
+    let count = last - first + 1;
+    let total = 2 * count + 1;
+    let mut show = |done: u64| progress(Progress { done: done.min(total), total });
+
+    // This reads all of the log, so no damage is dropped or written over unseen.
+    let forgotten = find_forgotten(&before, &mut |number| show(number - first + 1))?;
+    log.now = now;
+    // Before erasing, so that no snapshot is left that holds what is erased.
+    log.rebase(&replay.state.snapshot())?;
+    log.mark_close()?;
+
+    let after = Listing::read(&folder, Writer::Absent)?;
+    let erased_events = erase(&after, &forgotten, &mut |number| show(count + number - first + 1))?;
+    let recovery = log.recovery().clone();
     folder.remove_all(|name| {
-        let was_dropped = segment_number(name).is_some_and(|number| number < first);
-        was_dropped || is_leftover(name)
+        let was_dropped = segment_number(name).is_some_and(|it| it < after.manifest.first);
+        let is_new = recovery.torn_tail.as_ref().is_some_and(|it| it.saved_to.ends_with(name));
+        was_dropped || is_leftover(name) && !is_new
     })?;
-    Ok(Compacted { erased_events, dropped_segments: first.saturating_sub(before.first) })
+    Ok(Compacted { erased_events, dropped_segments: after.manifest.first - first, recovery })
 }
 
 /// A torn tail that was saved, or a file of ours that was never finished. Either can hold texts.
@@ -58,35 +77,38 @@ fn is_leftover(name: &str) -> bool {
     is_ours && (name.ends_with(".torn") || name.ends_with(".tmp"))
 }
 
-/// Rewrites the segments that hold something of a forgotten session. A session's last event, which
-/// forgets it, stays, so replay gives the same state however far this gets.
-fn erase(listing: &Listing, progress: &mut dyn FnMut(Progress)) -> Result<u64, Error> {
-    let Listing { folder, manifest, .. } = listing;
-    let total = 2 * (manifest.last - manifest.first + 1);
-    let mut steps = (1..).map(|done| Progress { done, total });
-
-    // A name can be used again, so what counts is whether an event comes before the forgetting.
-    let (mut forgotten_at, mut count) = (HashMap::<SessionId, u64>::new(), 0);
-    listing.scan(manifest.first, |segment| {
-        steps.next().into_iter().for_each(&mut *progress);
-        segment.walk(folder, |_, record| {
-            for event in events(record)? {
-                count += 1;
-                forgotten_at.extend(event.forgotten_session().map(|id| (id.clone(), count)));
+fn find_forgotten(listing: &Listing, at_segment: &mut dyn FnMut(u64)) -> Result<Forgotten, Error> {
+    let mut forgotten = Forgotten::new();
+    listing.scan(listing.manifest.first, |segment| {
+        at_segment(segment.header.number);
+        segment.walk(&listing.folder, |position, record| {
+            for (index, event) in events(record)?.iter().enumerate() {
+                forgotten
+                    .extend(event.forgotten_session().map(|id| (id.clone(), (position, index))));
             }
             Ok(())
         })
     })?;
+    Ok(forgotten)
+}
 
-    let (mut erased, mut count) = (0, 0);
+/// Rewrites the segments that hold something of a forgotten session. A session's last event, which
+/// forgets it, stays, so replay gives the same state however far this gets.
+fn erase(
+    listing: &Listing,
+    forgotten: &Forgotten,
+    at_segment: &mut dyn FnMut(u64),
+) -> Result<u64, Error> {
+    let Listing { folder, manifest, .. } = listing;
+    let mut erased = 0;
     listing.scan(manifest.first, |segment| {
-        steps.next().into_iter().for_each(&mut *progress);
+        at_segment(segment.header.number);
         let (erased_before, mut records) = (erased, Vec::new());
-        segment.walk(folder, |_, record| {
+        segment.walk(folder, |position, record| {
             let mut kept = Vec::new();
-            for event in events(record)? {
-                count += 1;
-                let left = event.without(|id| forgotten_at.get(id).is_some_and(|at| count < *at));
+            for (index, event) in events(record)?.into_iter().enumerate() {
+                let place = (position, index);
+                let left = event.without(|id| forgotten.get(id).is_some_and(|at| place < *at));
                 erased += u64::from(left.as_ref() != Some(&event));
                 kept.extend(left);
             }
@@ -95,7 +117,6 @@ fn erase(listing: &Listing, progress: &mut dyn FnMut(Progress)) -> Result<u64, E
             records.push(record);
             Ok(())
         })?;
-        // The first scan has shown that no damage is written over here.
         if erased > erased_before { rewrite(folder, segment, &records) } else { Ok(()) }
     })?;
     Ok(erased)

@@ -3,10 +3,11 @@ use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use lastword_core::{SessionId, Timestamp, evolve};
+use lastword_core::{SessionId, State, Timestamp, evolve};
 
+use super::Progress;
+use super::copy::build;
 use super::wreck::Wreck;
-use super::{Progress, require_empty};
 use crate::files::store_folder::StoreFolder;
 use crate::{Disk, Error, FileLog, FileOptions, Log, Replay, Retention};
 
@@ -41,13 +42,30 @@ pub struct Loss {
 }
 
 /// Writes all that can be read of a damaged store into an empty folder. The original is only read.
+/// To retention, the history in the new store dates from `now`.
 pub fn salvage(
     from: Arc<dyn Disk>,
     to: Arc<dyn Disk>,
+    now: Timestamp,
     progress: &mut dyn FnMut(Progress),
 ) -> Result<Salvaged, Error> {
     let wreck = Wreck::survey(StoreFolder::new(from))?;
-    require_empty(&StoreFolder::new(to.clone()))?;
+    let to = StoreFolder::new(to);
+    build(&to, |lock| {
+        // Its first segment has to go, or the snapshots could be passed over for an empty history.
+        let retention = Retention { max_bytes: Some(0), max_age: None };
+        let options = FileOptions { retention, background: false, ..FileOptions::default() };
+        let mut log = FileLog::open_locked(to.clone(), lock, options, &mut Replay::default())?;
+        log.now = now;
+        save(&wreck, &mut log, progress)
+    })
+}
+
+fn save(
+    wreck: &Wreck,
+    log: &mut FileLog,
+    progress: &mut dyn FnMut(Progress),
+) -> Result<Salvaged, Error> {
     let total = 2 * wreck.segments.len() as u64;
     let mut done = 0;
     let mut step = || {
@@ -58,45 +76,41 @@ pub fn salvage(
     let (mut losses, end) = wreck.walk(&mut step, |_, _, _| Ok(()))?;
     let first_gap = losses.first().and_then(|loss| loss.records.clone());
     let whole_until = first_gap.as_ref().map_or(end, |gap| *gap.start());
-    let start = wreck.newest_snapshot().filter(|(position, _)| *position >= whole_until);
+    let start = wreck.snapshot.as_ref().filter(|(position, _)| *position >= whole_until);
     // History that retention dropped is no loss, as long as a snapshot stands in for it.
-    if start.is_some() && first_gap.is_some() && first_gap == wreck.dropped() {
+    if let (Some((position, _)), Some(gap)) = (start, first_gap)
+        && gap.end() <= position
+        && Some(gap) == wreck.dropped()
+    {
         losses.remove(0);
     }
 
-    // Its first segment has to go, or the snapshots could be passed over for an empty history.
-    let retention = Retention { max_bytes: Some(0), max_age: None };
-    let options = FileOptions { retention, ..FileOptions::default() };
-    let mut replay = Replay::default();
-    let mut log = FileLog::open(to, options, &mut replay)?;
-    let mut salvaged = Salvaged { losses, ..Salvaged::default() };
+    let (mut salvaged, mut state) = (Salvaged { losses, ..Salvaged::default() }, State::default());
     if let Some((position, snapshot)) = start {
-        log.rebase(&snapshot)?;
-        (salvaged.from_snapshot, replay.state) = (Some(position), snapshot.into());
+        log.rebase(snapshot)?;
+        (salvaged.from_snapshot, state) = (Some(*position), snapshot.clone().into());
     }
 
-    let (mut unknown, mut now) = (BTreeSet::new(), Timestamp::default());
+    let mut unknown = BTreeSet::new();
     wreck.walk(&mut step, |position, record, events| {
         if salvaged.from_snapshot.is_some_and(|included| position <= included) {
             return Ok(());
         }
         for event in events {
-            evolve(&mut replay.state, &event);
-            now = event.at;
+            evolve(&mut state, &event);
             match (event.forgotten_session(), &event.session) {
                 (Some(id), _) => _ = unknown.remove(id),
-                (None, Some(id)) if replay.state.session(id).is_none() => {
+                (None, Some(id)) if state.session(id).is_none() => {
                     unknown.insert(id.clone());
                 }
                 _ => {}
             }
         }
         salvaged.records += 1;
-        log.append(record, now)
+        log.append(record, log.now)
     })?;
-    log.sync()?;
-    log.close();
-    salvaged.sessions = replay.state.sessions().count() as u64;
+    log.mark_close()?;
+    salvaged.sessions = state.sessions().count() as u64;
     salvaged.lost_sessions = unknown.into_iter().collect();
     Ok(salvaged)
 }

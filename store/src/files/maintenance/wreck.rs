@@ -1,6 +1,6 @@
 //! Reads a store of which any file may be damaged or missing.
 
-use std::collections::BTreeSet;
+use std::collections::HashMap;
 use std::ops::RangeInclusive;
 
 use lastword_core::{Event, Snapshot};
@@ -8,7 +8,7 @@ use lastword_core::{Event, Snapshot};
 use super::Loss;
 use crate::files::frame::Frame;
 use crate::files::header::{
-    Manifest, SegmentHeader, segment_name, segment_number, snapshot_position,
+    Manifest, SegmentHeader, SnapshotHeader, segment_name, segment_number, snapshot_name,
 };
 use crate::files::scan::{self, FIRST_FRAME, MAX_SEGMENT_BYTES, without_trailing_zeros};
 use crate::files::snapshot;
@@ -22,45 +22,48 @@ pub(super) struct Wreck {
     manifest: Manifest,
     /// Those that are there.
     pub segments: Vec<u64>,
-    snapshots: Vec<Position>,
+    /// The newest that can be read.
+    pub snapshot: Option<(Position, Snapshot)>,
 }
 
 impl Wreck {
     pub fn survey(folder: StoreFolder) -> Result<Self, Error> {
+        folder.require_finished()?;
         let names = folder.list()?;
-        let sorted = |number: fn(&str) -> Option<u64>| {
-            Vec::from_iter(names.iter().filter_map(|it| number(it)).collect::<BTreeSet<_>>())
-        };
-        let (mut segments, snapshots) = (sorted(segment_number), sorted(snapshot_position));
+        let mut segments = Vec::from_iter(names.iter().filter_map(|it| segment_number(it)));
+        segments.sort_unstable();
+        let snapshots = snapshot::positions(&names);
         let manifest = match scan::manifest(&folder) {
             Err(error @ Error::NeedsNewer { .. }) => return Err(error),
             manifest => manifest.ok().flatten(),
         };
-        let suggested = || {
-            let salt = segments.iter().find_map(|&it| SegmentHeader::read(&folder, it).ok())?.salt;
-            Some(Manifest { salt, first: *segments.first()?, last: *segments.last()? })
-        };
-        let manifest = manifest.or_else(suggested).ok_or_else(|| folder.no_store())?;
+
+        // Any file may be another store's, the manifest included.
+        let of_segments = segments.iter().map(|&it| Some(segment_header(&folder, it)?.salt));
+        let of_snapshots = snapshots.iter().map(|&it| snapshot_salt(&folder, it));
+        let salts = of_segments.chain(of_snapshots).chain([manifest.map(|it| it.salt)]);
+        let salt = commonest(salts.flatten().collect()).ok_or_else(|| folder.no_store())?;
+        let first = segments.first().copied().unwrap_or(1);
+        let last = segments.last().copied().unwrap_or(1);
+        let suggested = Manifest { salt, first, last, closed_at: 0 };
+        let manifest = manifest.filter(|it| it.salt == salt).unwrap_or(suggested);
         segments.retain(|&number| number >= manifest.first);
-        Ok(Self { folder, manifest, segments, snapshots })
+
+        let snapshot = snapshots.iter().rev().find_map(|&position| {
+            let bytes = snapshot::read(&folder, position).ok()?;
+            let (header, snapshot) = snapshot::decode(&folder, position, &bytes).ok()?;
+            (header.salt == salt).then_some((position, snapshot))
+        });
+        Ok(Self { folder, manifest, segments, snapshot })
     }
 
     /// The records before the first segment.
     pub fn dropped(&self) -> Option<RangeInclusive<Position>> {
-        Some(
-            1..=SegmentHeader::read(&self.folder, self.manifest.first)
-                .ok()?
-                .first
-                .checked_sub(1)?,
-        )
+        Some(1..=self.header(self.manifest.first)?.first - 1)
     }
 
-    pub fn newest_snapshot(&self) -> Option<(Position, Snapshot)> {
-        self.snapshots.iter().rev().find_map(|&position| {
-            let bytes = snapshot::read(&self.folder, position).ok()?;
-            let (header, snapshot) = snapshot::decode(&self.folder, position, &bytes).ok()?;
-            (header.salt == self.manifest.salt).then_some((position, snapshot))
-        })
+    fn header(&self, number: u64) -> Option<SegmentHeader> {
+        segment_header(&self.folder, number).filter(|it| it.is_of(self.manifest.salt, number))
     }
 
     /// Gives every readable record to `take`, in order. Returns the stretches between them, and
@@ -83,10 +86,17 @@ impl Wreck {
         for &number in &self.segments {
             let bytes = self.folder.read(&segment_name(number), MAX_SEGMENT_BYTES).ok().flatten();
             let bytes = bytes.unwrap_or_default();
-            let is_cut = !SegmentHeader::read(&self.folder, number)
-                .is_ok_and(|it| it.size == bytes.len() as u64);
+            let header = self.header(number);
+            let is_cut = header.is_none_or(|it| it.size != bytes.len() as u64);
             fault = fault.or((number != expected).then_some((expected, 0)));
             expected = number.saturating_add(1);
+            // The header says how far the earlier segments went, even if no frame follows it.
+            if let Some(SegmentHeader { first, .. }) = header.filter(|it| it.first >= next) {
+                if first > next {
+                    losses.push(loss(fault.unwrap_or(end), Some(next..=first - 1)));
+                }
+                (next, end, fault) = (first, (number, FIRST_FRAME), None);
+            }
 
             let (mut offset, used) = (FIRST_FRAME, without_trailing_zeros(&bytes).len());
             while offset < used {
@@ -106,6 +116,9 @@ impl Wreck {
             step();
         }
         fault = fault.or((expected <= self.manifest.last).then_some((expected, 0)));
+        // A close or a snapshot proves that zeros at the end were once records.
+        let in_snapshot = self.snapshot.as_ref().map_or(0, |(position, _)| *position);
+        fault = fault.or((next <= self.manifest.closed_at.max(in_snapshot)).then_some(end));
         losses.extend(fault.map(|place| loss(place, None)));
         Ok((losses, next))
     }
@@ -137,4 +150,22 @@ impl Wreck {
             Err(too_new) => Err(self.folder.unreadable(&segment.name(), offset as u64, too_new)),
         }
     }
+}
+
+fn segment_header(folder: &StoreFolder, number: u64) -> Option<SegmentHeader> {
+    let (start, _) = folder.disk.read_start(&segment_name(number), SegmentHeader::BYTES).ok()?;
+    SegmentHeader::decode(&start).ok()
+}
+
+fn snapshot_salt(folder: &StoreFolder, position: Position) -> Option<u64> {
+    let (start, _) =
+        folder.disk.read_start(&snapshot_name(position), SnapshotHeader::BYTES).ok()?;
+    Some(SnapshotHeader::decode(&start).ok()?.salt)
+}
+
+/// Of several that are as common, the first.
+fn commonest(salts: Vec<u64>) -> Option<u64> {
+    let mut counts = HashMap::<_, usize>::new();
+    salts.iter().for_each(|salt| *counts.entry(salt).or_default() += 1);
+    salts.iter().rev().max_by_key(|salt| counts[salt]).copied()
 }
