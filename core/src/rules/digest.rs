@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::wrap_up;
+use super::{agents, wrap_up};
 use crate::command::{DigestRead, Report};
 use crate::draft::Scope;
 use crate::event::Fact;
@@ -14,6 +14,10 @@ use crate::{Answer, Cursor, News, Session};
 pub(crate) fn report(s: &mut Scope, command: &Report) -> Reply {
     let (state, text) = (command.state, command.text.clone());
     s.emit(Fact::Reported { state });
+    // T5 and W9. It names no agent, so it cannot bring a lost one back.
+    if let Some(agent) = s.live_agent().map(|it| it.number) {
+        agents::hear(s, agent)?;
+    }
     if s.duty.user_held {
         s.emit(Fact::UserHoldSet { held: false });
     }

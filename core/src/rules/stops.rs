@@ -46,7 +46,8 @@ pub(crate) fn stop(s: &mut Scope, command: &Stop) -> Reply {
     }
 
     // S10. From the top down, so that each orchestrator is held before its workers' news can wake it.
-    let mut ended_an_agent = end_background_work(s);
+    let by_person = command.by == By::Person;
+    let mut ended_an_agent = by_person && end_background_work(s);
     let mut descendants = VecDeque::from(s.draft.workers_of(&s.id));
     // In a salvaged store, this session can be among its own descendants.
     while let Some(id) = descendants.pop_front().filter(|id| *id != s.id) {
@@ -55,10 +56,9 @@ pub(crate) fn stop(s: &mut Scope, command: &Stop) -> Reply {
         if make(worker, attempt) == Answer::Recorded {
             answer = Answer::Recorded;
         }
-        ended_an_agent |= end_background_work(worker);
+        ended_an_agent |= by_person && end_background_work(worker);
     }
-    // S1: background work counts only for a person.
-    Ok(if ended_an_agent && command.by == By::Person { Answer::Recorded } else { answer })
+    Ok(if ended_an_agent { Answer::Recorded } else { answer })
 }
 
 pub(crate) fn close(s: &mut Scope, command: &Close) -> Reply {
@@ -185,14 +185,13 @@ fn record(s: &mut Scope, attempt: Attempt) {
 
 /// S2: the running turn takes over the claims on a send that opened or joined it.
 pub(super) fn inherit(s: &mut Scope, claims: &Claims) {
-    let holder = |s: &Scope| s.turn.as_ref().and_then(|turn| turn.claims.strongest());
-    let before = holder(s);
     for &claim in &claims.0 {
         if s.turn.as_ref().is_some_and(|turn| turn.claims.admit(&claim)) {
             s.emit(Fact::TurnClaimed { claim });
         }
     }
-    if let Some(claim) = holder(s).filter(|claim| Some(*claim) != before) {
+    let holder = s.turn.as_ref().and_then(|turn| turn.claims.strongest());
+    if let Some(claim) = holder.filter(|_| claims.strongest().is_some()) {
         interrupt_for(s, claim);
     }
 }
