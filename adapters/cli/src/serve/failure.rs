@@ -60,6 +60,11 @@ impl Failure {
         Self::new(INVALID_PARAMS, "invalid_params", format!("`{method}`: {problem}"))
     }
 
+    /// For a request inside another. The outer one is valid, so without an id it gets no reply.
+    pub fn in_params_of(self, method: &str) -> Self {
+        if self.is_invalid_request() { Self::invalid_params(method, self.message) } else { self }
+    }
+
     pub fn is_invalid_request(&self) -> bool {
         self.code == INVALID_REQUEST
     }

@@ -107,7 +107,8 @@ impl<'a> Envelope<'a> {
                 let commands =
                     commands.map_err(|problem| Failure::invalid_params(&method, problem))?;
                 let requests = commands.into_iter().map(|it| Envelope::parse(it)?.command());
-                Call::Atomic(requests.collect::<Result<_, _>>()?)
+                let requests = requests.collect::<Result<_, _>>();
+                Call::Atomic(requests.map_err(|it| it.in_params_of(&method))?)
             }
             "view" => Call::View(params.require("session")?),
             "sessions" => {

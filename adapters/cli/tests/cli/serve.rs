@@ -139,6 +139,8 @@ fn a_malformed_line_gets_its_error_and_changes_nothing() {
         (call("open", json!({"session": "c", "at": -1})), -32602),
         (call("stop", json!({"session": "c", "by": "cat"})), -32602),
         (call("atomic", json!({"commands": []})), -32602),
+        (call("atomic", json!({"commands": [7]})), -32602),
+        (call("atomic", json!({"commands": [{}]})), -32602),
         (
             bytes(
                 r#"{"jsonrpc":"2.0","id":1,"method":"open","params":{"session":"c","session":"d"}}"#,
