@@ -39,8 +39,8 @@ impl Failure {
         Self::new(PARSE_ERROR, "parse_error", message)
     }
 
-    pub fn line_too_long(limit: usize) -> Self {
-        Self::new(INVALID_REQUEST, "too_large", format!("a line holds at most {limit} bytes"))
+    pub fn too_long(what: &str, limit: usize) -> Self {
+        Self::new(INVALID_REQUEST, "too_large", format!("{what} holds at most {limit} bytes"))
     }
 
     pub fn too_large(problem: impl Display) -> Self {
@@ -58,6 +58,11 @@ impl Failure {
 
     pub fn invalid_params(method: &str, problem: impl Display) -> Self {
         Self::new(INVALID_PARAMS, "invalid_params", format!("`{method}`: {problem}"))
+    }
+
+    /// For a request inside another. The outer one is valid, so without an id it gets no reply.
+    pub fn in_params_of(self, method: &str) -> Self {
+        if self.is_invalid_request() { Self::invalid_params(method, self.message) } else { self }
     }
 
     pub fn is_invalid_request(&self) -> bool {

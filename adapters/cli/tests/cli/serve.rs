@@ -16,7 +16,7 @@ pub fn lines(requests: impl IntoIterator<Item = Value>) -> String {
     requests.into_iter().map(|it| format!("{it}\n")).collect()
 }
 
-fn parse(output: &str) -> Value {
+pub fn parse(output: &str) -> Value {
     output.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()).collect()
 }
 
@@ -139,6 +139,8 @@ fn a_malformed_line_gets_its_error_and_changes_nothing() {
         (call("open", json!({"session": "c", "at": -1})), -32602),
         (call("stop", json!({"session": "c", "by": "cat"})), -32602),
         (call("atomic", json!({"commands": []})), -32602),
+        (call("atomic", json!({"commands": [7]})), -32602),
+        (call("atomic", json!({"commands": [{}]})), -32602),
         (
             bytes(
                 r#"{"jsonrpc":"2.0","id":1,"method":"open","params":{"session":"c","session":"d"}}"#,
@@ -203,4 +205,17 @@ fn a_store_has_one_server_and_what_it_answered_survives_its_death() {
     user.call(SERVE).exits(1).warns("store");
     serve.crash();
     assert_eq!(exchange(&user, lines([view("c")]))[0]["result"]["session"], "c");
+}
+
+#[test]
+fn a_failure_to_keep_history_in_bounds_is_a_warning() {
+    let user = User::new();
+    exchange(&user, "");
+    // The next segment cannot be made.
+    std::fs::create_dir(user.path("store/spare.tmp")).unwrap();
+    let mut serve = user.start(&[SERVE, &["--keep-for=1h"]].concat());
+    serve.write(lines([open("c")]));
+    serve.says("ok");
+    serve.write(lines([view("c")]));
+    serve.finish().exits(0).warns("spare.tmp");
 }
