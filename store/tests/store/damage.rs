@@ -113,7 +113,8 @@ fn a_failed_sync_leaves_its_batch_in_doubt_and_poisons_the_engine() {
 fn a_segment_that_a_snapshot_covers_needs_its_header_and_its_length() {
     const NAME: &str = "0000000002.log";
     let (disk, twin) = (counted_to(200, small_files()), counted_to(200, small_files()));
-    let changes: [&dyn Fn(&mut Vec<u8>); 3] =
+    type Change<'a> = &'a dyn Fn(&mut Vec<u8>);
+    let changes: [Change; 3] =
         [&|it| it[20] ^= 1, &|it| it.truncate(100), &|it| it.clone_from(&twin.files()[NAME])];
     for change in changes {
         assert_eq!(refusal(&altered(&disk, |files| change(files.get_mut(NAME).unwrap()))).0, NAME);

@@ -102,7 +102,8 @@ fn compact_reports_and_keeps_a_tail_that_it_cuts_itself() {
 fn a_copy_that_fails_at_any_step_is_removed_and_one_that_is_killed_never_passes_for_whole() {
     let disk = counted_to(3000, without_snapshots());
     let small = counted_to(100, small_files());
-    let copiers: [(u64, &dyn Fn(&SimDisk) -> Result<(), Error>); 2] = [
+    type Copier<'a> = &'a dyn Fn(&SimDisk) -> Result<(), Error>;
+    let copiers: [(u64, Copier); 2] = [
         (3000, &|to| salvage(shared(&disk), shared(to), 0.into(), &mut drop).map(drop)),
         (100, &|to| backup(shared(&small), shared(to), &mut drop)),
     ];
