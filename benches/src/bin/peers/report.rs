@@ -1,0 +1,28 @@
+//! Words the results. The first contestant is lastword.
+
+use serde_json::Value;
+
+use crate::race::Standing;
+
+pub fn table(workload: &str, standings: &mut [Standing]) -> String {
+    let ours = standings.first_mut().map_or(f64::NAN, |it| it.rates.median());
+    let mut lines = vec![format!(
+        "{workload:<18}{:>11}{:>24}{:>11}{:>11}{:>11}",
+        "a second", "slowest to fastest", "median µs", "99th µs", "lastword ×"
+    )];
+    for Standing { name, rates, latencies } in standings {
+        let spread = format!("{:.0} to {:.0}", rates.quantile(0.0), rates.quantile(1.0));
+        let [median, tail] = [0.5, 0.99].map(|share| match latencies.quantile(share) {
+            none if none.is_nan() => String::new(),
+            micros => format!("{micros:.0}"),
+        });
+        let rate = rates.median();
+        let ratio = ours / rate;
+        lines.push(format!("  {name:<16}{rate:>11.0}{spread:>24}{median:>11}{tail:>11}{ratio:>11.2}"));
+    }
+    lines.join("\n") + "\n"
+}
+
+pub fn rates(standings: &mut [Standing]) -> Value {
+    standings.iter_mut().map(|it| (it.name, it.rates.median().round() as u64)).collect()
+}
