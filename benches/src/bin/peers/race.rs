@@ -93,9 +93,11 @@ pub fn enter<'a, S: Store + 'a>(
         let start = Barrier::new(lanes.len());
         let runs = thread::scope(|scope| {
             let (store, start) = (&store, &start);
-            let threads = Vec::from_iter(lanes.iter_mut().map(|lane| {
-                scope.spawn(move || lane.run(store, load.window, start, length))
-            }));
+            let threads = Vec::from_iter(
+                lanes
+                    .iter_mut()
+                    .map(|lane| scope.spawn(move || lane.run(store, load.window, start, length))),
+            );
             let joined = threads.into_iter().map(|it| it.join().map_err(|_| anyhow!("a panic"))?);
             joined.collect::<Result<Vec<_>>>()
         })?;
@@ -131,7 +133,8 @@ impl<S: Store> Lane<S> {
     }
 
     fn run(&mut self, store: &S, window: usize, start: &Barrier, length: Duration) -> Result<Run> {
-        let (mut in_flight, mut latencies) = (VecDeque::new(), Vec::with_capacity(self.ready.len()));
+        let (mut in_flight, mut latencies) =
+            (VecDeque::new(), Vec::with_capacity(self.ready.len()));
         start.wait();
         let began = Instant::now();
         let mut now = began;

@@ -76,7 +76,8 @@ fn write_table(folder: &Path, events: &[Event], encoding: &Encoding) -> Result<(
 
 fn read_table(folder: &Path, encoding: &Encoding) -> Result<State> {
     let (connection, mut state) = (connect(folder)?, State::default());
-    let mut statement = connection.prepare("SELECT session, at, body FROM events ORDER BY rowid")?;
+    let mut statement =
+        connection.prepare("SELECT session, at, body FROM events ORDER BY rowid")?;
     let (mut rows, mut session) = (statement.query([])?, None::<SessionId>);
     while let Some(row) = rows.next()? {
         let name = row.get_ref(0)?.as_str_or_null()?;

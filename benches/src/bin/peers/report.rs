@@ -18,7 +18,9 @@ pub fn table(workload: &str, standings: &mut [Standing]) -> String {
         });
         let rate = rates.median();
         let ratio = ours / rate;
-        lines.push(format!("  {name:<16}{rate:>11.0}{spread:>24}{median:>11}{tail:>11}{ratio:>11.2}"));
+        lines.push(format!(
+            "  {name:<16}{rate:>11.0}{spread:>24}{median:>11}{tail:>11}{ratio:>11.2}"
+        ));
     }
     lines.join("\n") + "\n"
 }

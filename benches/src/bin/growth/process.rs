@@ -1,0 +1,69 @@
+//! What Linux says of this process.
+
+use std::time::Duration;
+use std::{fs, thread};
+
+use anyhow::{Context, Result};
+use lastword::Host;
+use lastword_benches::workload::{CHATS, TURN, TURNS_TO_A_STOP, opening};
+use lastword_benches::{pipeline, scratch_folder};
+use lastword_core::limits::STOP_WINDOW;
+
+use crate::commands::Books;
+use crate::{Plan, Row};
+
+/// After this many, a chat's window of stops is full too.
+const FULL: u64 = STOP_WINDOW as u64 * TURNS_TO_A_STOP * TURN;
+
+fn field(status: &str, name: &str) -> Result<f64> {
+    let value = status.lines().find_map(|line| line.strip_prefix(name)?.split_whitespace().next());
+    Ok(value.with_context(|| format!("no {name} in /proc"))?.parse()?)
+}
+
+pub fn memory(plan: Plan) -> Result<Vec<Row>> {
+    let resident = || field(&fs::read_to_string("/proc/self/status")?, "RssAnon:");
+    // All are kept, so that none fits into the room that another has left.
+    let mut kept = Vec::new();
+    let mut each = |chats, steps, keyed: bool| -> Result<f64> {
+        let (chats, before) = (plan.size(chats), resident()?);
+        kept.push(Books::after(opening(chats, plan.size(steps)).zip(0u64..).map(|(it, n)| {
+            if keyed { it.key(format!("00000003-0000-4000-8000-{n:012x}")) } else { it }
+        }))?);
+        Ok((resident()? - before) / chats as f64)
+    };
+    let usual = each(CHATS, FULL, false)?;
+    let cases = [
+        ("A session's memory: 1,000 sessions, then 10,000", each(10 * CHATS, FULL, false)?),
+        ("A session's memory: 128 turns, then 1,280", each(CHATS, 10 * FULL, false)?),
+        ("A session's memory: no retry keys, then one on each command", each(CHATS, FULL, true)?),
+    ];
+    Ok(cases.map(|(what, large)| Row { what, unit: "KiB", figures: [usual, large] }).into())
+}
+
+pub fn wake_ups(plan: Plan) -> Result<Vec<Row>> {
+    let count = |chats| -> Result<f64> {
+        let folder = scratch_folder()?;
+        let host = Host::open(&folder)?;
+        pipeline(&host, opening(plan.size(chats), TURN))?;
+        // For its last snapshot to be written.
+        thread::sleep(Duration::from_millis(plan.size(2000)));
+        let before = switches_of_other_threads()?;
+        thread::sleep(Duration::from_millis(plan.size(10_000)));
+        Ok(switches_of_other_threads()? - before)
+    };
+    let what = "Wake-ups in 10 s at rest: 1,000 sessions, then 10,000";
+    Ok(vec![Row { what, unit: "", figures: [count(CHATS)?, count(10 * CHATS)?] }])
+}
+
+fn switches_of_other_threads() -> Result<f64> {
+    let mut sum = 0.0;
+    for task in fs::read_dir("/proc/self/task")? {
+        // A thread can end meanwhile.
+        if let Ok(status) = fs::read_to_string(task?.path().join("status"))
+            && field(&status, "Pid:")? != f64::from(std::process::id())
+        {
+            sum += field(&status, "voluntary_ctxt_switches:")?;
+        }
+    }
+    Ok(sum)
+}
