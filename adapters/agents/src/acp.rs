@@ -146,6 +146,10 @@ impl Acp {
         if reply.is_ok() && self.turns.awaits(id) {
             self.note_stored();
         }
+        // A request that outlives its turn would hold the queue and put off the wrap-up.
+        if self.turns.awaits(id) {
+            self.permissions.cancel(&mut self.out);
+        }
         self.turns.answered(&mut self.out, id, reply);
     }
 

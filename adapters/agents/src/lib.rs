@@ -15,6 +15,7 @@
 mod acp;
 mod claude;
 mod codex;
+mod json;
 pub mod mcp;
 mod out;
 mod rpc;
@@ -25,6 +26,7 @@ mod translator;
 pub use acp::Acp;
 pub use claude::Claude;
 pub use codex::Codex;
+pub use json::parse_line;
 pub use step::{Prompt, Question, Response, Step, ToolRequest};
 pub use trace::{Trace, TraceError};
 pub use translator::{Launch, Translator};

@@ -25,7 +25,7 @@ pub const SERVER: &str = "lastword";
 /// Listing and calling tools is the same in all of these. The newest is first.
 const VERSIONS: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
 
-/// Answers one message. A notification gets no reply.
+/// Answers one message, or `Null` for a line that is not JSON. A notification gets no reply.
 ///
 /// `call` gets the name of one of `tools` and its arguments, and returns words for the model.
 pub fn serve(
@@ -33,6 +33,10 @@ pub fn serve(
     tools: &[Value],
     call: impl FnOnce(&str, &Value) -> Result<String, String>,
 ) -> Option<Value> {
+    if message.is_null() {
+        let error = json!({"code": -32700, "message": "this is not JSON"});
+        return Some(json!({"jsonrpc": "2.0", "id": null, "error": error}));
+    }
     let (id, method, params) = (message.get("id")?, message.get("method")?, &message["params"]);
     let result = match method.as_str().unwrap_or_default() {
         "initialize" => {

@@ -7,7 +7,6 @@ use std::hash::Hash;
 use lastword_core::command::{AgentStarted, Evidence, HandOver, Open, SendAnswer, WaitEnd};
 use lastword_core::view::{SendView, TurnView};
 use lastword_core::*;
-use serde_json::Value;
 
 use crate::{Acp, Claude, Codex, Launch, Step, Translator};
 
@@ -102,7 +101,7 @@ impl Trace {
     }
 
     fn entry(&mut self, line: &str) -> Result<(), String> {
-        let entry: Value = serde_json::from_str(line)
+        let entry = crate::parse_line(line)
             .map_err(|error| format!("is not JSON (see column {})", error.column()))?;
         let millis = entry["t_ms"].as_f64().ok_or("has no number in `t_ms`")?;
         let now = (millis as u64).into();

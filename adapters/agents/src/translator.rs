@@ -25,7 +25,7 @@ pub trait Translator: Debug + Send {
 
     /// As [`Translator::heard_frame`], for a line that is not parsed yet.
     fn heard(&mut self, line: &str, now: Timestamp) -> Vec<Step> {
-        self.heard_frame(&serde_json::from_str(line).unwrap_or_default(), now)
+        self.heard_frame(&crate::parse_line(line).unwrap_or_default(), now)
     }
 
     /// The arguments that make the agent's program speak this protocol.

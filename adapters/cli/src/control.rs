@@ -10,7 +10,8 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
+use lastword::supervisor::is_from_an_agent;
 use lastword::{Answer, Command};
 use serde::de::DeserializeOwned;
 use serde_json::json;
@@ -60,7 +61,13 @@ impl Listener {
     pub fn serve(&self, carry_out: impl Fn(Command) -> Result<Answer>) {
         let clients = self.socket.incoming().take_while(|_| !self.closed.load(Ordering::Acquire));
         for mut client in clients.flatten() {
-            let reply = read(&client, REQUEST_TIMEOUT).and_then(&carry_out);
+            let reply = read(&client, REQUEST_TIMEOUT).and_then(|command| {
+                ensure!(
+                    !is_from_an_agent(&client),
+                    "an agent of this run cannot make a person's Stop"
+                );
+                carry_out(command)
+            });
             // A client that has left loses only its answer.
             let _ = writeln!(client, "{}", json!(reply.map_err(|error| error.to_string())));
         }

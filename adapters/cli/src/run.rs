@@ -18,7 +18,7 @@ use anyhow::{Context, Result, bail, ensure};
 use lastword::command::{DigestRead, Open, Resume, SendMessage};
 use lastword::limits::MAX_TEXT_BYTES;
 use lastword::supervisor::{Activity, Agent, Supervisor, Team};
-use lastword::{AgentState, By, Hold, Host, Request, SendId, SessionId, View};
+use lastword::{AgentState, By, Filing, Hold, Host, Request, SendId, SessionId, View};
 
 use crate::amounts::duration;
 use crate::{stores, terminal};
@@ -123,6 +123,7 @@ fn carry_out(
     })?;
     if arguments.replace {
         supervisor.replace(&session);
+        members(&host, &session).for_each(|worker| supervisor.replace(worker.session));
     }
     if arguments.session.is_none() && !arguments.json {
         terminal::warn(format_args!("this is session {session}"));
@@ -184,16 +185,8 @@ fn prepare(
             (_, None) => bail!("session {session:?} is a worker; add --worker"),
             (Some(own), _) => bail!("session {session:?} is a worker of {own:?}; use another name"),
         }
-        match view.agent.map(|agent| agent.state) {
-            Some(AgentState::Lost) if !arguments.replace => bail!(
-                "the last agent of session {session:?} ran on another machine or in another \
-                 container, and may still be running; reach it with the same --via, or add --replace"
-            ),
-            Some(AgentState::Orphaned) => {
-                bail!("the last agent of session {session:?} still runs, and cannot be ended")
-            }
-            _ => {}
-        }
+        require_agent_gone(&view, arguments)?;
+        members(host, session).try_for_each(|worker| require_agent_gone(&worker, arguments))?;
         if arguments.worker
             && !arguments.resume
             && matches!(view.hold, Some(Hold::Stopped | Hold::Closed))
@@ -207,11 +200,33 @@ fn prepare(
     let mut unit: Vec<Request> = script.iter().map(|script| Open::new(script).into()).collect();
     unit.push(open.into());
     if arguments.resume {
-        let workers = Team::workers(host, session).into_iter().map(|worker| worker.session);
+        let workers = members(host, session).map(|worker| worker.session);
         unit.extend(workers.chain([session.clone()]).map(|it| Resume::new(it).into()));
     }
     host.submit_all(unit).wait()?;
     Ok((host.view(session)?, script.map(|script| host.view(&script)).transpose()?))
+}
+
+/// The workers of its team that are not dismissed.
+fn members(host: &Host, session: &SessionId) -> impl Iterator<Item = View> {
+    Team::workers(host, session).into_iter().filter(|worker| worker.filing != Filing::Archived)
+}
+
+fn require_agent_gone(view: &View, arguments: &Arguments) -> Result<()> {
+    let whose = format!("the last agent of session {:?}", view.session);
+    match view.agent.as_ref().map(|agent| agent.state) {
+        Some(AgentState::Lost) if arguments.replace => Ok(()),
+        Some(AgentState::Lost) if arguments.cast.via.is_some() => bail!(
+            "{whose} may still be running: this --via gets no answer, or is not the one that it \
+             ran through; check the command, or add --replace"
+        ),
+        Some(AgentState::Lost) => bail!(
+            "{whose} ran on another machine or in another container, and may still be running; \
+             reach it with the same --via, or add --replace"
+        ),
+        Some(AgentState::Orphaned) => bail!("{whose} still runs, and cannot be ended"),
+        _ => Ok(()),
+    }
 }
 
 impl Run {

@@ -46,7 +46,7 @@ use crate::command::{Close, Evict, Quit, Stop};
 use crate::*;
 pub use agent::Agent;
 use mailboxes::{Mailboxes, Order};
-pub use relay::relay_tools;
+pub use relay::{is_from_an_agent, relay_tools};
 pub use remote::Remote;
 pub use settling::{end_orphans, identify, probe_local, relaunch, settle_remote};
 pub use team::Team;
@@ -90,8 +90,9 @@ struct Shared {
     agent_for: Box<AgentFor>,
     observer: Box<Observer>,
     mailboxes: Mailboxes,
-    /// Held from counting a team's workers until the new one is stored.
-    hiring: Mutex<()>,
+    /// Held while a stop is stored, and from checking an orchestrator's order until it is stored.
+    /// So no order overtakes a stop or the cap on workers.
+    ordering: Mutex<()>,
 }
 
 impl Shared {
@@ -138,9 +139,9 @@ impl Supervisor {
         let effects = host.effects()?;
         relaunch(host)?;
         relay::clear(host.path());
-        let (mailboxes, hiring) = Default::default();
+        let (mailboxes, ordering) = Default::default();
         let shared =
-            Arc::new(Shared { host: host.clone(), agent_for, observer, mailboxes, hiring });
+            Arc::new(Shared { host: host.clone(), agent_for, observer, mailboxes, ordering });
         let (watch, posting) = (effects.watch.clone(), shared.clone());
         let dispatch = move || {
             let is_led_by = |session: &SessionId, leader: &SessionId| {
@@ -227,8 +228,9 @@ impl Supervisor {
         session: &SessionId,
         descendants_too: bool,
     ) -> Result<Answer, Error> {
-        let host = &self.shared.host;
-        let result = host.call(stop);
+        let ordering = self.shared.ordering.lock();
+        let result = self.shared.host.call(stop);
+        drop(ordering);
         if result.as_ref().is_err_and(|error| error.reason().is_none()) {
             for running in self.shared.mailboxes.sessions() {
                 let is_below = || self.shared.lineage(&running).any(|id| id == *session);

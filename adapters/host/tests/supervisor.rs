@@ -90,3 +90,11 @@ fn an_agent_that_never_answers_is_given_up() {
     assert_eq!(view.sends[0].state, SendState::Refused);
     assert!(view.sends[0].detail.as_ref().unwrap().contains("does it speak echo?"), "{view:#?}");
 }
+
+#[test]
+fn a_translator_that_panics_fails_its_turn() {
+    // It answers the greeting, and then says something that is no string.
+    let agent = echo("sh").args(["-c", "head -n 1; read -r line; echo 1; sleep 600"]);
+    let (view, _) = converse(agent, &["one"]);
+    assert_eq!(view.turns[0].outcome, Outcome::Failed);
+}

@@ -3,8 +3,9 @@
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use lastword::supervisor::Team;
 use lastword::view::WaitView;
-use lastword::{Action, AgentState, News, View, WaitKind};
+use lastword::{AgentState, News, View, WaitKind};
 
 use super::Run;
 use super::stops::Stopper;
@@ -56,13 +57,11 @@ impl Finish {
 }
 
 pub fn has_more_to_come(run: &Run, views: &[View]) -> bool {
-    let is_woken =
-        |view: &View| view.effects.iter().any(|it| matches!(it.action, Action::Wake { .. }));
     // The real answer comes after them. Background shells are not awaited: they may be servers.
     let is_subagent = |it: &WaitView| matches!(it.kind, WaitKind::Subagent | WaitKind::Workflow);
     views.iter().any(|view| {
         view.busy
-            || run.is_team && is_woken(view)
+            || run.is_team && Team::has_news_due(view)
             || view.parent.is_none() && view.waits.iter().any(is_subagent)
     })
 }

@@ -62,6 +62,8 @@ pub struct Summary {
     turns: Vec<TurnView>,
     pub digest: Vec<EntryView>,
     workers: Vec<Worker>,
+    /// News of those workers that their leader has not heard.
+    unheard: Vec<EntryView>,
 }
 
 #[derive(Serialize)]
@@ -74,7 +76,12 @@ impl Summary {
     pub fn of(run: &Run, stopped: &Stopped, text: String, failure: Option<Error>) -> Result<Self> {
         let mut view = run.host.view(run.session())?;
         view.turns.retain(|turn| run.before.turns.iter().all(|earlier| earlier.turn != turn.turn));
-        let send = view.sends.iter().find(|send| send.send == run.send);
+        // A team's run is not over until its leader has heard the news.
+        let unheard = if run.is_team { std::mem::take(&mut view.digest) } else { Vec::new() };
+        let untold = view.sends.last().filter(|it| {
+            !unheard.is_empty() && matches!(it.state, SendState::Refused | SendState::InDoubt)
+        });
+        let send = untold.or(view.sends.iter().find(|send| send.send == run.send));
         let (state, last_turn) = (send.map(|send| send.state), view.turns.last());
         let (digest, earlier) = run.digest()?;
         let mut in_time =
@@ -83,8 +90,9 @@ impl Summary {
         let standing = in_time.rfind(stands);
         let report = standing.or(digest.iter().skip(earlier).rfind(|it| it.state.is_some()));
         let is_worker = run.script.is_some();
+        let last_outcome = last_turn.map(|it| it.outcome).filter(|_| untold.is_none());
 
-        let outcome = match (standing.and_then(|it| it.state), last_turn.map(|it| it.outcome)) {
+        let outcome = match (standing.and_then(|it| it.state), last_outcome) {
             (Some(ReportState::Done), _) => Ending::Done,
             (Some(ReportState::Blocked), _) => Ending::Blocked,
             (Some(ReportState::Question), _) => Ending::Question,
@@ -138,6 +146,7 @@ impl Summary {
             turns: view.turns,
             digest,
             workers: run.workers().into_iter().map(worker).collect(),
+            unheard,
         })
     }
 
@@ -158,6 +167,7 @@ impl Summary {
         for Worker { session, label } in &self.workers {
             writeln!(out, "{}: {}", one_line(session), or_dash(label.as_ref()))?;
         }
-        self.digest.iter().try_for_each(|entry| writeln!(out, "{}", terminal::entry(entry)))
+        let mut news = self.unheard.iter().chain(&self.digest);
+        news.try_for_each(|entry| writeln!(out, "{}", terminal::entry(entry)))
     }
 }

@@ -11,15 +11,16 @@ use crate::support::{Running, User, column, wait_for};
 
 /// `answer` replies to the next request. `tools` starts the MCP server that it was given.
 const PRELUDE: &str = r#"
-reply() { echo "{\"jsonrpc\":\"2.0\",\"id\":$(echo "$line" | sed -E 's/.*"id":("[^"]*"|[0-9]+).*/\1/'),\"result\":$1}"; }
+id() { printf %s "$line" | sed -E 's/.*"id":("[^"]*"|[0-9]+).*/\1/'; }
+reply() { echo "{\"jsonrpc\":\"2.0\",\"id\":$(id),\"result\":$1}"; }
 answer() { read -r line; reply "$1"; }
 tools() { "$(echo "$new" | sed -E 's/.*"command":"([^"]*)".*/\1/')" $(echo "$new" | sed -E 's/.*"args":\["([^"]*)","([^"]*)".*/\1 \2/'); }
 greet() { answer '{"protocolVersion":1}'; answer '{"sessionId":"s"}'; new=$line; }
 "#;
 const REPORT: &str = r#"{"id":1,"method":"tools/call","params":{"name":"report","arguments":{"state":"done","text":"Painted"}}}"#;
-const END: &str = r#"reply '{"stopReason":"end_turn"}'"#;
+pub const END: &str = r#"reply '{"stopReason":"end_turn"}'"#;
 
-fn run(user: &User, script: &str, arguments: &[&str]) -> Running {
+pub fn run(user: &User, script: &str, arguments: &[&str]) -> Running {
     let script = format!("{PRELUDE}{script}");
     let (before, after) = (["run", "--agent=acp", "--session=job"], ["--", "sh", "-c", &script]);
     user.start(&[&before, arguments, &after].concat())
@@ -60,6 +61,29 @@ fn another_version_is_refused_with_the_end_of_its_errors() {
     let ended =
         run(&user, script, &["Hi"]).finish().exits(1).warns("version").warns("Preview build.");
     assert_eq!(ended.err.matches("lastword:").count(), 1, "{ended:?}");
+    user.assert_no_process_is_left();
+}
+
+#[test]
+fn half_of_an_emoji_costs_neither_a_report_nor_a_turns_end() {
+    let report = REPORT.replace("Painted", r"Painted \ud83d");
+    let end = r#"printf '{"id":%s,"error":{"code":1,"message":"\\ud83d"}}\n' "$(id)""#;
+    let script = format!(
+        "greet; read -r line; printf '%s\\n' '{{' '{report}' | tools >reply; {end}; read -r line"
+    );
+    let user = User::new();
+    run(&user, &script, &["--worker", "Paint"])
+        .finish()
+        .says("> Painted \u{fffd}")
+        .says("Failed after");
+    assert!(fs::read_to_string(user.path("reply")).unwrap().contains("-32700"));
+}
+
+#[test]
+fn an_agent_that_closes_its_output_is_ended() {
+    let user = User::new();
+    let ended = run(&user, "greet; read -r line; exec sleep 600 >&-", &["Hi"]).finish();
+    ended.exits(3).warns("closed its output");
     user.assert_no_process_is_left();
 }
 

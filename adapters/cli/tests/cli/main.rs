@@ -15,6 +15,7 @@ mod stop;
 #[path = "../support/mod.rs"]
 mod support;
 mod team;
+mod team_failures;
 mod tour;
 mod trace;
 

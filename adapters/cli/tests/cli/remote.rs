@@ -124,4 +124,5 @@ fn a_machine_that_cannot_be_reached_gives_the_transports_words() {
     let user = user_with_relay();
     File::create(user.path("down")).unwrap();
     run(&user, &["Hello"]).finish().exits(1).warns("No route.");
+    run(&user, &["Hello"]).finish().exits(1).warns("this --via gets no answer");
 }

@@ -14,11 +14,11 @@ pub fn start(name: &str, task: &str) -> String {
     call("start_worker", json!({"name": name, "task": task}))
 }
 
-fn on(tool: &str, worker: &str) -> String {
+pub fn on(tool: &str, worker: &str) -> String {
     call(tool, json!({"worker": worker, "text": "report done Told"}))
 }
 
-fn script<const N: usize>(steps: [String; N]) -> String {
+pub fn script<const N: usize>(steps: [String; N]) -> String {
     steps.join("; ")
 }
 
@@ -161,51 +161,6 @@ fn when_time_is_up_the_workers_report_to_their_orchestrator() {
     let steps = start("a", "wrap-up report progress Half; think");
     let user = User::new();
     user.run("lead", &["--team", "--timeout=5", &steps]).finish().exits(124).says("> Half");
-}
-
-#[test]
-fn after_a_crash_the_orchestrator_hears_of_every_worker() {
-    let user = User::new();
-    let steps = script([start("a", "report done Painted"), start("b", "drone"), "think".into()]);
-    let run = user.run("lead", &["--team", &steps]);
-    user.at_work("lead/b");
-    user.view_when("lead", |view| view["digest"][0]["text"] == "Painted");
-    run.crash();
-    let again = user.run("lead", &["--team", "Go on"]).finish().exits(0);
-    again.says("> Painted").says("Worker b failed (cause: crash)");
-    user.assert_no_process_is_left();
-}
-
-#[test]
-fn news_that_never_opened_a_turn_is_told_later() {
-    let user = User::new();
-    let run = user.run("lead", &["--team", &start("a", "await go; report done Painted")]);
-    user.at_work("lead/a");
-    let lead = user.view_when("lead", |view| view["working"] == false);
-    let pid = lead["agent"]["process"]["pid"].as_u64().unwrap();
-    crate::support::signal(pid.try_into().unwrap(), Signal::STOP);
-    fs::write(user.path("go"), "").unwrap();
-    user.view_when("lead", |view| view["sends"][1]["state"] == "handed_over");
-    // Killed while it is frozen, so that it cannot take the message afterwards.
-    run.crash();
-    wait_for("the doubt", || (user.view("lead")["sends"][1]["state"] == "in_doubt").then_some(()));
-
-    let again = user.run("lead", &["--team", "Go on"]).finish().exits(0);
-    assert_eq!(again.out.matches("> Painted").count(), 1, "{again:?}");
-    assert!(!user.run("lead", &["--team", "Again"]).finish().exits(0).out.contains("Painted"));
-}
-
-#[test]
-fn a_worker_whose_agent_cannot_start_is_news_too() {
-    let user = User::new();
-    let steps = call("start_worker", json!({"name": "a", "task": "Hi", "agent": "broken"}));
-    let broken = "broken=acp sh -c 'echo No licence. >&2'";
-    let run =
-        user.run("lead", &["--team", "--worker-agent=scripted", "--worker-agent", broken, &steps]);
-    run.finish()
-        .exits(0)
-        .says("Worker a failed")
-        .says("> the agent exited (exit status: 0): No licence.");
 }
 
 #[test]

@@ -22,7 +22,7 @@ fn a_worker_that_reports_needs_no_wrap_up(agent: Agent) {
     let rig = Rig::new(agent, replies).untrusted();
     let summary = rig.run(TASK).finish().exits(7).json();
     assert!(rig.model.was_offered_the_report_tool());
-    assert!(rig.model.heard().contains("Your orchestrator has the report."));
+    assert!(rig.model.heard().contains("Your orchestrator has your report."));
     assert_eq!(column(&summary["turns"], "wrap_up"), [false]);
     assert_eq!(summary["report"]["text"], "There is no paint.");
     rig.user.assert_no_process_is_left();

@@ -6,6 +6,7 @@ mod listening;
 mod probing;
 mod waking;
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::mpsc::SyncSender;
 use std::time::Duration;
@@ -58,24 +59,31 @@ impl Keeper {
 
     pub fn run(mut self) {
         while let Some(orders) = self.inbox.take(self.is_idle()) {
-            orders.into_iter().for_each(|order| self.obey(order));
-            self.read_some();
-            self.serve_tool_socket();
-            if self.process.as_mut().is_some_and(Process::advance) {
-                self.bury();
+            // It calls the host's translator and observer.
+            if catch_unwind(AssertUnwindSafe(|| self.go_round(orders))).is_err() {
+                self.abandon();
             }
-            if self.process.as_ref().is_none_or(|process| process.exited_at.is_none()) {
-                self.catching_up.clear();
-            }
-            let failure = self.recorder.flush(&self.host);
-            self.complain(failure);
-            self.probe_again();
-            self.brief();
-            self.deliver();
             if !self.is_idle() {
                 self.sleep();
             }
         }
+    }
+
+    fn go_round(&mut self, orders: Vec<Order>) {
+        orders.into_iter().for_each(|order| self.obey(order));
+        self.read_some();
+        self.serve_tool_socket();
+        if self.process.as_mut().is_some_and(Process::advance) {
+            self.bury();
+        }
+        if self.process.as_ref().is_none_or(|process| process.exited_at.is_none()) {
+            self.catching_up.clear();
+        }
+        let failure = self.recorder.flush(&self.host);
+        self.complain(failure);
+        self.probe_again();
+        self.brief();
+        self.deliver();
     }
 
     fn is_idle(&self) -> bool {

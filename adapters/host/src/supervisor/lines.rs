@@ -5,6 +5,8 @@ use std::io::{self, Read, Write};
 
 /// A longer line reads as an empty one.
 const MAX_LINE_BYTES: usize = 64 << 20;
+/// A pipe that is this far behind is closed, since nobody reads it. Every waiting message fits.
+const MAX_UNWRITTEN_BYTES: usize = 4 * crate::limits::MAX_WAITING_BYTES;
 pub(super) const READ_BYTES: usize = 64 << 10;
 
 #[derive(Default)]
@@ -51,6 +53,7 @@ impl Outgoing {
 
     /// Writes as much as the pipe takes, and drops it if it fails.
     pub fn flush(&mut self, pipe: &mut Option<impl Write>) {
+        pipe.take_if(|_| self.0.len() > MAX_UNWRITTEN_BYTES);
         while let Some(open) = pipe.as_mut().filter(|_| !self.is_empty()) {
             match open.write(self.0.as_slices().0) {
                 Ok(count) => drop(self.0.drain(..count)),
@@ -74,4 +77,23 @@ pub(super) fn read<'b>(pipe: &mut Option<impl Read>, buffer: &'b mut [u8]) -> &'
 
 fn is_transient(error: &io::Error) -> bool {
     matches!(error.kind(), io::ErrorKind::WouldBlock | io::ErrorKind::Interrupted)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::os::unix::net::UnixStream;
+
+    use super::*;
+
+    #[test]
+    fn a_pipe_that_nobody_reads_is_closed_at_the_limit() {
+        let (ours, _theirs) = UnixStream::pair().unwrap();
+        ours.set_nonblocking(true).unwrap();
+        let (mut pipe, mut unwritten) = (Some(ours), Outgoing(vec![0; MAX_UNWRITTEN_BYTES].into()));
+        unwritten.flush(&mut pipe);
+        assert!(pipe.is_some() && !unwritten.is_empty());
+        unwritten = Outgoing(vec![0; MAX_UNWRITTEN_BYTES + 1].into());
+        unwritten.flush(&mut pipe);
+        assert!(pipe.is_none() && unwritten.is_empty());
+    }
 }

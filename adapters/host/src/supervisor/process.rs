@@ -16,10 +16,12 @@ use super::recording::Traffic;
 use super::relay::ToolSocket;
 use super::role::Role;
 use crate::agents::{Launch, Translator};
-use crate::{AgentNumber, Host, Timestamp, View, WaitId};
+use crate::{AgentNumber, Host, SendId, Timestamp, View, WaitId};
 
 /// The end of its output usually tells of its exit, but a grandchild can hold the pipe open.
 const EXIT_POLL: Duration = Duration::from_millis(250);
+/// How long an agent whose output has ended may take to exit.
+const EXIT_GRACE: Duration = Duration::from_secs(5);
 
 pub(super) struct Process {
     pub number: AgentNumber,
@@ -36,7 +38,10 @@ pub(super) struct Process {
     pub asked_to_end: bool,
     /// It is being ended so that it opens no turn of its own after a person's Stop.
     pub silenced: bool,
+    /// The latest that it was handed, until its turn shows whether it was heard.
+    pub briefing: Option<SendId>,
     pub exited_at: Option<Timestamp>,
+    output_ended_at: Option<Instant>,
     child: Child,
     ending: Option<Ending>,
 }
@@ -89,7 +94,9 @@ impl Process {
             stops_before: view.stops.last().map_or(0, |stop| stop.number),
             asked_to_end: false,
             silenced: false,
+            briefing: None,
             exited_at: None,
+            output_ended_at: None,
             child,
             ending: None,
         })
@@ -150,6 +157,12 @@ impl Process {
                 format!("the agent did not answer in {limit:?}; does it speak {protocol}?");
             self.give_up(StartUp::Unusable(problem));
         }
+        if self.pipes.output_has_ended()
+            && self.output_ended_at.get_or_insert_with(Instant::now).elapsed() > EXIT_GRACE
+            && !self.is_ending()
+        {
+            self.give_up(StartUp::Unusable("the agent closed its output".into()));
+        }
         let Some(ending) = &mut self.ending else { return false };
         if ending.grace_is_over() && self.exited_at.is_none() {
             // Even if the system's list of processes cannot be read.
@@ -168,10 +181,11 @@ impl Process {
 }
 
 impl Drop for Process {
-    /// Only a panic in the host's observer drops a process that still runs.
+    /// Only a panic in the host's own code drops a process that still runs.
     fn drop(&mut self) {
         if self.exited_at.is_none() {
             self.identity.end();
         }
+        let _ = self.child.try_wait();
     }
 }

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::time::Instant;
 
 use parking_lot::Mutex;
-use serde_json::{Value, json};
+use serde_json::json;
 
 pub(super) enum Traffic<'a> {
     ToAgent(&'a str),
@@ -25,7 +25,7 @@ impl Recording {
 
     /// Each line is written at once, so that a crash leaves all that came before it.
     pub fn add(&self, traffic: Traffic) -> io::Result<()> {
-        let line = |dir, line| match serde_json::from_str::<Value>(line) {
+        let line = |dir, line| match crate::agents::parse_line(line) {
             Ok(frame) => json!({"dir": dir, "frame": frame}),
             Err(_) => json!({"dir": dir, "raw": line.trim_end()}),
         };

@@ -16,6 +16,7 @@ use serde_json::Value;
 use super::family::random;
 use super::lines::{Incoming, Outgoing, READ_BYTES, read};
 use super::table;
+use crate::agents::parse_line;
 
 const FOLDER: &str = "tools";
 /// An agent may start a server for each of its subagents.
@@ -35,6 +36,12 @@ pub fn relay_tools(
         let _ = requests.shutdown(Shutdown::Write);
     })?;
     pass_on(&mut replies, &mut output)
+}
+
+/// Whether the other end of this socket is a process that this one started, or a descendant of it.
+/// If so, what it asks is an agent's doing and not a person's. Only Linux tells: elsewhere, false.
+pub fn is_from_an_agent(stream: &UnixStream) -> bool {
+    table::peer_descends_from(stream, std::process::id()).unwrap_or(false)
 }
 
 /// Unlike `io::copy`, this keeps nothing back in a buffer.
@@ -93,7 +100,7 @@ impl ToolSocket {
         self.connections.retain(|it| it.stream.is_some());
         if let Ok((stream, _)) = self.listener.accept()
             && self.connections.len() < MAX_CONNECTIONS
-            && table::peer_descends_from(&stream, agent)
+            && table::peer_descends_from(&stream, agent).unwrap_or(true)
             && stream.set_nonblocking(true).is_ok()
         {
             let (requests, replies) = Default::default();
@@ -105,8 +112,8 @@ impl ToolSocket {
             // One that reads no replies is not read either, so they cannot pile up.
             if it.replies.is_empty() {
                 let lines = it.requests.add(read(&mut it.stream, &mut [0; READ_BYTES]));
-                let parse = |line: &String| Some((place, serde_json::from_str(line).ok()?));
-                messages.extend(lines.iter().filter_map(parse));
+                let parse = |line: &String| (place, parse_line(line).unwrap_or_default());
+                messages.extend(lines.iter().filter(|line| !line.trim().is_empty()).map(parse));
             }
         }
         messages

@@ -63,11 +63,11 @@ mod from_proc {
     }
 
     /// Descent, unlike a secret in the environment, cannot be copied by another agent of this user.
-    pub fn peer_descends_from(stream: &UnixStream, ancestor: u32) -> bool {
+    pub fn peer_descends_from(stream: &UnixStream, ancestor: u32) -> Option<bool> {
         let peer = rustix::net::sockopt::socket_peercred(stream).ok();
         let pid = peer.and_then(|peer| peer.pid.as_raw_nonzero().get().try_into().ok());
         let parent = |&pid: &u32| Some(one(pid).ok()??.parent);
-        std::iter::successors(pid, parent).any(|pid| pid == ancestor)
+        Some(std::iter::successors(pid, parent).any(|pid| pid == ancestor))
     }
 
     /// Every process, and whether its environment has this variable.
@@ -103,8 +103,8 @@ mod from_ps {
 
     /// There is no portable way to ask, so the socket's permissions alone decide who connects.
     #[cfg(not(target_os = "linux"))]
-    pub fn peer_descends_from(_stream: &UnixStream, _ancestor: u32) -> bool {
-        true
+    pub fn peer_descends_from(_stream: &UnixStream, _ancestor: u32) -> Option<bool> {
+        None
     }
 
     pub fn one(pid: u32) -> io::Result<Option<Process>> {

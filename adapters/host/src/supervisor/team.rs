@@ -64,6 +64,12 @@ impl Team {
         workers
     }
 
+    /// Whether this orchestrator has news that its supervisor has yet to send it. News that could
+    /// not be told stays in its digest, and is not due again until something else happens.
+    pub fn has_news_due(orchestrator: &View) -> bool {
+        briefing::is_due(orchestrator)
+    }
+
     pub(super) fn agent_named(&self, name: &str) -> Option<&Agent> {
         self.agents.iter().find(|(it, _)| it == name).map(|(_, agent)| agent)
     }

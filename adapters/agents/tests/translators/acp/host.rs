@@ -104,6 +104,14 @@ fn a_late_interrupt_does_not_cancel_the_next_turn() {
 }
 
 #[test]
+fn a_request_for_permission_ends_with_its_turn() {
+    let (mut acp, id) = working_with(launch(), loads());
+    let prompt = prompt(hear(&mut acp, asks(json!({})))).unwrap();
+    let steps = hear(&mut acp, error(id, 1001, "The agent has gone."));
+    assert!(steps.contains(&Step::PromptWithdrawn(prompt.id)));
+}
+
+#[test]
 fn only_allow_grants_a_permission_and_only_once() {
     for (response, expected) in
         [(Response::Allow, "allow once"), (Response::Answers(vec![]), "reject once")]

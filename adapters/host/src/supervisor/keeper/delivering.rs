@@ -7,6 +7,7 @@ use crate::supervisor::notes::{Conversation, Note};
 use crate::supervisor::process::Process;
 use crate::supervisor::recorder::may_pass;
 use crate::supervisor::role::Role;
+use crate::supervisor::team::briefing;
 use crate::*;
 
 impl Keeper {
@@ -51,15 +52,15 @@ impl Keeper {
         notice: Option<Notice>,
     ) -> Result<(), Error> {
         self.host.call(HandOver::new(&self.session, &send))?;
+        if briefing::cursor_of(&send).is_some() {
+            self.process.iter_mut().for_each(|it| it.briefing = Some(send.clone()));
+        }
         self.translate(|translator| {
             if notice.is_none() {
                 translator.allow_background_work();
             }
             translator.deliver(send, text.as_deref().unwrap_or_default())
         });
-        if notice.is_none() {
-            self.queue_missed_news();
-        }
         Ok(())
     }
 

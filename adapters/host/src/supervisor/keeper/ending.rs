@@ -6,7 +6,7 @@ use crate::supervisor::mailboxes::Order;
 use crate::supervisor::notes::{Conversation, Note};
 use crate::supervisor::process::{Process, StartUp};
 use crate::supervisor::settling::timer_ended;
-use crate::supervisor::{Activity, remote};
+use crate::supervisor::{Activity, probe_local, remote};
 use crate::*;
 
 impl Keeper {
@@ -76,6 +76,22 @@ impl Keeper {
         }
         self.record(timer_ended(&self.session));
         self.record(proof);
+    }
+
+    /// After a panic: ends the agent and says so, without calling the host's code again.
+    pub(super) fn abandon(&mut self) {
+        (self.process, self.woken, self.probing) = (None, false, None);
+        self.deliveries.clear();
+        let refusal = StartFailed::new(&self.session).detail("the host's own code panicked");
+        let proof = self.view().and_then(|view| view.agent).map(|agent| {
+            let (session, number) = (self.session.clone(), agent.number);
+            let found =
+                probe_local(&UnsettledAgent { session, agent: number, process: agent.process });
+            Evidence::new(&self.session, number, found).into()
+        });
+        for fact in [refusal.into()].into_iter().chain(proof) {
+            self.recorder.record(&self.host, fact);
+        }
     }
 
     fn explain(&mut self, process: &Process, status: &str) -> String {

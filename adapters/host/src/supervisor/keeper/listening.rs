@@ -5,12 +5,12 @@ use std::time::{Instant, SystemTime};
 use serde_json::Value;
 
 use super::Keeper;
-use crate::Command;
 use crate::agents::{Step, Translator};
 use crate::supervisor::notes::{Conversation, Note};
 use crate::supervisor::process::StartUp;
 use crate::supervisor::recording::Traffic;
 use crate::supervisor::{Activity, CATCH_UP};
+use crate::{Command, End};
 
 impl Keeper {
     /// Says whether there was anything to read.
@@ -64,7 +64,10 @@ impl Keeper {
         }
     }
 
-    fn serve(&self, message: &Value) -> Option<Value> {
+    fn serve(&mut self, message: &Value) -> Option<Value> {
+        if message["method"] == "tools/call" {
+            self.settle_briefing(true);
+        }
         self.process.as_ref()?.role.serve(&self.shared, &self.session, message)
     }
 
@@ -75,6 +78,13 @@ impl Keeper {
             Step::Submit(Command::TurnStart(turn)) if process.silenced && turn.sends.is_empty() => {
             }
             Step::Submit(command) => {
+                if let Command::TurnEnd(it) = &command {
+                    // First, or the unread news would count as a wait, and put off its wrap-up.
+                    self.settle_briefing(matches!(
+                        it.end,
+                        End::Completed | End::MaxTurns | End::Cancelled
+                    ));
+                }
                 let may_end_work = matches!(command, Command::TurnEnd(_) | Command::SendAnswer(_));
                 self.record(command);
                 if may_end_work {

@@ -5,7 +5,7 @@ use crate::command::{DigestRead, Withdraw};
 use crate::supervisor::Activity;
 use crate::supervisor::recorder::may_pass;
 use crate::supervisor::role::Role;
-use crate::supervisor::team::briefing::{Briefing, missed};
+use crate::supervisor::team::briefing::{self, Briefing};
 use crate::*;
 
 impl Keeper {
@@ -29,21 +29,22 @@ impl Keeper {
             self.woken = false;
             return;
         };
-        if !view.working && !has(&view, |it| matches!(it, Action::Deliver { .. })) {
-            let failure = self.send_digest(&view).err();
-            self.woken = failure.as_ref().is_some_and(may_pass);
-            self.complain(failure.filter(|_| !self.woken));
+        let is_at_rest = !view.working && !has(&view, |it| matches!(it, Action::Deliver { .. }));
+        if is_at_rest && briefing::is_due(&view) {
+            let failure = self.send_digest(&view).err().filter(|error| !may_pass(error));
+            self.woken = failure.is_none();
+            self.complain(failure);
         }
     }
 
     fn send_digest(&self, view: &View) -> Result<(), Error> {
-        let briefing = Briefing::of(view, missed(view));
-        let read = briefing.cursor.map(|cursor| DigestRead::new(&self.session, cursor).into());
+        let Some(message) = Briefing::of(&self.host, view).and_then(|it| it.message(view)) else {
+            return Ok(());
+        };
         // Queued, it stays behind a person's Stop that comes at this moment. But the hold `failed`,
         // which lets a wake through, would keep it back too.
-        let message = briefing.message(view).queue(view.hold != Some(Hold::Failed));
-        let (send, queued) = (message.send.clone(), message.queue);
-        self.host.submit_all([message.into()].into_iter().chain(read)).wait()?;
+        let (send, queued) = (message.send.clone(), view.hold != Some(Hold::Failed));
+        self.host.call(message.queue(queued))?;
         if !queued && self.host.view(&self.session)?.hold == Some(Hold::Stopped) {
             // This is refused if the Stop came after the message, and has ended it.
             let _ = self.host.call(Withdraw::new(&self.session, send));
@@ -51,15 +52,16 @@ impl Keeper {
         Ok(())
     }
 
-    /// Once the orchestrator works again, it gets the news that a crash or a stop kept from it.
-    pub(super) fn queue_missed_news(&mut self) {
-        if self.process.as_ref().is_some_and(|process| process.role.seat.is_some())
-            && let Some(view) = self.view()
-            && let Some(text) = missed(&view)
-        {
-            self.record(
-                Briefing { text: text.to_string(), cursor: None }.message(&view).queue(true),
-            );
+    /// The agent has ended a turn, or calls a tool. Only this shows that it has heard a briefing in
+    /// that turn: some agents' turns begin as soon as the message is written.
+    pub(super) fn settle_briefing(&mut self, was_heard: bool) {
+        let Some(send) = self.process.as_ref().and_then(|it| it.briefing.clone()) else { return };
+        let sends = self.view().map(|view| view.sends).unwrap_or_default();
+        if sends.iter().any(|it| it.send == send && it.state == SendState::Delivered) {
+            self.process.iter_mut().for_each(|it| it.briefing = None);
+            if let Some(cursor) = briefing::cursor_of(&send).filter(|_| was_heard) {
+                self.record(DigestRead::new(&self.session, cursor));
+            }
         }
     }
 }

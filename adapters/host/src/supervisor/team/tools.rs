@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
+use parking_lot::MutexGuard;
 use serde_json::{Value, json};
 
 use super::briefing::Briefing;
 use super::{Seat, Team, short_name};
 use crate::agents::mcp::tool;
-use crate::command::{Clear, DigestRead, Mark, Open, SendMessage, Stop};
+use crate::command::{Clear, DigestRead, Mark, Open, SendMessage, Stop, Withdraw};
 use crate::supervisor::Shared;
 use crate::supervisor::family::random;
 use crate::supervisor::mailboxes::{self, Order};
@@ -105,7 +106,7 @@ impl Call<'_> {
             return Err(format!("`agent` must be one of: {}", agents.join(", ")).into());
         };
 
-        let _counting = self.shared.hiring.lock();
+        let _ordering = self.may_give_work()?;
         let worker = SessionId::from(format!("{}/{name}", self.caller));
         if self.host.view(&worker).is_ok() {
             Err(format!("the name {name} is taken; choose another, or use send_to_worker"))?;
@@ -120,8 +121,21 @@ impl Call<'_> {
         Ok(format!("Started {name}. You will get a message when it reports or stops."))
     }
 
+    /// A call can be on its way when its turn is stopped, and the new work would escape the stop.
+    fn may_give_work(&self) -> Done<MutexGuard<'_, ()>> {
+        let ordering = self.shared.ordering.lock();
+        let view = self.host.view(self.caller)?;
+        let running = view.turns.last().filter(|turn| turn.outcome == Outcome::Running);
+        let is_claimed = running
+            .is_some_and(|turn| view.stops.iter().any(|it| it.turn.as_ref() == Some(&turn.turn)));
+        if is_claimed || matches!(view.hold, Some(Hold::Stopped | Hold::Closed)) {
+            Err("you have been stopped; give out no more work")?;
+        }
+        Ok(ordering)
+    }
+
     fn send(&self) -> Done {
-        let worker = self.worker()?;
+        let (worker, _ordering) = (self.worker()?, self.may_give_work()?);
         Ok(match self.host.call(message(&worker.session, self.text("text")?))? {
             Answer::Queued => {
                 "A person stopped this worker. Your message waits until they resume it."
@@ -138,6 +152,7 @@ impl Call<'_> {
             mailboxes::post(self.shared, &view.session, Order::EndBackgroundWork);
         }
         let stop = Stop::new(&worker.session, By::Orchestrator).caller(self.caller).all(true);
+        let _ordering = self.shared.ordering.lock();
         Ok(match self.host.call(stop)? {
             Answer::Recorded => "Stopped. You will get a message on how far it got.",
             Answer::Already => "It is being stopped already.",
@@ -153,20 +168,23 @@ impl Call<'_> {
         if leaving.iter().any(|it| it.busy) {
             Err("it is still at work; stop it, and wait for its report")?;
         }
-        let dismiss = |it: &View| -> [Request; 2] {
-            [Clear::new(&it.session).into(), Mark::new(&it.session, Filing::Archived).into()]
-        };
-        self.host.submit_all(leaving.iter().flat_map(dismiss)).wait()?;
+        let mut unit = Vec::<Request>::new();
+        for View { session, sends, .. } in &leaving {
+            unit.extend([Clear::new(session).into(), Mark::new(session, Filing::Archived).into()]);
+            // Or they would run, with nobody told, once its hold is lifted.
+            let queued = sends.iter().filter(|it| it.state == SendState::Queued);
+            unit.extend(queued.map(|it| Withdraw::new(session, &it.send).into()));
+        }
+        self.host.submit_all(unit).wait()?;
         Ok("Dismissed.".into())
     }
 
     fn read_digest(&self) -> Done {
         let mut workers = Team::workers(self.host, self.caller);
         workers.retain(|it| it.parent.as_ref() == Some(self.caller) && !is_dismissed(it));
-        let briefing = Briefing::of(&self.host.view(self.caller)?, None);
-        let mut text = match briefing.cursor {
-            Some(cursor) => {
-                self.host.call(DigestRead::new(self.caller, cursor)).map(|_| briefing.text)?
+        let mut text = match Briefing::of(self.host, &self.host.view(self.caller)?) {
+            Some(Briefing { text, cursor }) => {
+                self.host.call(DigestRead::new(self.caller, cursor)).map(|_| text)?
             }
             None => "There is no news.\n".into(),
         };
