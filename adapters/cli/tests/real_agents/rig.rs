@@ -93,5 +93,9 @@ fn assert_only_loopback_is_up() {
     let ip = Command::new("ip").args(["-json", "link", "show", "up"]).output().expect("needs `ip`");
     let links: Vec<Value> = serde_json::from_slice(&ip.stdout).unwrap();
     let names: Vec<_> = links.iter().filter_map(|link| link["ifname"].as_str()).collect();
-    assert_eq!(names, ["lo"], "a real agent runs only where loopback alone is up; see .ci/run");
+    assert_eq!(
+        names,
+        ["lo"],
+        "a real agent runs only where loopback alone is up; use .ci/isolated"
+    );
 }

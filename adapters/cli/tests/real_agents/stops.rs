@@ -48,7 +48,8 @@ fn while_streaming_and_the_conversation_goes_on(agent: Agent) {
 
     rig.run(&["Make it blue."]).finish().exits(0).says("Blue it is.");
     let heard = rig.model.heard();
-    assert!(heard.contains("Paint the fence.") && heard.contains("Make it blue."), "{heard}");
+    assert!(heard.contains("Make it blue."), "{heard}");
+    assert_eq!(heard.contains("Paint the fence."), agent != Agent::Gemini, "{heard}");
     assert_eq!(rig.outcomes(), ["interrupted", "completed"]);
 }
 

@@ -24,7 +24,8 @@ fn a_worker_that_its_orchestrator_stops_says_how_far_it_got(agent: Agent) {
         Once(rig.user.path("pid"), stop.into()),
         Say("I see."),
     ]);
-    rig.run(&["--team", "Have the fence painted."]).finish().exits(0);
+    let workers = format!("--worker-agent={}", agent.as_worker());
+    rig.run(&["--team", &workers, "Have the fence painted."]).finish().exits(0);
 
     let turns = &rig.user.view("chat/fence")["turns"];
     assert_has(&turns[0], json!({"outcome": "interrupted", "by": "orchestrator"}));

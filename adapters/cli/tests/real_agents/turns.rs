@@ -72,8 +72,9 @@ fn a_missing_login_gives_one_message(agent: Agent) {
 
 fn a_bad_argument_for_the_agent_gives_one_message(agent: Agent) {
     let rig = Rig::new(agent, [Say("Hello.")]);
-    let ended =
-        rig.run(&["Hello.", "--", "--no-such-flag"]).finish().exits(1).warns("no-such-flag");
+    // Gemini ends with its whole help.
+    let last_words = if agent == Agent::Gemini { "--help" } else { "no-such-flag" };
+    let ended = rig.run(&["Hello.", "--", "--no-such-flag"]).finish().exits(1).warns(last_words);
     assert_eq!((ended.err.matches("lastword: ").count(), &*ended.out), (1, ""), "{ended:?}");
     assert_has(&rig.user.view("chat")["agent"], json!({"number": 1, "state": "gone"}));
 }

@@ -27,8 +27,8 @@ fn a_worker_that_only_waits_for_a_command_reports_when_the_time_is_up() {
 #[test]
 #[ignore = "needs real agents"]
 fn the_turn_that_a_goal_opens_is_not_cut_off() {
-    let set = Use("create_goal", json!({"objective": "A blue fence."}));
-    let reached = Use("update_goal", json!({"status": "complete"}));
+    let set = Use("goals.create_goal", json!({"objective": "A blue fence."}));
+    let reached = Use("goals.update_goal", json!({"status": "complete"}));
     let rig = Rig::new(Codex, [set, Say("Started."), reached, Say("It is blue.")]);
     rig.run(&["Paint the fence."]).finish().exits(0).says("It is blue.");
     assert_eq!(rig.outcomes(), ["completed", "completed"]);

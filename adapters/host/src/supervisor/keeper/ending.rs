@@ -55,11 +55,21 @@ impl Keeper {
         }
         self.tell(Activity::Active(false));
         if !process.asked_to_end {
+            let had_conversation = self.view().is_some_and(|it| Conversation::of(&it).is_some());
             let problem = self.explain(&process, &status);
             let waits = |it: &Effect| matches!(it.action, Action::Deliver { .. });
             let refuses = process.start_up != StartUp::Ready
                 && self.view().is_some_and(|view| view.effects.iter().any(waits));
+            // Gemini drops a cancelled turn, and then a conversation that has no other.
+            let lost_nothing = |view: View| {
+                Conversation::of(&view).is_none()
+                    && view.turns.iter().all(|turn| turn.outcome == Outcome::Interrupted)
+            };
             match refuses {
+                true if had_conversation && self.view().is_some_and(lost_nothing) => {
+                    let news = "the agent kept nothing of the stopped turn; this begins a new conversation";
+                    self.tell(Activity::Trouble(news.into()));
+                }
                 true => self.record(StartFailed::new(&self.session).detail(problem)),
                 false => self.tell(Activity::Trouble(problem)),
             }
