@@ -6,7 +6,7 @@ use crate::supervisor::mailboxes::Order;
 use crate::supervisor::notes::{Conversation, Note};
 use crate::supervisor::process::{Process, StartUp};
 use crate::supervisor::settling::timer_ended;
-use crate::supervisor::{Activity, remote};
+use crate::supervisor::{Activity, probe_local, remote};
 use crate::*;
 
 impl Keeper {
@@ -55,11 +55,21 @@ impl Keeper {
         }
         self.tell(Activity::Active(false));
         if !process.asked_to_end {
+            let had_conversation = self.view().is_some_and(|it| Conversation::of(&it).is_some());
             let problem = self.explain(&process, &status);
             let waits = |it: &Effect| matches!(it.action, Action::Deliver { .. });
             let refuses = process.start_up != StartUp::Ready
                 && self.view().is_some_and(|view| view.effects.iter().any(waits));
+            // Gemini drops a cancelled turn, and then a conversation that has no other.
+            let lost_nothing = |view: View| {
+                Conversation::of(&view).is_none()
+                    && view.turns.iter().all(|turn| turn.outcome == Outcome::Interrupted)
+            };
             match refuses {
+                true if had_conversation && self.view().is_some_and(lost_nothing) => {
+                    let news = "the agent kept nothing of the stopped turn; this begins a new conversation";
+                    self.tell(Activity::Trouble(news.into()));
+                }
                 true => self.record(StartFailed::new(&self.session).detail(problem)),
                 false => self.tell(Activity::Trouble(problem)),
             }
@@ -76,6 +86,22 @@ impl Keeper {
         }
         self.record(timer_ended(&self.session));
         self.record(proof);
+    }
+
+    /// After a panic: ends the agent and says so, without calling the host's code again.
+    pub(super) fn abandon(&mut self) {
+        (self.process, self.woken, self.probing) = (None, false, None);
+        self.deliveries.clear();
+        let refusal = StartFailed::new(&self.session).detail("the host's own code panicked");
+        let proof = self.view().and_then(|view| view.agent).map(|agent| {
+            let (session, number) = (self.session.clone(), agent.number);
+            let found =
+                probe_local(&UnsettledAgent { session, agent: number, process: agent.process });
+            Evidence::new(&self.session, number, found).into()
+        });
+        for fact in [refusal.into()].into_iter().chain(proof) {
+            self.recorder.record(&self.host, fact);
+        }
     }
 
     fn explain(&mut self, process: &Process, status: &str) -> String {
