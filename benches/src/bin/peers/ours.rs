@@ -40,7 +40,7 @@ impl Store for Lastword {
     }
 
     fn wait(&self, ticket: Self::Ticket) -> Result<()> {
-        ensure!(ticket.wait()? == Answer::Ok, "a command did nothing");
+        ensure!(matches!(ticket.wait()?, Answer::Ok | Answer::Recorded), "a command did nothing");
         Ok(())
     }
 }
@@ -86,7 +86,8 @@ impl Store for Serve {
         }
         line.clear();
         replies.read_line(line)?;
-        ensure!(line.contains(r#""answer":"ok""#), "a command did nothing: {line}");
+        let was_taken = line.ends_with("\"ok\"}}\n") || line.ends_with("\"recorded\"}}\n");
+        ensure!(was_taken, "a command did nothing: {line}");
         Ok(())
     }
 }
