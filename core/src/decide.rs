@@ -1,7 +1,7 @@
 //! Hands each command to its rule, and applies what holds for all of them.
 
 use crate::command::Bounded;
-use crate::draft::{Draft, Scope};
+use crate::draft::{Draft, Drafted, Scope};
 use crate::event::{Fact, UsedKey};
 use crate::reply::Reply;
 use crate::rules::{agents, deadlines, digest, queue, sessions, stops, turns, waits, wrap_up};
@@ -15,6 +15,16 @@ pub struct Decision {
     pub answers: Vec<Answer>,
     /// To be stored all or none, then passed to [`evolve`].
     pub events: Vec<Event>,
+    drafted: Drafted,
+}
+
+impl Decision {
+    /// Does what passing each event to [`evolve`] would, but faster: deciding has folded them
+    /// already. The state must be the one that was decided on, unchanged.
+    pub fn apply(self, state: &mut State) -> Vec<Answer> {
+        self.drafted.apply(state);
+        self.answers
+    }
 }
 
 /// Decides some commands as one unit: each sees what those before it did, and if one is refused,
@@ -35,7 +45,8 @@ pub fn decide(
             None => carry_out(&mut draft, &request.command)?,
         });
     }
-    Ok(Decision { answers, events: draft.events })
+    let (events, drafted) = draft.finish();
+    Ok(Decision { answers, events, drafted })
 }
 
 /// Returns the key to remember the command by. No limit refuses a stop or a turn's end: an overlong
@@ -62,11 +73,11 @@ fn once(draft: &mut Draft, command: &Command, key: &Key) -> Reply {
         _ => (command.method().into(), command.session()),
     };
     let remembered = match keeper {
-        Some(id) => draft.peek(id).map(|session| &*session.keys),
+        Some(id) => draft.peek(id).map(|session| &session.keys),
         None => Some(&draft.shared.keys),
     };
-    let mut remembered = remembered.into_iter().flatten();
-    if let Some(first) = remembered.find(|used| used.key == *key && used.scope == scope) {
+    let is_same = |used: &&UsedKey| used.key == *key && used.scope == scope;
+    if let Some(first) = remembered.and_then(|keys| keys.iter().find(is_same)) {
         return Ok(first.answer);
     }
 

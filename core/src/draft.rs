@@ -4,7 +4,8 @@
 //! orchestrator is woken. A draft folds each event into private copies of the sessions that it
 //! touches, so that later rules see it, and a refusal leaves no trace.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BinaryHeap};
 use std::ops::Deref;
 use std::sync::Arc;
 
@@ -19,14 +20,33 @@ pub(crate) struct Draft<'a> {
     pub shared: Arc<Shared>,
     pub events: Vec<Event>,
     copies: Vec<Copy>,
+    /// Of all copies but the first, which is mostly the only one.
     places: BTreeMap<SessionId, usize>,
-    unsettled: BTreeSet<usize>,
+    unsettled: BinaryHeap<Reverse<usize>>,
 }
 
+/// What a draft's events add up to.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Drafted {
+    shared: Arc<Shared>,
+    copies: Vec<Copy>,
+}
+
+impl Drafted {
+    pub fn apply(self, state: &mut State) {
+        state.shared = self.shared;
+        for Copy { session, forgotten, .. } in self.copies {
+            if forgotten { state.remove(&session.id) } else { state.put(session) }
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
 struct Copy {
     session: Arc<Session>,
     /// As it was when it last settled.
     settled: Arc<Session>,
+    is_unsettled: bool,
     forgotten: bool,
 }
 
@@ -40,20 +60,29 @@ impl<'a> Draft<'a> {
             events: Vec::new(),
             copies: Vec::new(),
             places: BTreeMap::new(),
-            unsettled: BTreeSet::new(),
+            unsettled: BinaryHeap::new(),
         }
     }
 
+    pub fn finish(self) -> (Vec<Event>, Drafted) {
+        (self.events, Drafted { shared: self.shared, copies: self.copies })
+    }
+
+    fn place(&self, id: &SessionId) -> Option<usize> {
+        let first = || self.copies.first().filter(|it| it.session.id == *id).map(|_| 0);
+        self.places.get(id).copied().or_else(first)
+    }
+
     pub fn peek(&self, id: &SessionId) -> Option<&Session> {
-        match self.places.get(id).map(|&place| &self.copies[place]) {
+        match self.place(id).map(|place| &self.copies[place]) {
             Some(copy) => Some(&*copy.session).filter(|_| !copy.forgotten),
             None => self.base.session(id).map(|session| &**session),
         }
     }
 
     pub fn session(&mut self, id: &SessionId) -> Result<Scope<'_, 'a>, Refusal> {
-        let place = match self.places.get(id) {
-            Some(&place) => Some(place).filter(|&place| !self.copies[place].forgotten),
+        let place = match self.place(id) {
+            Some(place) => Some(place).filter(|&place| !self.copies[place].forgotten),
             None => self.base.session(id).map(|session| self.adopt(session.clone())),
         };
         let place = place.ok_or_else(|| Refusal::unknown_session(id))?;
@@ -82,18 +111,20 @@ impl<'a> Draft<'a> {
 
     /// Runs `rule` on each session that changed, until it changes no more of them.
     pub fn settle(&mut self, rule: impl Fn(&mut Scope, &Session)) {
-        while let Some(&place) = self.unsettled.first() {
+        while let Some(Reverse(place)) = self.unsettled.pop() {
             if !self.copies[place].forgotten {
                 let before = self.copies[place].settled.clone();
                 rule(&mut Scope { draft: self, place }, &before);
             }
             self.copies[place].settled = self.copies[place].session.clone();
-            self.unsettled.remove(&place);
+            self.copies[place].is_unsettled = false;
         }
     }
 
     pub fn all(&self, wanted: impl Fn(&Session) -> bool) -> Vec<SessionId> {
-        self.select(self.base.sessions.keys(), wanted)
+        let mut ids = self.select(self.base.sessions.keys(), wanted);
+        ids.sort_unstable();
+        ids
     }
 
     pub fn workers_of(&self, id: &SessionId) -> Vec<SessionId> {
@@ -105,7 +136,7 @@ impl<'a> Draft<'a> {
     }
 
     pub fn overdue(&self) -> Vec<SessionId> {
-        let indexed = self.base.deadlines.iter().take_while(|(due, _)| *due <= self.now);
+        let indexed = self.base.deadlines().iter().take_while(|(due, _)| *due <= self.now);
         self.select(indexed.map(|(_, id)| id), |session| session.next_deadline().is_some())
     }
 
@@ -115,15 +146,25 @@ impl<'a> Draft<'a> {
         indexed: impl Iterator<Item = &'i SessionId>,
         wanted: impl Fn(&Session) -> bool,
     ) -> Vec<SessionId> {
-        let untouched = indexed.filter(|id| !self.places.contains_key(*id));
-        let candidates = untouched.chain(self.places.keys());
+        let untouched = indexed.filter(|id| self.place(id).is_none());
+        let copied = self.copies.iter().enumerate().map(|(place, it)| (place, &it.session.id));
+        // A name that was forgotten and opened again has two copies.
+        let copied = copied.filter(|(place, id)| self.place(id) == Some(*place)).map(|(_, id)| id);
+        let candidates = untouched.chain(copied);
         candidates.filter(|id| self.peek(id).is_some_and(&wanted)).cloned().collect()
     }
 
     fn adopt(&mut self, session: Arc<Session>) -> usize {
         let place = self.copies.len();
-        self.places.insert(session.id.clone(), place);
-        self.copies.push(Copy { settled: session.clone(), session, forgotten: false });
+        if place > 0 {
+            self.places.insert(session.id.clone(), place);
+        }
+        self.copies.push(Copy {
+            settled: session.clone(),
+            session,
+            is_unsettled: false,
+            forgotten: false,
+        });
         place
     }
 
@@ -148,9 +189,11 @@ impl<'a> Scope<'_, 'a> {
         } else {
             Arc::make_mut(&mut copy.session).evolve(draft.now, &fact);
         }
+        if !std::mem::replace(&mut copy.is_unsettled, true) {
+            draft.unsettled.push(Reverse(self.place));
+        }
         let id = copy.session.id.clone();
         draft.record(Some(id), fact);
-        draft.unsettled.insert(self.place);
     }
 
     pub fn now(&self) -> Timestamp {

@@ -113,8 +113,8 @@ pub(crate) fn relist(s: &mut Scope, before: &Session) {
     }
 
     // Entries that are left after a read arrived too late for it.
-    let first_unread = |session: &Session| session.digest.front().map(|entry| entry.cursor);
-    let same_wake = before.wake_is_listed() && first_unread(before) == first_unread(s);
+    let same_wake =
+        before.wake_is_listed() && before.digest.first_cursor() == s.digest.first_cursor();
     if s.wake_is_listed() && !same_wake {
         s.emit(Fact::WakeRelisted);
     }

@@ -113,7 +113,7 @@ pub(crate) enum Fact {
     WrapUpEnded { in_turn: bool },
 
     WorkerBusySet { worker: SessionId, busy: bool },
-    DigestNoted { entry: Entry },
+    DigestNoted { entry: Box<Entry> },
     DigestRead { cursor: Cursor },
     WakeRelisted,
     DigestThinned { dropped: Cursor, into: Cursor },

@@ -112,7 +112,7 @@ fn aimed(u: &mut Unstructured, s: &Session, now: Timestamp) -> Result<Command> {
             let exited_at = u.arbitrary::<bool>()?.then_some(nearby);
             Evidence { session: id.clone(), agent, found: u.arbitrary()?, exited_at }.into()
         }
-        (12, ..) => match s.replaced.front() {
+        (12, ..) => match s.replaced.iter().next() {
             Some(replaced) => Evidence::new(id, replaced.number, Found::Absent).into(),
             None => AgentStarted::new(id, next(agent)).replace(u.ratio(1, 3)?).into(),
         },
@@ -142,7 +142,8 @@ fn out_of_turn(u: &mut Unstructured, s: &Session, agent: AgentNumber) -> Result<
     let id = &s.id;
     let back = u.int_in_range(0..=2)?;
     let turn = s.past_turns.iter().chain(&s.turn).rev().nth(back).map(|it| &it.id);
-    let send = s.past_sends.iter().chain(&s.sends).rev().nth(back).map(|it| &it.id);
+    let send =
+        s.past_sends.iter().map(|it| &it.id).chain(s.sends.iter().map(|it| &it.id)).rev().nth(back);
     Ok(match (u.int_in_range(0..=7)?, turn, send) {
         (0, Some(turn), _) => TurnEnd::new(id, agent, turn, u.arbitrary::<End>()?).into(),
         (1, Some(turn), _) => TurnStart::new(id, agent, turn).into(),
@@ -186,8 +187,6 @@ fn obey(u: &mut Unstructured, s: &Session, agent: AgentNumber, action: Action) -
         }
         Action::EndAgent { .. } => Evidence::new(id, agent, Found::Exited).into(),
         Action::Probe { .. } => Evidence::new(id, agent, u.arbitrary::<Found>()?).into(),
-        Action::Wake {} => {
-            DigestRead::new(id, s.digest.front().map(|it| it.cursor).unwrap_or_default()).into()
-        }
+        Action::Wake {} => DigestRead::new(id, s.digest.first_cursor().unwrap_or_default()).into(),
     })
 }

@@ -9,19 +9,25 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use serde::{Deserialize, Serialize};
 
 use crate::limits::MAX_DETAIL_BYTES;
+use crate::name::Name;
 
-/// Strings are shared, because a session is copied whenever it changes under a reader.
+/// All are cheap to copy, because a session is copied whenever it changes.
 macro_rules! strings {
-    ($($(#[$doc:meta])* $name:ident;)*) => {$(
+    ($($(#[$doc:meta])* $name:ident($inner:ty);)*) => {$(
         $(#[$doc])*
         #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
         #[serde(transparent)]
-        pub struct $name(Arc<str>);
+        pub struct $name($inner);
 
         impl $name {
             /// The string itself.
             pub fn as_str(&self) -> &str {
                 &self.0
+            }
+
+            /// Its bytes, in UTF-8.
+            pub fn as_bytes(&self) -> &[u8] {
+                self.0.as_bytes()
             }
         }
 
@@ -58,13 +64,13 @@ macro_rules! strings {
 
         impl fmt::Display for $name {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                fmt::Display::fmt(&self.0, f)
+                fmt::Display::fmt(self.as_str(), f)
             }
         }
 
         impl fmt::Debug for $name {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                fmt::Debug::fmt(&self.0, f)
+                fmt::Debug::fmt(self.as_str(), f)
             }
         }
     )*};
@@ -72,23 +78,23 @@ macro_rules! strings {
 
 strings! {
     /// Names a conversation within a store.
-    SessionId;
+    SessionId(Name);
     /// Names a message within its session. Ids that begin with `lastword:` are reserved.
-    SendId;
+    SendId(Name);
     /// Names a turn within its session, across all of its agents.
-    TurnId;
+    TurnId(Name);
     /// Names a wait within its session.
-    WaitId;
+    WaitId(Name);
     /// Names a set of sessions that are paused together, such as a workspace.
-    Group;
+    Group(Name);
     /// Makes a command safe to retry: a repeat gets the first answer.
-    Key;
+    Key(Name);
     /// A message or a report.
-    Text;
+    Text(Arc<str>);
     /// What went wrong, in the agent's or the host's words.
-    Detail;
+    Detail(Arc<str>);
     /// The host's own data, which the rules never read. JSON text, by convention.
-    Data;
+    Data(Arc<str>);
 }
 
 impl Detail {

@@ -35,6 +35,7 @@ mod generate;
 mod ids;
 mod labels;
 pub mod limits;
+mod name;
 mod reply;
 mod rules;
 #[cfg(test)]

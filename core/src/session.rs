@@ -1,18 +1,21 @@
 //! What is remembered of one session: all that is open, and a window of what is over.
 
+mod digest;
 mod evolve;
 mod parts;
+mod window;
 
-use std::collections::{BTreeSet, VecDeque};
 use std::sync::Arc;
 
+use rpds::RedBlackTreeSetSync;
 use serde::{Deserialize, Serialize};
 
 use crate::event::UsedKey;
 use crate::ids::{Ordinal, StopNumber};
 use crate::*;
-pub(crate) use evolve::push_within;
+use digest::Digest;
 pub(crate) use parts::*;
+pub(crate) use window::Window;
 
 /// One conversation's state. Read it through [`Session::view`] and [`Session::effects`].
 ///
@@ -29,34 +32,34 @@ pub struct Session {
     pub(crate) resumable: bool,
     pub(crate) filing: Filing,
     pub(crate) data: Option<Data>,
-    pub(crate) keys: Arc<VecDeque<UsedKey>>,
+    pub(crate) keys: Window<UsedKey>,
     pub(crate) timers: [Option<Timestamp>; Timer::ALL.len()],
 
     pub(crate) agent: Option<Agent>,
     /// Earlier agents that are not proven gone.
-    pub(crate) replaced: VecDeque<Agent>,
+    pub(crate) replaced: Window<Agent>,
     /// Agents in a row that died unasked before any hand-over (Q6).
     pub(crate) false_starts: u8,
 
     /// The running or unconfirmed turn of the current agent.
     pub(crate) turn: Option<Turn>,
     /// In the order of their starts. Those of replaced agents may be unconfirmed.
-    pub(crate) past_turns: Arc<VecDeque<Turn>>,
+    pub(crate) past_turns: Window<Turn>,
     /// Since the latest turn, a stop has ended a send that never opened one (T8).
     pub(crate) stopped_before_turn: bool,
 
     /// Queued and open sends, oldest first.
     pub(crate) sends: Vec<Send>,
     /// In the order of their ends.
-    pub(crate) past_sends: Arc<VecDeque<Send>>,
+    pub(crate) past_sends: Window<PastSend>,
     pub(crate) holds: Holds,
 
-    pub(crate) stops: Arc<VecDeque<Stop>>,
+    pub(crate) stops: Window<Stop>,
     pub(crate) waits: Vec<Wait>,
     pub(crate) duty: Duty,
 
-    pub(crate) busy_workers: Arc<BTreeSet<SessionId>>,
-    pub(crate) digest: Arc<VecDeque<Entry>>,
+    pub(crate) busy_workers: RedBlackTreeSetSync<SessionId>,
+    pub(crate) digest: Digest,
     pub(crate) wake_listed_at: Ordinal,
 }
 
@@ -72,22 +75,22 @@ impl Session {
             resumable: false,
             filing: Filing::Active,
             data: None,
-            keys: Arc::default(),
+            keys: Window::default(),
             timers: Default::default(),
             agent: None,
-            replaced: VecDeque::new(),
+            replaced: Window::default(),
             false_starts: 0,
             turn: None,
-            past_turns: Arc::default(),
+            past_turns: Window::default(),
             stopped_before_turn: false,
             sends: Vec::new(),
-            past_sends: Arc::default(),
+            past_sends: Window::default(),
             holds: Holds::default(),
-            stops: Arc::default(),
+            stops: Window::default(),
             waits: Vec::new(),
             duty: Duty::default(),
-            busy_workers: Arc::default(),
-            digest: Arc::default(),
+            busy_workers: RedBlackTreeSetSync::default(),
+            digest: Digest::default(),
             wake_listed_at: ordinal,
         }
     }
@@ -123,8 +126,9 @@ impl Session {
         self.turn.iter().chain(self.past_turns.iter()).find(|turn| turn.id == *id)
     }
 
-    pub(crate) fn find_send(&self, id: &SendId) -> Option<&Send> {
-        self.sends.iter().chain(self.past_sends.iter()).find(|send| send.id == *id)
+    pub(crate) fn find_send(&self, id: &SendId) -> Option<Send> {
+        let past = || self.past_sends.iter().find(|send| send.id == *id).map(Send::from);
+        self.sends.iter().find(|send| send.id == *id).cloned().or_else(past)
     }
 
     pub(crate) fn open_sends(&self) -> impl Iterator<Item = &Send> {
@@ -155,7 +159,7 @@ impl Session {
 
     /// The number of the latest recorded stop; zero before the first.
     pub(crate) fn latest_stop(&self) -> StopNumber {
-        self.stops.back().map(|stop| stop.number).unwrap_or_default()
+        self.stops.latest().map(|stop| stop.number).unwrap_or_default()
     }
 
     pub(crate) fn timer(&self, timer: Timer) -> Option<Timestamp> {

@@ -1,22 +1,24 @@
 //! All sessions, and the indexes that keep a command's cost independent of their number.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
-use std::sync::Arc;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::{Arc, OnceLock};
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
 use crate::event::{Fact, UsedKey};
 use crate::ids::Ordinal;
 use crate::limits::KEY_WINDOW;
-use crate::session::push_within;
+use crate::session::Window;
 use crate::{Event, Group, Session, SessionId, Timestamp};
 
+type Deadlines = BTreeSet<(Timestamp, SessionId)>;
+
 /// Everything that the events so far add up to.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, Eq)]
 pub struct State {
-    pub(crate) sessions: BTreeMap<SessionId, Arc<Session>>,
+    pub(crate) sessions: HashMap<SessionId, Arc<Session>>,
     pub(crate) shared: Arc<Shared>,
-    pub(crate) deadlines: BTreeSet<(Timestamp, SessionId)>,
+    deadlines: OnceLock<Deadlines>,
     pub(crate) members: Index<Group>,
     pub(crate) workers: Index<SessionId>,
 }
@@ -25,7 +27,7 @@ pub struct State {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Shared {
     pub paused: BTreeSet<Group>,
-    pub keys: VecDeque<UsedKey>,
+    pub keys: Window<UsedKey>,
     /// New sessions count from here, so that a name used again repeats no effect id or cursor.
     pub first_ordinal: Ordinal,
 }
@@ -35,7 +37,7 @@ impl Shared {
         match fact {
             Fact::GroupPauseSet { group, paused: true } => drop(self.paused.insert(group.clone())),
             Fact::GroupPauseSet { group, paused: false } => drop(self.paused.remove(group)),
-            Fact::KeyUsed { used } => push_within(KEY_WINDOW, &mut self.keys, used.clone()),
+            Fact::KeyUsed { used } => self.keys.push(KEY_WINDOW, used.clone()),
             _ => {}
         }
     }
@@ -53,34 +55,56 @@ impl State {
 
     /// All sessions, in the order of their ids.
     pub fn sessions(&self) -> impl Iterator<Item = &Arc<Session>> {
-        self.sessions.values()
+        in_order(self.sessions.values())
     }
 
     /// When [`Tick`](crate::command::Tick) will next have something to do.
     pub fn next_deadline(&self) -> Option<Timestamp> {
-        self.deadlines.first().map(|(due, _)| *due)
+        self.deadlines().first().map(|(due, _)| *due)
     }
 
     /// The state in a form that can be stored. This copies one pointer for each session.
     pub fn snapshot(&self) -> Snapshot {
-        Snapshot { shared: self.shared.clone(), sessions: self.sessions().cloned().collect() }
+        Snapshot {
+            shared: self.shared.clone(),
+            sessions: self.sessions.values().cloned().collect(),
+        }
     }
 
-    /// A salvaged log can open a session twice, and the later one wins.
-    fn insert(&mut self, session: Arc<Session>) {
-        let id = session.id.clone();
-        self.remove(&id);
-        self.workers.add(&session.parent, &id);
-        self.members.add(session.groups.iter(), &id);
-        self.move_deadline(&id, None, session.next_deadline());
-        self.sessions.insert(id, session);
+    /// Built when it is first asked for, so that replay does not pay to keep it in order.
+    pub(crate) fn deadlines(&self) -> &Deadlines {
+        let entry = |it: &Arc<Session>| Some((it.next_deadline()?, it.id.clone()));
+        self.deadlines.get_or_init(|| self.sessions.values().filter_map(entry).collect())
     }
 
-    fn remove(&mut self, id: &SessionId) {
+    /// Adds a session, or replaces the one of its name. A salvaged log can open one twice.
+    pub(crate) fn put(&mut self, session: Arc<Session>) {
+        let Self { sessions, deadlines, members, workers, .. } = self;
+        let (old, new) = match sessions.get_mut(&session.id) {
+            Some(slot) => (Some(std::mem::replace(slot, session)), &*slot),
+            None => (None, &*sessions.entry(session.id.clone()).or_insert(session)),
+        };
+        let (id, old) = (&new.id, old.as_deref());
+        if old.is_none_or(|old| old.parent != new.parent || old.groups != new.groups) {
+            if let Some(old) = old {
+                workers.remove(&old.parent, id);
+                members.remove(old.groups.iter(), id);
+            }
+            workers.add(&new.parent, id);
+            members.add(new.groups.iter(), id);
+        }
+        if let Some(deadlines) = deadlines.get_mut() {
+            move_deadline(deadlines, id, old.and_then(Session::next_deadline), new.next_deadline());
+        }
+    }
+
+    pub(crate) fn remove(&mut self, id: &SessionId) {
         let Some(session) = self.sessions.remove(id) else { return };
         self.workers.remove(&session.parent, id);
         self.members.remove(session.groups.iter(), id);
-        self.move_deadline(id, session.next_deadline(), None);
+        if let Some(deadlines) = self.deadlines.get_mut() {
+            move_deadline(deadlines, id, session.next_deadline(), None);
+        }
     }
 
     fn change(&mut self, id: &SessionId, at: Timestamp, fact: &Fact) {
@@ -89,34 +113,63 @@ impl State {
             self.members.remove(session.groups.iter(), id);
             self.members.add(groups, id);
         }
-        let before = session.next_deadline();
+        let indexed = self.deadlines.get_mut().map(|index| (index, session.next_deadline()));
         session.evolve(at, fact);
-        let after = session.next_deadline();
-        self.move_deadline(id, before, after);
+        if let Some((deadlines, before)) = indexed {
+            move_deadline(deadlines, id, before, session.next_deadline());
+        }
     }
+}
 
-    fn move_deadline(&mut self, id: &SessionId, from: Option<Timestamp>, to: Option<Timestamp>) {
-        if from == to {
-            return;
-        }
-        if let Some(from) = from {
-            self.deadlines.remove(&(from, id.clone()));
-        }
-        self.deadlines.extend(to.map(|to| (to, id.clone())));
+fn move_deadline(
+    index: &mut Deadlines,
+    id: &SessionId,
+    from: Option<Timestamp>,
+    to: Option<Timestamp>,
+) {
+    if from == to {
+        return;
+    }
+    if let Some(from) = from {
+        index.remove(&(from, id.clone()));
+    }
+    index.extend(to.map(|to| (to, id.clone())));
+}
+
+impl PartialEq for State {
+    fn eq(&self, other: &Self) -> bool {
+        let Self { sessions, shared, deadlines: _, members, workers } = self;
+        (sessions, shared, members, workers)
+            == (&other.sessions, &other.shared, &other.members, &other.workers)
+            && self.deadlines() == other.deadlines()
     }
 }
 
 /// A [`State`] without its indexes: serialize it, and turn it back with `into`.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Snapshot {
     shared: Arc<Shared>,
+    /// Sorted by whoever stores it, and not by the writer that takes it.
+    #[serde(serialize_with = "serialize_in_order")]
     sessions: Vec<Arc<Session>>,
+}
+
+fn serialize_in_order<S: Serializer>(all: &[Arc<Session>], out: S) -> Result<S::Ok, S::Error> {
+    out.collect_seq(in_order(all.iter()))
+}
+
+fn in_order<'s>(
+    all: impl Iterator<Item = &'s Arc<Session>>,
+) -> impl Iterator<Item = &'s Arc<Session>> {
+    let mut all = Vec::from_iter(all);
+    all.sort_unstable_by(|a, b| a.id.cmp(&b.id));
+    all.into_iter()
 }
 
 impl From<Snapshot> for State {
     fn from(snapshot: Snapshot) -> Self {
         let mut state = Self { shared: snapshot.shared, ..Self::default() };
-        snapshot.sessions.into_iter().for_each(|session| state.insert(session));
+        snapshot.sessions.into_iter().for_each(|session| state.put(session));
         state
     }
 }
@@ -127,7 +180,7 @@ pub fn evolve(state: &mut State, event: &Event) {
         (None, fact) => Arc::make_mut(&mut state.shared).evolve(fact),
         (Some(id), Fact::Opened { parent }) => {
             let ordinal = state.shared.first_ordinal;
-            state.insert(Arc::new(Session::new(id.clone(), parent.clone(), ordinal)));
+            state.put(Arc::new(Session::new(id.clone(), parent.clone(), ordinal)));
         }
         (Some(id), Fact::Forgotten { ordinal }) => {
             state.remove(id);

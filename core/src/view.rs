@@ -176,7 +176,8 @@ impl Session {
             true => Some(labels.turn(Outcome::Interrupted, Duration::ZERO)),
             false => turns.last().map(|latest| latest.label.clone()),
         };
-        let mut sends: Vec<_> = self.past_sends.iter().chain(&self.sends).collect();
+        let mut sends: Vec<_> =
+            self.past_sends.iter().map(Send::from).chain(self.sends.clone()).collect();
         sends.sort_by_key(|send| send.made_at);
         View {
             session: self.id.clone(),
@@ -246,8 +247,8 @@ impl Turn {
 }
 
 impl Send {
-    fn view(&self) -> SendView {
-        let Self { id, by, state, text, notice, detail, .. } = self.clone();
+    fn view(self) -> SendView {
+        let Self { id, by, state, text, notice, detail, .. } = self;
         SendView { send: id, by, state, text, notice, detail }
     }
 }
@@ -255,6 +256,7 @@ impl Send {
 impl Stop {
     fn view(&self) -> StopView {
         let Self { number, reason, turn, at, caller, answer } = self.clone();
+        let caller = caller.as_deref().cloned();
         StopView { number: number.get(), reason, turn, at, caller, answer }
     }
 }

@@ -2,7 +2,7 @@
 //! store's platform code is here.
 
 use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
-use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use parking_lot::Mutex;
@@ -155,8 +155,11 @@ impl Disk for Folder {
 
 impl DiskFile for File {
     fn write_at(&mut self, offset: u64, bytes: &[u8]) -> io::Result<()> {
-        self.seek(SeekFrom::Start(offset))?;
-        self.write_all(bytes)
+        #[cfg(unix)]
+        return std::os::unix::fs::FileExt::write_all_at(self, bytes, offset);
+        #[cfg(not(unix))]
+        io::Seek::seek(self, io::SeekFrom::Start(offset))
+            .and_then(|_| io::Write::write_all(self, bytes))
     }
 
     /// On macOS this is `F_FULLFSYNC`, which survives a power cut.

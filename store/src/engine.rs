@@ -76,32 +76,27 @@ impl Engine {
             record::encode(&decision.events, &mut self.record)?;
             self.log.append(&self.record, now).inspect_err(|error| self.note(error))?;
         }
-        for event in decision.events {
-            evolve(&mut self.state, &event);
-            if event.session.as_ref() != self.changed.last() {
-                self.changed.extend(event.session);
+        for id in decision.events.iter().flat_map(|event| &event.session) {
+            if Some(id) != self.changed.last() {
+                self.changed.push(id.clone());
             }
         }
-        Ok(decision.answers)
+        Ok(decision.apply(&mut self.state))
     }
 
-    /// Makes the batch durable, and returns the sessions that it changed. An error takes the place
-    /// of every result in the batch.
+    /// Makes the batch durable, and returns the sessions that it changed, some more than once. An
+    /// error takes the place of every result in the batch.
     pub fn commit(&mut self) -> Result<Vec<SessionId>, Error> {
         if self.poison.is_none() {
             let _ = self.log.sync().inspect_err(|error| self.note(error));
         }
-        let mut changed = std::mem::take(&mut self.changed);
+        let changed = std::mem::take(&mut self.changed);
         match self.poison.clone() {
             Some(cause) if std::mem::take(&mut self.batch_is_in_doubt) => {
                 Err(Error::OutcomeUnknown(cause))
             }
             Some(cause) => Err(Error::Poisoned(cause)),
-            None => {
-                changed.sort_unstable();
-                changed.dedup();
-                Ok(changed)
-            }
+            None => Ok(changed),
         }
     }
 

@@ -31,14 +31,14 @@ pub(crate) fn encode(events: &[Event], record: &mut Vec<u8>) -> Result<(), Refus
     let too_large = || Refusal::new(Reason::TooLarge, "this is too large to store; split it up");
     record.clear();
     for event in events {
-        let session = event.session.as_deref().unwrap_or_default();
+        let session = bytes_of(&event.session);
         record.extend(FIRST_VERSION.to_le_bytes());
         record.push(0);
         record.extend(u16::try_from(session.len()).map_err(|_| too_large())?.to_le_bytes());
         let length_at = record.len();
         record.extend([0; 4]);
         record.extend(event.at.get().to_le_bytes());
-        record.extend(session.as_bytes());
+        record.extend(session);
         let length = bincode::serde::encode_into_std_write(&event.change, record, encoding())
             .ok()
             .filter(|&length| length <= MAX_BODY_BYTES && record.len() <= MAX_RECORD_BYTES)
@@ -46,6 +46,10 @@ pub(crate) fn encode(events: &[Event], record: &mut Vec<u8>) -> Result<(), Refus
         record[length_at..][..4].copy_from_slice(&(length as u32).to_le_bytes());
     }
     Ok(())
+}
+
+fn bytes_of(session: &Option<SessionId>) -> &[u8] {
+    session.as_ref().map(SessionId::as_bytes).unwrap_or_default()
 }
 
 pub(crate) enum Stored {
@@ -69,8 +73,8 @@ pub(crate) fn decode(record: &[u8], mut take: impl FnMut(Stored)) -> Result<(), 
             take(Stored::Skipped { version: it.version });
             continue;
         }
-        // Neighbours mostly share their session, and then its name is allocated once.
-        if session.as_deref().unwrap_or_default().as_bytes() != it.session {
+        // Neighbours mostly share their session, and then its name is checked once.
+        if bytes_of(&session) != it.session {
             let name = str::from_utf8(it.session).map_err(|error| malformed(&error))?;
             session = (!name.is_empty()).then(|| name.into());
         }

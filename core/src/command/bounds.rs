@@ -10,14 +10,14 @@ pub(crate) trait Bounded {
     }
 }
 
-fn at_most(limit: usize, text: &str, parameter: &str) -> Result<(), Refusal> {
+fn at_most(limit: usize, text: &[u8], parameter: &str) -> Result<(), Refusal> {
     if text.len() > limit {
         refuse!(TooLarge, "`{parameter}` has {} bytes; shorten it to {limit}", text.len());
     }
     Ok(())
 }
 
-fn id(text: &str, parameter: &str) -> Result<(), Refusal> {
+fn id(text: &[u8], parameter: &str) -> Result<(), Refusal> {
     if text.is_empty() {
         refuse!(Invalid, "`{parameter}` is empty; give it a name");
     }
@@ -28,7 +28,7 @@ macro_rules! bounded {
     (ids: $($id:ty),*; any_value: $($free:ty),*) => {
         $(impl Bounded for $id {
             fn check(&self, parameter: &str) -> Result<(), Refusal> {
-                id(self, parameter)
+                id(self.as_bytes(), parameter)
             }
         })*
         $(impl Bounded for $free {})*
@@ -43,13 +43,13 @@ bounded! {
 
 impl Bounded for Text {
     fn check(&self, parameter: &str) -> Result<(), Refusal> {
-        at_most(MAX_TEXT_BYTES, self, parameter)
+        at_most(MAX_TEXT_BYTES, self.as_bytes(), parameter)
     }
 }
 
 impl Bounded for Data {
     fn check(&self, parameter: &str) -> Result<(), Refusal> {
-        at_most(MAX_DATA_BYTES, self, parameter)
+        at_most(MAX_DATA_BYTES, self.as_bytes(), parameter)
     }
 }
 

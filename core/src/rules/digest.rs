@@ -1,7 +1,5 @@
 //! W1, W2, W8 and W10: reports, and what an orchestrator has yet to read.
 
-use std::collections::BTreeMap;
-
 use super::{agents, wrap_up};
 use crate::command::{DigestRead, Report};
 use crate::draft::Scope;
@@ -42,7 +40,8 @@ pub(super) fn tell(s: &mut Scope, kind: News, about: About) {
     let worker = s.id.clone();
     if let Some(mut parent) = s.orchestrator() {
         let cursor = parent.ordinal.next().get().into();
-        parent.emit(Fact::DigestNoted { entry: Entry { cursor, worker, kind, about, omitted: 0 } });
+        let entry = Box::new(Entry { cursor, worker, kind, about, omitted: 0 });
+        parent.emit(Fact::DigestNoted { entry });
         while let Some((dropped, into)) = parent.surplus_entry() {
             parent.emit(Fact::DigestThinned { dropped, into });
         }
@@ -50,8 +49,8 @@ pub(super) fn tell(s: &mut Scope, kind: News, about: About) {
 }
 
 /// A worker's latest entry of each sort is never dropped.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Sort {
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Sort {
     Report,
     End,
     Delay,
@@ -70,18 +69,9 @@ impl From<News> for Sort {
 impl Session {
     /// In a digest that is too full, the oldest entry that a later one can stand for, and that one.
     fn surplus_entry(&self) -> Option<(Cursor, Cursor)> {
-        let bytes =
-            || self.digest.iter().flat_map(|it| &it.about.text).map(|it| it.len()).sum::<usize>();
-        if self.digest.len() <= FULL_DIGEST && bytes() <= MAX_WAITING_BYTES {
-            return None;
-        }
-        let mut next_of_sort = BTreeMap::new();
-        let pairs = self.digest.iter().rev().filter_map(|entry| {
-            let heir =
-                next_of_sort.insert((&entry.worker, Sort::from(entry.kind)), entry.cursor)?;
-            Some((entry.cursor, heir))
-        });
-        pairs.min()
+        let is_too_full =
+            self.digest.len() > FULL_DIGEST || self.digest.text_bytes() > MAX_WAITING_BYTES;
+        self.digest.first_with_heir().filter(|_| is_too_full)
     }
 
     /// W8.

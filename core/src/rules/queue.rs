@@ -22,7 +22,7 @@ pub(crate) fn send(s: &mut Scope, command: &SendMessage) -> Reply {
     if s.closed {
         refuse!(Closed, "session {session:?} is closed; open it again first");
     }
-    if send.starts_with(RESERVED) {
+    if send.as_bytes().starts_with(RESERVED.as_bytes()) {
         refuse!(Invalid, "send ids that begin with {RESERVED:?} are reserved; choose another");
     }
     if s.sends.len() >= MAX_WAITING_SENDS {
@@ -170,7 +170,7 @@ pub(super) fn set_false_starts(s: &mut Scope, count: u8) {
 
 fn find(s: &Session, id: &SendId) -> Result<Send, Refusal> {
     match s.find_send(id) {
-        Some(send) => Ok(send.clone()),
+        Some(send) => Ok(send),
         None => refuse!(UnknownSend, "session {:?} has no send {id:?}; send it first", s.id),
     }
 }
@@ -234,7 +234,7 @@ pub(super) fn record_unrun(s: &mut Scope, unrun: &[Unrun]) {
 
 /// T8: whether the latest turn's label would leave out this stop.
 fn label_would_hide(s: &Session, claim: Claim) -> bool {
-    let latest = s.past_turns.back().and_then(|turn| turn.verdict.as_ref());
+    let latest = s.past_turns.latest().and_then(|turn| turn.verdict.as_ref());
     let shown = latest.is_some_and(|it| it.by.is_some() && it.claimed_by == Some(claim.stop));
     s.turn.is_none() && !shown
 }

@@ -59,7 +59,7 @@ pub(super) fn conclude(s: &mut Scope, turn: &Turn, known: Circumstances) -> bool
     let (outcome, by, cause) = attribute(ending, claim);
     let (claimed_by, ended_at) = (claim.map(|claim| claim.stop), at.max(turn.started_at));
     let verdict = Verdict { outcome, by, cause, ending, claimed_by, ended_at, detail };
-    let is_latest = s.turn.as_ref().or(s.past_turns.back()).is_some_and(|it| it.id == turn.id);
+    let is_latest = s.turn.as_ref().or(s.past_turns.latest()).is_some_and(|it| it.id == turn.id);
     s.emit(Fact::TurnDecided { turn: turn.id.clone(), verdict: verdict.clone() });
 
     // Q4.

@@ -1,10 +1,10 @@
 //! Folds one fact into its session. Nothing here decides, fails or reads a setting.
 
-use std::collections::VecDeque;
 use std::sync::Arc;
 
 use super::{
-    Agent, Claims, Contact, Interrupt, Reported, Role, Send, Session, Stop, Turn, Verdict, WrapUp,
+    Agent, Claims, Contact, Interrupt, PastSend, Reported, Role, Send, Session, Stop, Turn,
+    Undelivered, Verdict, WrapUp,
 };
 use crate::event::{EndOrder, Fact};
 use crate::ids::Ordinal;
@@ -31,9 +31,7 @@ impl Session {
             Fact::Reopened => self.closed = false,
             Fact::Filed { filing } => self.filing = *filing,
             Fact::Annotated { data } => self.data = Some(data.clone()),
-            Fact::KeyUsed { used } => {
-                push_within(KEY_WINDOW, Arc::make_mut(&mut self.keys), used.clone());
-            }
+            Fact::KeyUsed { used } => self.keys.push(KEY_WINDOW, used.clone()),
             Fact::TimerSet { timer, due } => self.timers[*timer as usize] = *due,
             Fact::PauseSet { paused } => self.paused = *paused,
             Fact::ResumableSet { resumable } => self.resumable = *resumable,
@@ -55,7 +53,8 @@ impl Session {
                 agent.host_quit |= *why == EndOrder::Quit;
             }
             Fact::AgentGone { agent, .. } => {
-                self.replaced.retain(|replaced| replaced.number != *agent);
+                self.replaced =
+                    self.replaced.iter().filter(|it| it.number != *agent).cloned().collect();
                 self.agent.as_mut().filter(|it| it.number == *agent)?.contact = Contact::Gone;
             }
             Fact::FalseStartsCounted { count } => self.false_starts = *count,
@@ -101,9 +100,9 @@ impl Session {
 
             Fact::StopRecorded { reason, turn, caller } => {
                 let number = self.latest_stop().next();
-                let (turn, caller) = (turn.clone(), caller.clone());
+                let (turn, caller) = (turn.clone(), caller.clone().map(Arc::new));
                 let stop = Stop { number, reason: *reason, turn, at, caller, answer: None };
-                push_within(STOP_WINDOW, Arc::make_mut(&mut self.stops), stop);
+                self.stops.push(STOP_WINDOW, stop);
             }
             Fact::TurnClaimed { claim } => self.turn.as_mut()?.claims.0.push(*claim),
             Fact::SendClaimed { send, claim } => self.send_mut(send)?.claims.0.push(*claim),
@@ -123,8 +122,7 @@ impl Session {
             Fact::InterruptAnswered { answer } => {
                 let interrupt = self.agent.as_mut()?.interrupt.as_mut()?;
                 interrupt.answered = true;
-                let mut stops = Arc::make_mut(&mut self.stops).iter_mut();
-                stops.find(|stop| stop.number == interrupt.stop)?.answer = Some(*answer);
+                self.stops.find_mut(|stop| stop.number == interrupt.stop)?.answer = Some(*answer);
             }
 
             Fact::WaitBegan { wait } => {
@@ -152,33 +150,21 @@ impl Session {
             }
 
             Fact::WorkerBusySet { worker, busy: true } => {
-                Arc::make_mut(&mut self.busy_workers).insert(worker.clone());
+                self.busy_workers.insert_mut(worker.clone())
             }
-            Fact::WorkerBusySet { worker, busy: false } => {
-                Arc::make_mut(&mut self.busy_workers).remove(worker);
-            }
-            Fact::DigestNoted { entry } => Arc::make_mut(&mut self.digest).push_back(entry.clone()),
-            Fact::DigestRead { cursor } => {
-                Arc::make_mut(&mut self.digest).retain(|entry| entry.cursor > *cursor);
-            }
+            Fact::WorkerBusySet { worker, busy: false } => _ = self.busy_workers.remove_mut(worker),
+            Fact::DigestNoted { entry } => self.digest.add((**entry).clone()),
+            Fact::DigestRead { cursor } => self.digest.remove_through(*cursor),
             Fact::WakeRelisted => self.wake_listed_at = ordinal,
-            Fact::DigestThinned { dropped, into } => {
-                let digest = Arc::make_mut(&mut self.digest);
-                let dropped = digest.remove(digest.iter().position(|it| it.cursor == *dropped)?)?;
-                let heir = digest.iter_mut().find(|it| it.cursor == *into)?;
-                heir.omitted = heir.omitted.saturating_add(dropped.omitted).saturating_add(1);
-            }
-            Fact::WorkerForgotten { worker } => {
-                let entries = Arc::make_mut(&mut self.digest).iter_mut();
-                entries.filter(|it| it.worker == *worker).for_each(|it| it.about.text = None);
-            }
+            Fact::DigestThinned { dropped, into } => self.digest.fold(*dropped, *into)?,
+            Fact::WorkerForgotten { worker } => self.digest.erase_words_of(worker),
         }
         Some(())
     }
 
     fn start_agent(&mut self, number: AgentNumber, process: Option<Data>, at: Timestamp) {
         if let Some(before) = self.agent.take().filter(|agent| agent.contact != Contact::Gone) {
-            push_within(REPLACED_WINDOW, &mut self.replaced, before);
+            self.replaced.push(REPLACED_WINDOW, before);
         }
         self.retire_turn();
         self.agent = Some(Agent {
@@ -207,9 +193,10 @@ impl Session {
 
     fn end_send(&mut self, id: &SendId, state: SendState, detail: &Option<Detail>) -> Option<()> {
         let send = self.sends.remove(self.sends.iter().position(|send| send.id == *id)?);
-        let text = send.text.filter(|_| state != SendState::Delivered);
-        let ended = Send { state, text, detail: detail.clone(), claims: Claims::default(), ..send };
-        push_within(SEND_WINDOW, Arc::make_mut(&mut self.past_sends), ended);
+        let Send { id, by, notice, made_at, text, .. } = send;
+        let undelivered = (state != SendState::Delivered)
+            .then(|| Arc::new(Undelivered { text, detail: detail.clone() }));
+        self.past_sends.push(SEND_WINDOW, PastSend { id, by, state, notice, made_at, undelivered });
         Some(())
     }
 
@@ -228,7 +215,7 @@ impl Session {
         let is_current = self.turn.as_ref().is_some_and(|turn| turn.id == *id);
         let turn = match is_current {
             true => self.turn.as_mut()?,
-            false => Arc::make_mut(&mut self.past_turns).iter_mut().find(|turn| turn.id == *id)?,
+            false => self.past_turns.find_mut(|turn| turn.id == *id)?,
         };
         turn.verdict = Some(verdict.clone());
         if settled {
@@ -243,8 +230,10 @@ impl Session {
     /// Moves the current turn to the past, which keeps every turn that evidence can still settle.
     fn retire_turn(&mut self) {
         let Some(turn) = self.turn.take() else { return };
-        let past = Arc::make_mut(&mut self.past_turns);
-        past.push_back(turn);
+        if self.replaced.len() == 0 && self.past_turns.len() <= TURN_WINDOW {
+            return self.past_turns.push(TURN_WINDOW, turn);
+        }
+        let mut past = Vec::from_iter(self.past_turns.iter().cloned().chain([turn]));
         let mut beyond_window = past.len().saturating_sub(TURN_WINDOW + self.replaced.len());
         past.retain(|turn| {
             let awaits_evidence = turn.outcome() == Outcome::Unconfirmed
@@ -253,6 +242,7 @@ impl Session {
             beyond_window -= usize::from(dropped);
             !dropped
         });
+        self.past_turns = past.into_iter().collect();
     }
 }
 
@@ -260,12 +250,4 @@ impl Turn {
     pub(crate) fn outcome(&self) -> Outcome {
         self.verdict.as_ref().map_or(Outcome::Running, |verdict| verdict.outcome)
     }
-}
-
-/// Appends to a window, and drops its oldest item if it is full.
-pub(crate) fn push_within<T>(window: usize, items: &mut VecDeque<T>, item: T) {
-    if items.len() >= window {
-        items.pop_front();
-    }
-    items.push_back(item);
 }

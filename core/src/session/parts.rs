@@ -1,6 +1,8 @@
 //! The records inside a session. Events and snapshots store them as they are, so their shapes are
 //! part of the format.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use crate::ids::{Ordinal, StopNumber};
@@ -101,7 +103,6 @@ pub(crate) struct Send {
     pub id: SendId,
     pub by: By,
     pub state: SendState,
-    /// Dropped on delivery. Otherwise it stays, so that a host can offer to send it again.
     pub text: Option<Text>,
     pub notice: Option<Notice>,
     pub detail: Option<Detail>,
@@ -120,13 +121,40 @@ impl Send {
     }
 }
 
+/// What is kept of a send that has ended.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct PastSend {
+    pub id: SendId,
+    pub by: By,
+    pub state: SendState,
+    pub notice: Option<Notice>,
+    pub made_at: Ordinal,
+    /// Unless it was delivered, its text and its detail, so that a host can offer to send it again.
+    pub undelivered: Option<Arc<Undelivered>>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Undelivered {
+    pub text: Option<Text>,
+    pub detail: Option<Detail>,
+}
+
+impl From<&PastSend> for Send {
+    fn from(past: &PastSend) -> Self {
+        let PastSend { id, by, state, notice, made_at, undelivered } = past.clone();
+        let Undelivered { text, detail } = undelivered.as_deref().cloned().unwrap_or_default();
+        let (claims, listed_at) = (Claims::default(), made_at);
+        Self { id, by, state, text, notice, detail, claims, made_at, listed_at }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Stop {
     pub number: StopNumber,
     pub reason: StopReason,
     pub turn: Option<TurnId>,
     pub at: Timestamp,
-    pub caller: Option<SessionId>,
+    pub caller: Option<Arc<SessionId>>,
     pub answer: Option<StopReceipt>,
 }
 

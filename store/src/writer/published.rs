@@ -1,6 +1,6 @@
 //! What readers see: each session as of the last sync, and word of which ones changed.
 
-use std::collections::{BTreeMap, HashSet, VecDeque};
+use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 use std::ops::Bound;
 use std::sync::{Arc, Weak};
 use std::task::{Poll, Waker};
@@ -12,27 +12,34 @@ use parking_lot::{Condvar, Mutex, RwLock};
 /// The durable sessions. A reader holds the lock only to copy pointers.
 #[derive(Debug)]
 pub struct Published {
-    sessions: RwLock<BTreeMap<SessionId, Arc<Session>>>,
+    sessions: RwLock<Sessions>,
     /// `None` once the writer has ended.
     watches: Mutex<Option<Vec<Weak<Watch>>>>,
 }
 
+#[derive(Debug)]
+struct Sessions {
+    by_id: HashMap<SessionId, Arc<Session>>,
+    ids: BTreeSet<SessionId>,
+}
+
 impl Published {
     pub(super) fn new(state: &State) -> Self {
-        let sessions = state.sessions().map(|session| (session.id().clone(), session.clone()));
-        Self { sessions: RwLock::new(sessions.collect()), watches: Mutex::new(Some(Vec::new())) }
+        let by_id = HashMap::from_iter(state.sessions().map(|it| (it.id().clone(), it.clone())));
+        let sessions = Sessions { ids: by_id.keys().cloned().collect(), by_id };
+        Self { sessions: RwLock::new(sessions), watches: Mutex::new(Some(Vec::new())) }
     }
 
     /// One session.
     pub fn session(&self, id: &str) -> Option<Arc<Session>> {
-        self.sessions.read().get(id).cloned()
+        self.sessions.read().by_id.get(id).cloned()
     }
 
     /// Up to `limit` sessions whose ids come after this one.
     pub fn page(&self, after: Option<&str>, limit: usize) -> Vec<Arc<Session>> {
         let range = (after.map_or(Bound::Unbounded, Bound::Excluded), Bound::Unbounded);
-        let sessions = self.sessions.read();
-        sessions.range::<str, _>(range).take(limit).map(|(_, session)| session.clone()).collect()
+        let Sessions { by_id, ids } = &*self.sessions.read();
+        ids.range::<str, _>(range).take(limit).filter_map(|id| by_id.get(id).cloned()).collect()
     }
 
     /// Begins to note which sessions change.
@@ -54,10 +61,13 @@ impl Published {
         }
         let mut sessions = self.sessions.write();
         for id in changed {
+            let Sessions { by_id, ids } = &mut *sessions;
             match state.session(id) {
-                Some(session) => sessions.insert(id.clone(), session.clone()),
-                None => sessions.remove(id),
-            };
+                Some(it) => {
+                    _ = by_id.insert(id.clone(), it.clone()).is_none() && ids.insert(id.clone())
+                }
+                None => _ = by_id.remove(id).is_some() && ids.remove(id),
+            }
         }
         drop(sessions);
         // Collected first, so that no waker runs under the lock.

@@ -1,0 +1,112 @@
+//! The string inside an id. A session holds many, and is copied by each command, so one as short
+//! as a UUID lies in place: copying or comparing it follows no pointer.
+
+use std::cmp::Ordering;
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::ops::Deref;
+use std::sync::Arc;
+
+use serde::de::Visitor;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+const SHORT: usize = 38;
+
+/// Each string has one form, with zeros after a short one, so equal strings have equal fields.
+#[derive(Clone, PartialEq, Eq)]
+pub(crate) enum Name {
+    Short { length: u8, bytes: [u8; SHORT] },
+    Long(Arc<str>),
+}
+
+impl Name {
+    pub fn as_bytes(&self) -> &[u8] {
+        match self {
+            Self::Short { length, bytes } => &bytes[..usize::from(*length)],
+            Self::Long(text) => text.as_bytes(),
+        }
+    }
+}
+
+impl From<&str> for Name {
+    fn from(text: &str) -> Self {
+        let mut bytes = [0; SHORT];
+        let Some(start) = bytes.get_mut(..text.len()) else { return Self::Long(text.into()) };
+        start.copy_from_slice(text.as_bytes());
+        Self::Short { length: text.len() as u8, bytes }
+    }
+}
+
+impl From<String> for Name {
+    fn from(text: String) -> Self {
+        text.as_str().into()
+    }
+}
+
+impl Deref for Name {
+    type Target = str;
+    fn deref(&self) -> &str {
+        match self {
+            // The bytes came from a `str`.
+            Self::Short { .. } => str::from_utf8(self.as_bytes()).unwrap_or_default(),
+            Self::Long(text) => text,
+        }
+    }
+}
+
+impl Ord for Name {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.as_bytes().cmp(other.as_bytes())
+    }
+}
+
+impl PartialOrd for Name {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Hash for Name {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        str::hash(self, hasher);
+    }
+}
+
+impl Serialize for Name {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        out.serialize_str(self)
+    }
+}
+
+impl<'de> Deserialize<'de> for Name {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        struct Text;
+        impl Visitor<'_> for Text {
+            type Value = Name;
+
+            fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+                f.write_str("a string")
+            }
+
+            fn visit_str<E>(self, text: &str) -> Result<Name, E> {
+                Ok(text.into())
+            }
+        }
+        input.deserialize_str(Text)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_of_either_form_read_and_compare_as_their_strings() {
+        let lengths = [0, 1, SHORT - 2, SHORT - 1, SHORT, SHORT + 1];
+        let texts = lengths.map(|n| ["", "\0", "é", "z"].map(|end| "a".repeat(n) + end)).concat();
+        for (a, b) in texts.iter().flat_map(|a| texts.iter().map(move |b| (a, b))) {
+            let (x, y) = (Name::from(a.as_str()), Name::from(b.as_str()));
+            assert_eq!((&*x, x == y, x.cmp(&y)), (a.as_str(), a == b, a.cmp(b)));
+        }
+    }
+}
