@@ -1,16 +1,19 @@
 //! The one thread that orders all commands. Whatever is waiting shares one sync.
 
+mod pace;
 mod published;
 mod ticket;
 mod timekeeper;
 
 use std::sync::Arc;
 use std::thread::{self, JoinHandle, Thread};
+use std::time::Instant;
 
 use crossbeam_channel::{Receiver, Sender, TryRecvError};
 use lastword_core::{Answer, Request, Session, SessionId};
 
 use crate::{Engine, Error};
+use pace::Pace;
 pub use published::{Published, Watch};
 use ticket::Promise;
 pub use ticket::Ticket;
@@ -42,6 +45,7 @@ pub struct Writer {
     handle: Option<JoinHandle<()>>,
     thread: Thread,
     published: Arc<Published>,
+    pace: Arc<Pace>,
 }
 
 impl Writer {
@@ -50,12 +54,14 @@ impl Writer {
         let (jobs, queue) = crossbeam_channel::bounded(QUEUE_JOBS);
         let published = Arc::new(Published::new(engine.state()));
         let closing = ClosesOnDrop(published.clone());
+        let pace = Arc::new(Pace::new(Instant::now()));
+        let own_pace = pace.clone();
         let handle = thread::Builder::new()
             .name("lastword-writer".into())
-            .spawn(move || run(engine, &queue, &closing.0, Timekeeper::new(clock)))
+            .spawn(move || run(engine, &queue, &closing.0, &own_pace, Timekeeper::new(clock)))
             .map_err(|cause| Error::io("start the thread", "lastword-writer", cause))?;
         let thread = handle.thread().clone();
-        Ok(Self { jobs: Some(jobs), handle: Some(handle), thread, published })
+        Ok(Self { jobs: Some(jobs), handle: Some(handle), thread, published, pace })
     }
 
     /// Queues one command.
@@ -79,7 +85,7 @@ impl Writer {
     }
 
     fn queue<T>(&self, job: impl FnOnce(Promise<T>) -> Job) -> Ticket<T> {
-        let (promise, ticket) = ticket::pair();
+        let (promise, ticket) = ticket::pair(&self.pace);
         // A job that cannot be sent is dropped, and its promise answers `Closed`.
         if self.jobs.as_ref().is_some_and(|jobs| jobs.send(job(promise)).is_ok()) {
             self.thread.unpark();
@@ -110,9 +116,16 @@ impl Drop for ClosesOnDrop {
     }
 }
 
-fn run(mut engine: Engine, queue: &Receiver<Job>, published: &Published, mut time: Timekeeper) {
+fn run(
+    mut engine: Engine,
+    queue: &Receiver<Job>,
+    published: &Published,
+    pace: &Pace,
+    mut time: Timekeeper,
+) {
     let (mut batch, mut first) = (Vec::new(), None);
     loop {
+        pace.note_batch(Instant::now());
         time.fire_deadlines(&mut engine);
         // A blocking `recv` spins and yields first, which is ruinous when the cores are busy.
         let jobs = first.take().into_iter().chain(queue.try_iter()).take(BATCH_JOBS);
@@ -123,6 +136,7 @@ fn run(mut engine: Engine, queue: &Receiver<Job>, published: &Published, mut tim
             done.release(&committed, published);
         }
         engine.tidy(now());
+        pace.linger(|| !queue.is_empty());
         // Only after the wakers have run: one that parked this thread has used up its wake-up.
         match queue.try_recv() {
             Ok(job) => first = Some(job),

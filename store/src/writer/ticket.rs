@@ -7,12 +7,17 @@ use std::task::{Context, Poll, Waker};
 
 use parking_lot::{Condvar, Mutex};
 
+use super::Pace;
 use crate::Error;
 
 /// The result of something that was submitted, once it is durable. Call [`Ticket::wait`], or await
 /// it: it needs no runtime. Dropping it cancels nothing.
 #[must_use = "the command may still be refused, or fail"]
-pub struct Ticket<T>(Arc<Slot<T>>);
+pub struct Ticket<T> {
+    slot: Arc<Slot<T>>,
+    /// Only if it was brisk at the submission.
+    pace: Option<Arc<Pace>>,
+}
 
 /// The writer's end. Dropped unkept, it answers [`Error::Closed`].
 pub(super) struct Promise<T>(Option<Arc<Slot<T>>>);
@@ -27,27 +32,30 @@ struct Contents<T> {
     waker: Option<Waker>,
 }
 
-pub(super) fn pair<T>() -> (Promise<T>, Ticket<T>) {
+pub(super) fn pair<T>(pace: &Arc<Pace>) -> (Promise<T>, Ticket<T>) {
     let inner = Mutex::new(Contents { result: None, waker: None });
     let slot = Arc::new(Slot { inner, filled: Condvar::new() });
-    (Promise(Some(slot.clone())), Ticket(slot))
+    (Promise(Some(slot.clone())), Ticket { slot, pace: pace.is_brisk().then(|| pace.clone()) })
 }
 
 impl<T> Ticket<T> {
     /// Blocks until the result is there.
     pub fn wait(self) -> Result<T, Error> {
-        let mut inner = self.0.inner.lock();
+        if let Some(pace) = &self.pace {
+            pace.expect(|| self.is_ready());
+        }
+        let mut inner = self.slot.inner.lock();
         loop {
             if let Some(result) = inner.result.take() {
                 return result;
             }
-            self.0.filled.wait(&mut inner);
+            self.slot.filled.wait(&mut inner);
         }
     }
 
     /// Whether [`Ticket::wait`] would return at once.
     pub fn is_ready(&self) -> bool {
-        self.0.inner.lock().result.is_some()
+        self.slot.inner.lock().result.is_some()
     }
 }
 
@@ -55,7 +63,7 @@ impl<T> Future for Ticket<T> {
     type Output = Result<T, Error>;
 
     fn poll(self: Pin<&mut Self>, context: &mut Context) -> Poll<Self::Output> {
-        let Contents { result, waker } = &mut *self.0.inner.lock();
+        let Contents { result, waker } = &mut *self.slot.inner.lock();
         match result.take() {
             Some(result) => Poll::Ready(result),
             None => {

@@ -84,7 +84,7 @@ pub fn by_what_is_touched(plan: Plan) -> Result<Vec<Row>> {
     let cases = [
         ("`tick` with 10 due: 1,000 sessions, then 100,000", tick as fn(&mut Books) -> _),
         ("`pause` of 10: 1,000 sessions, then 100,000", pause),
-        ("`report`: 1,000 workers, then 100,000", report),
+        ("`report`: 1,000 busy workers with unread reports, then 100,000", report),
     ];
     let [mut few, mut many] = [team(plan.size(CHATS))?, team(plan.size(MANY_CHATS))?];
     let measure = |(what, case): (_, fn(&mut Books) -> _)| {
@@ -95,15 +95,21 @@ pub fn by_what_is_touched(plan: Plan) -> Result<Vec<Row>> {
     cases.into_iter().map(measure).collect()
 }
 
-/// Workers of one orchestrator, each with a deadline, and a few sessions in a group.
+/// Workers of one orchestrator, each in a turn and with a report unread, and a few sessions in a group.
 fn team(workers: u64) -> Result<Books> {
     let with_agent = |open: Open| {
         let started = AgentStarted::new(&open.session, 1);
         [open.into(), started.into()]
     };
+    let at_work = (0..workers).flat_map(|n| [TurnStart::new(chat(n), 1, "t").into(), progress(n)]);
     let workers = (0..workers).map(|number| Open::new(chat(number)).parent("lead"));
     let members = (0..TOUCHED).map(|number| Open::new(member(number)).groups(["few".into()]));
-    Books::after([Open::new("lead")].into_iter().chain(workers).chain(members).flat_map(with_agent))
+    let sessions = [Open::new("lead")].into_iter().chain(workers).chain(members);
+    Books::after(sessions.flat_map(with_agent).chain(at_work))
+}
+
+fn progress(worker: u64) -> Request {
+    Report::new(chat(worker), ReportState::Progress, "Halfway.").into()
 }
 
 fn member(number: u64) -> String {
@@ -128,6 +134,5 @@ fn pause(books: &mut Books) -> Result<Duration> {
 }
 
 fn report(books: &mut Books) -> Result<Duration> {
-    books.play([DigestRead::new("lead", u64::MAX).into()])?;
-    books.time([Report::new(chat(0), ReportState::Progress, "Halfway.").into()])
+    books.time([progress(0)])
 }

@@ -55,7 +55,7 @@ fn main() -> Result<()> {
     }
     let plan = match once {
         true => Plan { rounds: 1, round: Duration::from_millis(10), warm: 0 },
-        false => Plan { rounds: 9, round: Duration::from_millis(500), warm: WARM },
+        false => Plan { rounds: 21, round: Duration::from_millis(200), warm: WARM },
     };
     let records = Records::capture(plan.warm)?;
     let mut rates = serde_json::Map::new();
