@@ -13,7 +13,7 @@ use crate::*;
 pub struct Decision {
     /// One for each command.
     pub answers: Vec<Answer>,
-    /// To be stored all or none, then passed to [`evolve`].
+    /// To be stored all or none, then folded in by [`evolve`] or [`Decision::apply`].
     pub events: Vec<Event>,
     drafted: Drafted,
 }

@@ -1,17 +1,19 @@
 //! An orchestrator's unread entries. Nothing bounds them but the number of its workers, so they are
 //! in trees whose copies share all but the path to a change.
 
-use rpds::RedBlackTreeMapSync as Map;
+use rpds::{RedBlackTreeMapSync as Map, RedBlackTreeSetSync as Set};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::Entry;
 use crate::rules::digest::Sort;
 use crate::{Cursor, SessionId};
 
+type Topic = (SessionId, Sort);
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Digest {
     entries: Map<Cursor, Entry>,
-    latest: Map<(SessionId, Sort), Cursor>,
+    by_topic: Set<(Topic, Cursor)>,
     /// For each entry that has one, the next of its sort about its worker.
     heirs: Map<Cursor, Cursor>,
     text_bytes: usize,
@@ -45,13 +47,11 @@ impl Digest {
     }
 
     pub(super) fn add(&mut self, entry: Entry) {
-        // A salvaged log can repeat a cursor.
         self.remove(entry.cursor);
-        let topic = entry.topic();
-        if let Some(&earlier) = self.latest.get(&topic) {
-            self.heirs.insert_mut(earlier, entry.cursor);
-        }
-        self.latest.insert_mut(topic, entry.cursor);
+        let (earlier, later) = self.neighbours(&entry);
+        self.link(earlier, Some(entry.cursor));
+        self.link(Some(entry.cursor), later);
+        self.by_topic.insert_mut((entry.topic(), entry.cursor));
         self.text_bytes += entry.text_bytes();
         self.entries.insert_mut(entry.cursor, entry);
     }
@@ -82,17 +82,32 @@ impl Digest {
         let entry = self.entries.get(&cursor)?.clone();
         self.entries.remove_mut(&cursor);
         self.heirs.remove_mut(&cursor);
-        let topic = entry.topic();
-        if self.latest.get(&topic) == Some(&cursor) {
-            self.latest.remove_mut(&topic);
-        }
+        self.by_topic.remove_mut(&(entry.topic(), cursor));
+        let (earlier, later) = self.neighbours(&entry);
+        self.link(earlier, later);
         self.text_bytes -= entry.text_bytes();
         Some(entry)
+    }
+
+    /// The entries on its topic before and after one that is not in the digest.
+    fn neighbours(&self, entry: &Entry) -> (Option<Cursor>, Option<Cursor>) {
+        let at = |cursor: Cursor| (entry.topic(), cursor);
+        let earlier = self.by_topic.range(at(0.into())..=at(entry.cursor)).next_back();
+        let later = self.by_topic.range(at(entry.cursor)..=at(u64::MAX.into())).next();
+        (earlier.map(|it| it.1), later.map(|it| it.1))
+    }
+
+    fn link(&mut self, entry: Option<Cursor>, heir: Option<Cursor>) {
+        match (entry, heir) {
+            (Some(entry), Some(heir)) => self.heirs.insert_mut(entry, heir),
+            (Some(entry), None) => _ = self.heirs.remove_mut(&entry),
+            (None, _) => {}
+        }
     }
 }
 
 impl Entry {
-    fn topic(&self) -> (SessionId, Sort) {
+    fn topic(&self) -> Topic {
         (self.worker.clone(), self.kind.into())
     }
 

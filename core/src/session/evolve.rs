@@ -153,7 +153,11 @@ impl Session {
                 self.busy_workers.insert_mut(worker.clone())
             }
             Fact::WorkerBusySet { worker, busy: false } => _ = self.busy_workers.remove_mut(worker),
-            Fact::DigestNoted { entry } => self.digest.add((**entry).clone()),
+            Fact::DigestNoted { entry } => {
+                // They differ only if a salvage lost events, and then no cursor may come again.
+                self.ordinal = ordinal.max(entry.cursor.get().into());
+                self.digest.add((**entry).clone());
+            }
             Fact::DigestRead { cursor } => self.digest.remove_through(*cursor),
             Fact::WakeRelisted => self.wake_listed_at = ordinal,
             Fact::DigestThinned { dropped, into } => self.digest.fold(*dropped, *into)?,

@@ -4,6 +4,7 @@
 mod effect_ids;
 mod erasure;
 mod limits;
+mod lost_events;
 mod settings;
 mod times;
 mod types;
