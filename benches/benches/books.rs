@@ -2,6 +2,7 @@
 #![allow(missing_docs, clippy::unwrap_used, reason = "a benchmark")]
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use criterion::{BatchSize, Criterion, Throughput, criterion_group, criterion_main};
 use lastword::command::{Evidence, Relaunch};
@@ -45,7 +46,7 @@ fn rules(c: &mut Criterion) {
         let run = |state: &mut State| events.iter().for_each(|event| evolve(state, event));
         b.iter_batched_ref(|| warm.clone(), run, BatchSize::LargeInput);
     });
-    group.bench_function("encode", |b| {
+    group.bench_function("encode bodies", |b| {
         let (mut bytes, encoding) = (Vec::new(), bincode::config::standard());
         b.iter(|| {
             bytes.clear();
@@ -63,6 +64,8 @@ fn store(c: &mut Criterion) {
     let records = recorder.take();
 
     let mut group = c.benchmark_group("store");
+    // Short, since each round of appending takes a megabyte of disk.
+    group.warm_up_time(Duration::from_millis(200)).measurement_time(Duration::from_secs(1));
     group.sample_size(10).throughput(Throughput::Elements(records.len() as u64));
     group.bench_function("append and sync", |b| {
         let folder = scratch_folder().unwrap();
@@ -81,6 +84,8 @@ fn store(c: &mut Criterion) {
 
     // A host that finds this much log takes a snapshot at once.
     drop(lastword::Host::open(&folder).unwrap());
+    let mut files = folder.path().read_dir().unwrap().flatten();
+    assert!(files.any(|it| it.path().extension().is_some_and(|it| it == "snapshot")));
     group.throughput(Throughput::Elements(CHATS));
     group.bench_function("open from a snapshot", |b| b.iter(|| Reader::open(&folder).unwrap()));
 }

@@ -10,6 +10,11 @@ impl Sample {
         self.0.get(rank.saturating_sub(1)).copied().unwrap_or(f64::NAN)
     }
 
+    /// How many there are.
+    pub fn count(&self) -> usize {
+        self.0.len()
+    }
+
     /// The middle value.
     pub fn median(&mut self) -> f64 {
         self.quantile(0.5)

@@ -44,9 +44,12 @@ impl Pace {
 
     pub fn note_batch(&self, now: Instant) {
         let it = &mut *self.history.lock();
-        let is_close = now - std::mem::replace(&mut it.last_batch, now) < CLOSE;
-        // One slow batch does not end a long run of close ones.
-        it.streak = if is_close { (it.streak + 1).min(2 * STREAK) } else { it.streak / 2 };
+        it.streak = match now - std::mem::replace(&mut it.last_batch, now) {
+            gap if gap < CLOSE => (it.streak + 1).min(2 * STREAK),
+            // One slow batch does not end a long run of close ones.
+            gap if gap < SHORTEST_CALM => it.streak / 2,
+            _ => 0,
+        };
         self.is_brisk.store(it.streak >= STREAK && now >= it.calm_until, Ordering::Relaxed);
     }
 
@@ -104,6 +107,9 @@ mod tests {
         let pace = Pace::new(now);
         assert_eq!(until_brisk(&pace, &mut now, CLOSE), None);
         assert_eq!(until_brisk(&pace, &mut now, close), Some(STREAK * close));
+        (0..STREAK).for_each(|_| _ = until_brisk(&pace, &mut now, close));
+        pace.note_batch(now + Duration::from_secs(1));
+        assert!(!pace.is_brisk(), "a rest ends it");
     }
 
     #[test]

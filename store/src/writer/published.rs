@@ -23,10 +23,24 @@ struct Sessions {
     ids: BTreeSet<SessionId>,
 }
 
+impl Sessions {
+    fn set(&mut self, id: &SessionId, session: Option<&Arc<Session>>) {
+        let Some(session) = session else {
+            self.by_id.remove(id);
+            self.ids.remove(id);
+            return;
+        };
+        if self.by_id.insert(id.clone(), session.clone()).is_none() {
+            self.ids.insert(id.clone());
+        }
+    }
+}
+
 impl Published {
     pub(super) fn new(state: &State) -> Self {
-        let by_id = HashMap::from_iter(state.sessions().map(|it| (it.id().clone(), it.clone())));
-        let sessions = Sessions { ids: by_id.keys().cloned().collect(), by_id };
+        let (ids, by_id) =
+            state.sessions().map(|it| (it.id().clone(), (it.id().clone(), it.clone()))).unzip();
+        let sessions = Sessions { by_id, ids };
         Self { sessions: RwLock::new(sessions), watches: Mutex::new(Some(Vec::new())) }
     }
 
@@ -61,13 +75,7 @@ impl Published {
         }
         let mut sessions = self.sessions.write();
         for id in changed {
-            let Sessions { by_id, ids } = &mut *sessions;
-            match state.session(id) {
-                Some(it) => {
-                    _ = by_id.insert(id.clone(), it.clone()).is_none() && ids.insert(id.clone())
-                }
-                None => _ = by_id.remove(id).is_some() && ids.remove(id),
-            }
+            sessions.set(id, state.session(id));
         }
         drop(sessions);
         // Collected first, so that no waker runs under the lock.

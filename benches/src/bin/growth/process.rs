@@ -41,28 +41,36 @@ pub fn memory(plan: Plan) -> Result<Vec<Row>> {
 }
 
 pub fn wake_ups(plan: Plan) -> Result<Vec<Row>> {
-    let count = |chats| -> Result<f64> {
+    let count = |chats| -> Result<[f64; 2]> {
         let folder = scratch_folder()?;
         let host = Host::open(&folder)?;
         pipeline(&host, opening(plan.size(chats), TURN))?;
         // For its last snapshot to be written.
         thread::sleep(Duration::from_millis(plan.size(2000)));
-        let before = switches_of_other_threads()?;
+        let before = work_of_other_threads()?;
         thread::sleep(Duration::from_millis(plan.size(10_000)));
-        Ok(switches_of_other_threads()? - before)
+        let after = work_of_other_threads()?;
+        Ok([after[0] - before[0], after[1] - before[1]])
     };
+    let (few, many) = (count(CHATS)?, count(10 * CHATS)?);
     let what = "Wake-ups in 10 s at rest: 1,000 sessions, then 10,000";
-    Ok(vec![Row { what, unit: "", figures: [count(CHATS)?, count(10 * CHATS)?] }])
+    Ok(vec![
+        Row { what, unit: "", figures: [few[0], many[0]] },
+        Row { what: "  and processor time", unit: "µs", figures: [few[1], many[1]] },
+    ])
 }
 
-fn switches_of_other_threads() -> Result<f64> {
-    let mut sum = 0.0;
+/// How often they have been run, and for how many microseconds.
+fn work_of_other_threads() -> Result<[f64; 2]> {
+    let (own, mut sum) = (std::process::id().to_string(), [0.0; 2]);
     for task in fs::read_dir("/proc/self/task")? {
+        let task = task?;
         // A thread can end meanwhile.
-        if let Ok(status) = fs::read_to_string(task?.path().join("status"))
-            && field(&status, "Pid:")? != f64::from(std::process::id())
+        if task.file_name() != *own
+            && let Ok(counts) = fs::read_to_string(task.path().join("schedstat"))
+            && let [nanos, _, runs] = Vec::from_iter(counts.split_whitespace())[..]
         {
-            sum += field(&status, "voluntary_ctxt_switches:")?;
+            sum = [sum[0] + runs.parse::<f64>()?, sum[1] + nanos.parse::<f64>()? / 1000.0];
         }
     }
     Ok(sum)

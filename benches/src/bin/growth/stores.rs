@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 use std::{fs, thread};
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, ensure};
 use lastword::command::{AgentStarted, Open, Stop, TurnEnd, TurnStart};
 use lastword::{By, End, Host, Request};
 use lastword_benches::workload::{CHATS, WARM, commands, opening};
@@ -47,11 +47,13 @@ pub fn stop_latency(plan: Plan) -> Result<Vec<Row>> {
         let (mut script, mut turns) = (commands(chats, warm), 0..);
         let [mut idle, mut busy, mut snapshotting] = [(); 3].map(|()| Sample::default());
         for _ in 0..plan.size(10) {
+            // For the last snapshot to be written.
+            thread::sleep(Duration::from_millis(plan.size(chats / 5)));
             for turn in turns.by_ref().take(plan.size(300) as usize) {
                 idle.extend([stop(&host, turn)?]);
             }
             under_load(&host, &mut script, || {
-                for turn in turns.by_ref().take(plan.size(300) as usize) {
+                for turn in turns.by_ref().take(plan.size(200) as usize) {
                     let (was_writing, took) =
                         (is_writing_snapshot(folder.path())?, stop(&host, turn)?);
                     busy.extend([took]);
@@ -60,6 +62,7 @@ pub fn stop_latency(plan: Plan) -> Result<Vec<Row>> {
                 Ok(())
             })?;
         }
+        ensure!(plan.once || snapshotting.count() >= 100, "too few Stops met a snapshot");
         let [idle, busy, snapshotting] = [idle, busy, snapshotting].map(|mut it| it.quantile(0.99));
         rows.push(Row { what, unit: "µs", figures: [idle, busy] });
         let what = "  of those, the ones beside a snapshot";

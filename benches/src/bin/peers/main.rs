@@ -85,7 +85,8 @@ impl Workload {
         };
         let mut field = vec![
             enter("lastword", Lastword::open(plan.warm)?, load, plan),
-            enter("sqlite-per-row", PerRow::open(records)?, load, plan),
+            // It blocks, so it can have only one in flight.
+            enter("sqlite-per-row", PerRow::open(records)?, waiting(load.submitters), plan),
             enter("sqlite-grouped", Grouped::open(records)?, load, plan),
         ];
         if load.window > 1 {

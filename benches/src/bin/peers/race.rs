@@ -64,8 +64,12 @@ pub fn race(plan: &Plan, mut field: Vec<Contestant>) -> Result<Vec<Standing>> {
         round()?;
         standings.push(Standing { name, rates: Sample::default(), latencies: Sample::default() });
     }
+    let mut order = Vec::from_iter(field.iter_mut().zip(&mut standings));
     for _ in 0..plan.rounds {
-        for (contestant, standing) in field.iter_mut().zip(&mut standings) {
+        order.reverse();
+        for (contestant, standing) in &mut order {
+            // For the background work of the one before to end.
+            thread::sleep(plan.round / 3);
             let Round { rate, latencies } = (contestant.round)()?;
             standing.rates.extend([rate]);
             standing.latencies.extend(latencies.iter().map(|it| it.as_secs_f64() * 1e6));

@@ -80,9 +80,9 @@ fn read_table(folder: &Path, encoding: &Encoding) -> Result<State> {
         connection.prepare("SELECT session, at, body FROM events ORDER BY rowid")?;
     let (mut rows, mut session) = (statement.query([])?, None::<SessionId>);
     while let Some(row) = rows.next()? {
-        let name = row.get_ref(0)?.as_str_or_null()?;
-        if session.as_deref() != name {
-            session = name.map(Into::into);
+        let name = row.get_ref(0)?.as_bytes_or_null()?;
+        if session.as_ref().map(SessionId::as_bytes) != name {
+            session = name.map(str::from_utf8).transpose()?.map(Into::into);
         }
         let at = Timestamp::from(row.get_ref(1)?.as_i64()? as u64);
         let change = (encoding.decode)(row.get_ref(2)?.as_blob()?)?;

@@ -10,7 +10,7 @@ pub fn table(workload: &str, standings: &mut [Standing]) -> String {
         "{workload:<18}{:>11}{:>24}{:>11}{:>11}{:>11}",
         "a second", "slowest to fastest", "median µs", "99th µs", "lastword ×"
     )];
-    for Standing { name, rates, latencies } in standings {
+    for Standing { name, rates, latencies } in standings.iter_mut() {
         let spread = format!("{:.0} to {:.0}", rates.quantile(0.0), rates.quantile(1.0));
         let [median, tail] = [0.5, 0.99].map(|share| match latencies.quantile(share) {
             none if none.is_nan() => String::new(),
@@ -21,6 +21,10 @@ pub fn table(workload: &str, standings: &mut [Standing]) -> String {
         lines.push(format!(
             "  {name:<16}{rate:>11.0}{spread:>24}{median:>11}{tail:>11}{ratio:>11.2}"
         ));
+    }
+    let mut rate_of = |name| Some(standings.iter_mut().find(|it| it.name == name)?.rates.median());
+    if let Some((serve, per_row)) = rate_of("lastword-serve").zip(rate_of("sqlite-per-row")) {
+        lines.push(format!("  lastword-serve is {:.2} × sqlite-per-row", serve / per_row));
     }
     lines.join("\n") + "\n"
 }

@@ -3,8 +3,10 @@
 use std::path::Path;
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::thread;
+use std::time::Duration;
 
 use anyhow::Result;
+use crossbeam_channel::TryRecvError;
 use lastword_benches::scratch_folder;
 use parking_lot::Mutex;
 use rusqlite::Connection;
@@ -66,6 +68,7 @@ impl<'r> Store for PerRow<'r> {
 pub struct Grouped<'r> {
     records: &'r Records,
     jobs: crossbeam_channel::Sender<Job>,
+    writer: thread::Thread,
 }
 
 pub struct Job {
@@ -85,9 +88,18 @@ impl<'r> Grouped<'r> {
         )?;
         let (jobs, queue) = crossbeam_channel::bounded::<Job>(QUEUE);
         // If it fails, its waiters see their channels close.
-        thread::spawn(move || -> Result<()> {
+        let writer = thread::spawn(move || -> Result<()> {
             let _folder = folder;
-            while let Ok(first) = queue.recv() {
+            loop {
+                let first = match queue.try_recv() {
+                    Ok(job) => job,
+                    Err(TryRecvError::Disconnected) => return Ok(()),
+                    // As lastword's writer does. It also looks now and then for the end.
+                    Err(TryRecvError::Empty) => {
+                        thread::park_timeout(Duration::from_millis(100));
+                        continue;
+                    }
+                };
                 let (transaction, mut waiting) = (connection.transaction()?, Vec::new());
                 for job in [first].into_iter().chain(queue.try_iter()).take(4 * QUEUE) {
                     insert(&transaction, job.chat, job.step, &job.bytes)?;
@@ -96,9 +108,8 @@ impl<'r> Grouped<'r> {
                 transaction.commit()?;
                 waiting.into_iter().try_for_each(|done| done.send(()))?;
             }
-            Ok(())
         });
-        Ok(Self { records, jobs })
+        Ok(Self { records, jobs, writer: writer.thread().clone() })
     }
 }
 
@@ -113,6 +124,7 @@ impl Store for Grouped<'_> {
 
     fn submit(&self, (job, ticket): Self::Item) -> Result<Self::Ticket> {
         self.jobs.send(job)?;
+        self.writer.unpark();
         Ok(ticket)
     }
 
