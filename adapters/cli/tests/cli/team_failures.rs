@@ -80,6 +80,14 @@ fn news_is_not_lost_with_a_leader_that_dies_before_it_reads_it() {
 }
 
 #[test]
+fn news_stays_unread_if_the_turn_that_it_opens_fails() {
+    let user = User::new();
+    let fail = r#"echo "{\"id\":$(id),\"error\":{\"code\":-32603,\"message\":\"Overloaded\"}}""#;
+    lead(&user, &format!("touch go; read -r line; {fail}; read -r line")).finish().exits(3);
+    assert_eq!(user.view("job")["digest"][0]["text"], "Painted");
+}
+
+#[test]
 fn a_leader_that_cannot_be_told_fails_the_run() {
     let user = User::new();
     let run = lead(&user, "touch expired");
