@@ -200,6 +200,8 @@ fn a_second_ctrl_c_ends_an_agent_that_does_not_listen() {
 
 #[test]
 fn sigterm_and_sighup_are_nobodys_stop() {
+    // Under `nohup` the run would inherit an ignored SIGHUP. A handled one is reset for it.
+    signal_hook::flag::register(signal_hook::consts::SIGHUP, Default::default()).unwrap();
     for (signal, code) in [(Signal::TERM, 143), (Signal::HUP, 129)] {
         let user = User::new();
         let run = user.run("chat", &["spawn; think"]);
