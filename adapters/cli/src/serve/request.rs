@@ -123,8 +123,7 @@ impl<'a> Envelope<'a> {
     }
 
     fn method(&self) -> Result<String, Failure> {
-        let method = self.method.map(RawValue::get).filter(|json| json.len() <= MAX_ID_BYTES);
-        let method = method.and_then(|json| serde_json::from_str(json).ok());
+        let method = self.method.and_then(|json| strings::lossy_start(json.get(), MAX_ID_BYTES));
         method.ok_or_else(|| Failure::invalid_request("a request needs a `method`, as a string"))
     }
 
