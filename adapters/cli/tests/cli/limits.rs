@@ -81,7 +81,7 @@ fn a_string_that_fills_a_line_costs_under_100_mib_and_refuses_no_stop_or_end() {
     let large = "too_large";
     assert_eq!(
         json!(reasons),
-        json!([null, null, null, large, large, large, "invalid_request", null, null, null, null])
+        json!([null, null, null, large, large, large, "unknown_method", null, null, null, null])
     );
 }
 

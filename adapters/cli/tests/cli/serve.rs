@@ -219,3 +219,13 @@ fn a_failure_to_keep_history_in_bounds_is_a_warning() {
     serve.write(lines([view("c")]));
     serve.finish().exits(0).warns("spare.tmp");
 }
+
+#[test]
+fn a_method_with_a_very_long_name_is_merely_unknown() {
+    let notification = json!({"jsonrpc": "2.0", "method": "\u{4}".repeat(2000)});
+    let mut call = notification.clone();
+    call["id"] = 1.into();
+    let replies = exchange(&User::new(), lines([notification, call]));
+    assert_eq!(column(&replies, "id"), [1]);
+    assert_eq!(replies[0]["error"]["data"]["reason"], "unknown_method");
+}
