@@ -43,9 +43,8 @@ impl Books {
 
     fn unit(&mut self, requests: &[Request]) -> Result<Vec<Answer>, Refusal> {
         let decision = decide(&self.state, &self.settings, self.now.into(), requests)?;
-        decision.events.iter().for_each(|event| evolve(&mut self.state, event));
-        self.log.extend(decision.events);
-        Ok(decision.answers)
+        self.log.extend(decision.events.clone());
+        Ok(decision.apply(&mut self.state))
     }
 
     #[track_caller]
