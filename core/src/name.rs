@@ -95,18 +95,3 @@ impl<'de> Deserialize<'de> for Name {
         input.deserialize_str(Text)
     }
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn names_of_either_form_read_and_compare_as_their_strings() {
-        let lengths = [0, 1, SHORT - 2, SHORT - 1, SHORT, SHORT + 1];
-        let texts = lengths.map(|n| ["", "\0", "é", "z"].map(|end| "a".repeat(n) + end)).concat();
-        for (a, b) in texts.iter().flat_map(|a| texts.iter().map(move |b| (a, b))) {
-            let (x, y) = (Name::from(a.as_str()), Name::from(b.as_str()));
-            assert_eq!((&*x, x == y, x.cmp(&y)), (a.as_str(), a == b, a.cmp(b)));
-        }
-    }
-}

@@ -37,3 +37,17 @@ fn a_forgotten_session_leaves_no_group_worker_or_deadline_behind() {
     books.run(Forget::new("o"));
     assert!(!format!("{:?}", books.state).contains("\"w\""));
 }
+
+#[test]
+fn ids_of_any_length_read_and_compare_as_their_strings() {
+    let texts = [0, 1, 36, 37, 38, 39].map(|n| ["", "\0", "é", "z"].map(|end| "a".repeat(n) + end));
+    for a in texts.as_flattened() {
+        for b in texts.as_flattened() {
+            let (x, y) = (SendId::from(a.as_str()), SendId::from(b.as_str()));
+            assert_eq!((x.as_str(), x == y, x.cmp(&y)), (a.as_str(), a == b, a.cmp(b)));
+            assert_eq!(x.partial_cmp(&y), a.partial_cmp(b));
+        }
+    }
+    let error = serde_json::from_str::<SendId>("7").unwrap_err().to_string();
+    assert!(error.contains("expected a string"), "{error}");
+}
