@@ -4,7 +4,7 @@ use std::time::Duration;
 use std::{fs, thread};
 
 use anyhow::{Context, Result};
-use lastword::Host;
+use lastword::{Command, Host, Request};
 use lastword_benches::workload::{CHATS, TURN, TURNS_TO_A_STOP, opening};
 use lastword_benches::{pipeline, scratch_folder};
 use lastword_core::limits::STOP_WINDOW;
@@ -44,7 +44,9 @@ pub fn wake_ups(plan: Plan) -> Result<Vec<Row>> {
     let count = |chats| -> Result<[f64; 2]> {
         let folder = scratch_folder()?;
         let host = Host::open(&folder)?;
-        pipeline(&host, opening(plan.size(chats), TURN))?;
+        // A Stop's grace would run out meanwhile.
+        let is_no_stop = |it: &Request| !matches!(it.command, Command::Stop(_));
+        pipeline(&host, opening(plan.size(chats), TURN).filter(is_no_stop))?;
         // For its last snapshot to be written.
         thread::sleep(Duration::from_millis(plan.size(2000)));
         let before = work_of_other_threads()?;
