@@ -31,3 +31,18 @@ fn a_digest_that_was_thinned_with_gaps_equals_its_snapshot() {
     let stored = serde_json::to_string(&salvaged.snapshot()).unwrap();
     assert!(State::from(serde_json::from_str::<Snapshot>(&stored).unwrap()) == salvaged);
 }
+
+#[test]
+fn a_session_whose_forgetting_was_lost_moves_to_its_new_parent() {
+    let mut books = Books::default();
+    books.run(Open::new("o"));
+    books.run(Open::new("w").parent("o"));
+    let kept = books.log.len();
+    books.run(Close::new("w"));
+    books.run(Forget::new("w"));
+    books.log.truncate(kept);
+    books.run(Open::new("w"));
+
+    let salvaged = books.replayed();
+    assert!(State::from(salvaged.snapshot()) == salvaged);
+}

@@ -51,3 +51,14 @@ fn ids_of_any_length_read_and_compare_as_their_strings() {
     let error = serde_json::from_str::<SendId>("7").unwrap_err().to_string();
     assert!(error.contains("expected a string"), "{error}");
 }
+
+#[test]
+fn states_differ_by_any_session_and_by_any_window() {
+    let after = |turn: &str| {
+        let mut books = Books::chat();
+        books.run(TurnStart::new("c", 1, turn));
+        books.run(TurnEnd::new("c", 1, turn, End::Completed));
+        books.state
+    };
+    assert!(after("t1") == after("t1") && after("t1") != after("t2"));
+}
