@@ -242,3 +242,18 @@ impl Books {
 fn name<T: From<String>>(n: u64) -> T {
     format!("n{n}").into()
 }
+
+#[test]
+fn the_window_of_turns_shrinks_again_once_a_replaced_agent_is_gone() {
+    let mut books = Books::chat();
+    books.run(AgentStarted::new("c", 2).replace(true));
+    let turns_after = |books: &mut Books, turn: usize| {
+        books.run(TurnStart::new("c", 2, turn.to_string()));
+        books.run(TurnEnd::new("c", 2, turn.to_string(), End::Completed));
+        books.view("c").turns.len()
+    };
+    let most = (0..32).map(|turn| turns_after(&mut books, turn)).max();
+    assert_eq!(most, Some(17));
+    books.run(Evidence::new("c", 1, Found::Absent));
+    assert_eq!(turns_after(&mut books, 99), 16);
+}
