@@ -34,7 +34,9 @@ impl Finish {
             return Ok(true);
         }
         let out_of_reach = [AgentState::Lost, AgentState::Orphaned];
-        if views[0].agent.as_ref().is_some_and(|agent| out_of_reach.contains(&agent.state)) {
+        let is_away = views[0].agent.as_ref().is_some_and(|it| out_of_reach.contains(&it.state));
+        // With no work left, contact would settle nothing that the run waits for.
+        if is_away && views[0].busy {
             let patience = run.grace.min(Duration::from_secs(u32::MAX.into()));
             return Ok(*self.settled_by.get_or_insert(Instant::now() + patience) <= Instant::now());
         }
