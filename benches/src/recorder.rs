@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use lastword_core::{Settings, Snapshot, Timestamp};
-use lastword_store::{Engine, Error, Log, Replay};
+use lastword_store::{Engine, Error, Log, Position, Replay};
 use parking_lot::Mutex;
 
 /// A log in memory. It shows which bytes lastword stores, so that its peers can be given the same.
@@ -28,6 +28,10 @@ impl Log for Recorder {
 
     fn sync(&mut self) -> Result<(), Error> {
         Ok(())
+    }
+
+    fn position(&self) -> Position {
+        0
     }
 
     fn offer_snapshot(&mut self, _: &dyn Fn() -> Snapshot, _: Timestamp) -> Result<(), Error> {

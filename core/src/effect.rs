@@ -10,6 +10,7 @@ use crate::{AgentNumber, EffectId, Notice, SendId, Session, SessionId, Text, Tur
 
 /// One listing of something that the host must do. It stays listed until its result is recorded.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Effect {
     /// The session that it is for.
@@ -23,6 +24,7 @@ pub struct Effect {
 
 /// What an [`Effect`] asks for.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(tag = "kind", rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Action {

@@ -55,7 +55,8 @@ impl Default for Labels {
 }
 
 impl Labels {
-    pub(crate) fn turn(&self, outcome: Outcome, took: Duration) -> String {
+    /// The label of a turn with this outcome that took this long.
+    pub fn turn(&self, outcome: Outcome, took: Duration) -> String {
         let template = match outcome {
             Outcome::Running => &self.running,
             Outcome::Completed => &self.completed,
@@ -72,7 +73,7 @@ impl Labels {
         worded.map_or_else(|| kind.to_string(), |(_, words)| words.clone())
     }
 
-    fn duration(&self, took: Duration) -> String {
+    pub(crate) fn duration(&self, took: Duration) -> String {
         let [h, m, s] = &self.units;
         let total = took.as_secs();
         match (total / 3600, total / 60 % 60, total % 60) {

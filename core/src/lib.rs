@@ -32,7 +32,10 @@ mod effect;
 mod event;
 #[cfg(feature = "arbitrary")]
 mod generate;
+pub mod history;
 mod ids;
+#[cfg(feature = "schema")]
+mod json_schema;
 mod labels;
 pub mod limits;
 mod name;

@@ -2,8 +2,6 @@
 
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
-
 use crate::ids::clip;
 use crate::limits::MAX_DETAIL_BYTES;
 use crate::words::words;

@@ -9,6 +9,7 @@ use crate::*;
 
 /// One session at one moment. Lists are oldest first: all that is open, and a window of the rest.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct View {
     /// The session.
@@ -53,6 +54,7 @@ pub struct View {
 
 /// An agent's process.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct AgentView {
     /// Its number.
@@ -65,6 +67,7 @@ pub struct AgentView {
 
 /// A turn.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct TurnView {
     /// Its id.
@@ -95,6 +98,7 @@ pub struct TurnView {
 
 /// A message.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct SendView {
     /// Its id.
@@ -113,6 +117,7 @@ pub struct SendView {
 
 /// A recorded stop.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct StopView {
     /// Counts the session's stops, from 1.
@@ -131,6 +136,7 @@ pub struct StopView {
 
 /// An open wait.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct WaitView {
     /// Its id.
@@ -143,6 +149,7 @@ pub struct WaitView {
 
 /// News of a worker.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct EntryView {
     /// What to give to `digest_read` once this is read.

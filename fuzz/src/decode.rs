@@ -216,7 +216,7 @@ fn resume(u: &mut Unstructured, bytes: &[u8]) -> Result<bool> {
         return Ok(false);
     };
     let mut replay = Replay::default();
-    replay.start_from(snapshot);
+    replay.start_from(0, snapshot);
     work(u, &mut no_log::engine(replay))?;
     Ok(true)
 }

@@ -1,7 +1,7 @@
 //! An engine that stores nothing, for the checks that are not about the disk.
 
 use lastword_core::{Settings, Snapshot, Timestamp};
-use lastword_store::{Engine, Error, Log, Replay};
+use lastword_store::{Engine, Error, Log, Position, Replay};
 
 pub(crate) fn engine(replay: Replay) -> Engine {
     Engine::new(NoLog, replay, Settings::default())
@@ -16,6 +16,10 @@ impl Log for NoLog {
 
     fn sync(&mut self) -> Result<(), Error> {
         Ok(())
+    }
+
+    fn position(&self) -> Position {
+        0
     }
 
     fn offer_snapshot(&mut self, _: &dyn Fn() -> Snapshot, _: Timestamp) -> Result<(), Error> {

@@ -14,6 +14,8 @@ use crate::{Error, Log, Position, Replayer, Unreadable};
 pub struct Replay {
     /// What the records so far add up to.
     pub state: State,
+    /// The last record that the state includes.
+    pub position: Position,
     /// Events of a newer release that this one passed over.
     pub skipped: u64,
     /// The newest format version among those.
@@ -21,11 +23,12 @@ pub struct Replay {
 }
 
 impl Replayer for Replay {
-    fn start_from(&mut self, snapshot: Snapshot) {
-        self.state = snapshot.into();
+    fn start_from(&mut self, position: Position, snapshot: Snapshot) {
+        (self.position, self.state) = (position, snapshot.into());
     }
 
-    fn record(&mut self, _: Position, record: &[u8]) -> Result<(), Unreadable> {
+    fn record(&mut self, position: Position, record: &[u8]) -> Result<(), Unreadable> {
+        self.position = position;
         record::decode(record, |stored| match stored {
             Stored::Known(event) => evolve(&mut self.state, &event),
             Stored::Skipped { version } => {
@@ -48,6 +51,8 @@ pub struct Engine {
     /// The failure after which the state is ahead of the log.
     poison: Option<Arc<Error>>,
     batch_is_in_doubt: bool,
+    /// Something was submitted since the last commit, whether or not it made events.
+    has_results: bool,
 }
 
 impl Engine {
@@ -62,6 +67,7 @@ impl Engine {
             has_skipped_events: replay.skipped > 0,
             poison: None,
             batch_is_in_doubt: false,
+            has_results: false,
         }
     }
 
@@ -69,12 +75,17 @@ impl Engine {
     /// until [`Engine::commit`] has succeeded (G1).
     pub fn submit(&mut self, now: Timestamp, requests: &[Request]) -> Result<Vec<Answer>, Error> {
         if let Some(cause) = &self.poison {
-            return Err(Error::Poisoned(cause.clone()));
+            return Err(Error::after(cause));
         }
-        let decision = decide(&self.state, &self.settings, now, requests)?;
+        self.has_results = true;
+        let decision = decide(&self.state, &self.settings, now, requests)
+            .inspect_err(|it| tracing::debug!(reason = %it.reason, "refused a command"))?;
         if !decision.events.is_empty() {
             record::encode(&decision.events, &mut self.record)?;
-            self.log.append(&self.record, now).inspect_err(|error| self.note(error))?;
+            self.log.append(&self.record, now).inspect_err(|error| match error {
+                Error::OutcomeUnknown(_) => self.poison(error.clone()),
+                _ => tracing::warn!(%error, "could not store a command"),
+            })?;
         }
         for id in decision.events.iter().flat_map(|event| &event.session) {
             if Some(id) != self.changed.last() {
@@ -87,15 +98,18 @@ impl Engine {
     /// Makes the batch durable, and returns the sessions that it changed, some more than once. An
     /// error takes the place of every result in the batch.
     pub fn commit(&mut self) -> Result<Vec<SessionId>, Error> {
-        if self.poison.is_none() {
-            let _ = self.log.sync().inspect_err(|error| self.note(error));
+        if std::mem::take(&mut self.has_results)
+            && self.poison.is_none()
+            && let Err(error) = self.log.sync()
+        {
+            self.poison(error);
         }
         let changed = std::mem::take(&mut self.changed);
         match self.poison.clone() {
             Some(cause) if std::mem::take(&mut self.batch_is_in_doubt) => {
                 Err(Error::OutcomeUnknown(cause))
             }
-            Some(cause) => Err(Error::Poisoned(cause)),
+            Some(cause) => Err(Error::after(&cause)),
             None => Ok(changed),
         }
     }
@@ -116,6 +130,11 @@ impl Engine {
         &self.state
     }
 
+    /// The position of the last record that is durable.
+    pub fn position(&self) -> Position {
+        self.log.position()
+    }
+
     /// Whether a failed write has ended this engine's use.
     pub fn is_poisoned(&self) -> bool {
         self.poison.is_some()
@@ -128,10 +147,11 @@ impl Engine {
         }
     }
 
-    fn note(&mut self, error: &Error) {
-        if let Error::OutcomeUnknown(cause) = error {
-            self.poison = Some(cause.clone());
-            self.batch_is_in_doubt = true;
-        }
+    fn poison(&mut self, error: Error) {
+        tracing::error!(%error, "the store takes no more commands");
+        (self.poison, self.batch_is_in_doubt) = match error {
+            Error::OutcomeUnknown(cause) => (Some(cause), true),
+            certain => (Some(Arc::new(certain)), false),
+        };
     }
 }

@@ -15,27 +15,37 @@ pub enum Error {
     Refused(#[from] Refusal),
 
     /// Another host has the store open.
-    #[error("{path:?} is locked by another lastword host; end that one, or use another folder")]
+    #[error("{path:?} is locked by another lastword host; end that one, or use another store")]
     #[non_exhaustive]
     Locked {
-        /// The store's folder.
+        /// The store's folder, or its name in a database.
         path: PathBuf,
     },
 
-    /// A store was to be read, and the folder holds none.
-    #[error("{path:?} holds no lastword store; check the folder's name")]
+    /// A store was to be read, and there is none.
+    #[error("{path:?} holds no lastword store; check the name")]
     #[non_exhaustive]
     NoStore {
-        /// The folder.
+        /// The folder, or the name in a database.
         path: PathBuf,
     },
 
-    /// A copy was to be made in a folder that holds files.
-    #[error("{path:?} is not empty; name a new folder")]
+    /// A copy was to be made where there is something already.
+    #[error("{path:?} is not empty; name a new one")]
     #[non_exhaustive]
     NotEmpty {
-        /// The folder.
+        /// The folder, or the name in a database.
         path: PathBuf,
+    },
+
+    /// A copy could not be made, or is not like its original.
+    #[error("the copy failed at {path:?}: {problem}")]
+    #[non_exhaustive]
+    CopyFailed {
+        /// The original or the copy.
+        path: PathBuf,
+        /// The cause, and the way out.
+        problem: String,
     },
 
     /// The folder holds a backup or a salvage that is still running, or was cut short.
@@ -89,6 +99,27 @@ pub enum Error {
         version: u16,
     },
 
+    /// A database cannot be reached, or cannot be used as it is. The text holds no password.
+    #[error("{problem}")]
+    #[non_exhaustive]
+    Database {
+        /// The cause, and the way out.
+        problem: String,
+    },
+
+    /// Another host has taken the store over. This one can never write to it again.
+    #[error(
+        "{path:?} was taken over by {by} while this host was silent or cut off; end this host's \
+         agents, and open the store again only as a standby"
+    )]
+    #[non_exhaustive]
+    Replaced {
+        /// The store's name in its database.
+        path: PathBuf,
+        /// The new owner.
+        by: String,
+    },
+
     /// A write or a sync failed, so the command may or may not be stored.
     #[error("the command may or may not be stored ({0}); open the store again to find out")]
     OutcomeUnknown(Arc<Error>),
@@ -120,7 +151,51 @@ impl Error {
         Self::Io { action, path: path.into(), cause: Arc::new(cause) }
     }
 
-    pub(crate) fn outcome_unknown(self) -> Self {
+    #[doc(hidden)]
+    pub fn copy(path: impl Into<PathBuf>, problem: &str) -> Self {
+        Self::CopyFailed { path: path.into(), problem: problem.into() }
+    }
+
+    #[doc(hidden)]
+    pub fn locked(path: impl Into<PathBuf>) -> Self {
+        Self::Locked { path: path.into() }
+    }
+
+    #[doc(hidden)]
+    pub fn no_store(path: impl Into<PathBuf>) -> Self {
+        Self::NoStore { path: path.into() }
+    }
+
+    #[doc(hidden)]
+    pub fn not_empty(path: impl Into<PathBuf>) -> Self {
+        Self::NotEmpty { path: path.into() }
+    }
+
+    #[doc(hidden)]
+    pub fn needs_newer(path: impl Into<PathBuf>, version: u16) -> Self {
+        Self::NeedsNewer { path: path.into(), version }
+    }
+
+    #[doc(hidden)]
+    pub fn database(problem: impl Into<String>) -> Self {
+        Self::Database { problem: problem.into() }
+    }
+
+    #[doc(hidden)]
+    pub fn replaced(path: impl Into<PathBuf>, by: String) -> Self {
+        Self::Replaced { path: path.into(), by }
+    }
+
+    /// What every command gets once this has ended the log's use.
+    pub(crate) fn after(cause: &Arc<Self>) -> Self {
+        match **cause {
+            Self::Replaced { .. } => Self::clone(cause),
+            _ => Self::Poisoned(cause.clone()),
+        }
+    }
+
+    #[doc(hidden)]
+    pub fn outcome_unknown(self) -> Self {
         Self::OutcomeUnknown(Arc::new(self))
     }
 }

@@ -1,5 +1,6 @@
 //! The log as a folder of pre-zeroed segment files. `docs/format.md` gives the layout.
 
+mod archive;
 mod frame;
 mod header;
 pub mod maintenance;
@@ -17,7 +18,8 @@ use std::sync::Arc;
 use lastword_core::{Snapshot, Timestamp};
 use parking_lot::Mutex;
 
-use crate::{Disk, DiskFile, Error, Log, Position, Replayer};
+use crate::{Disk, DiskFile, Error, Log, Position, Replayer, UpkeepFailure};
+pub use archive::FileArchive;
 use frame::Frame;
 use header::{Manifest, SegmentHeader};
 pub use recover::{Recovery, TornTail};
@@ -27,7 +29,6 @@ use snapshot::Place;
 use spare::Spare;
 use store_folder::{Lock, StoreFolder};
 use upkeep::Upkeep;
-pub use upkeep::UpkeepFailure;
 
 /// How a [`FileLog`] sizes its segments, and how much it keeps.
 #[derive(Clone, Debug)]
@@ -119,7 +120,7 @@ impl FileLog {
     ) -> Result<Self, Error> {
         let listing = match Listing::read(&folder, Writer::Absent) {
             Err(Error::NoStore { .. }) => {
-                create(&folder, &options)?;
+                create(&folder, &options, 1)?;
                 Listing::read(&folder, Writer::Absent)?
             }
             listing => listing?,
@@ -129,20 +130,38 @@ impl FileLog {
         let (segment, torn_tail) = recover::repair(&folder, replayed.tail)?;
         Ok(Self {
             manifest: Arc::new(Mutex::new(listing.manifest)),
-            batch: Vec::new(),
             batch_start: next,
             next,
             ends_with_close,
+            recovery: Recovery { torn_tail, unusable_snapshots: replayed.unusable_snapshots },
+            upkeep: Upkeep::new(replayed.snapshot, replayed.bytes, options.background),
+            ..Self::beginning_with(segment, folder, lock, options)
+        })
+    }
+
+    /// A log that is nothing but this empty segment.
+    fn beginning_with(
+        segment: Segment,
+        folder: StoreFolder,
+        lock: Arc<Lock>,
+        options: FileOptions,
+    ) -> Self {
+        Self {
+            manifest: Arc::new(Mutex::new(Manifest::of_only(&segment.header))),
+            batch: Vec::new(),
+            batch_start: segment.header.first,
+            next: segment.header.first,
+            ends_with_close: true,
             now: segment.header.begun_at,
             segment,
-            recovery: Recovery { torn_tail, unusable_snapshots: replayed.unusable_snapshots },
+            recovery: Recovery::default(),
             spare: Spare::default(),
-            upkeep: Upkeep::new(replayed.snapshot, replayed.bytes, options.background),
+            upkeep: Upkeep::new(None, 0, options.background),
             lacks_room: false,
             options,
             folder,
             _lock: lock,
-        })
+        }
     }
 
     /// Replays a log without its lock, and changes nothing. A writer may be at work on it.
@@ -262,6 +281,10 @@ impl Log for FileLog {
         Ok(())
     }
 
+    fn position(&self) -> Position {
+        self.batch_start - 1
+    }
+
     fn offer_snapshot(&mut self, take: &dyn Fn() -> Snapshot, now: Timestamp) -> Result<(), Error> {
         self.now = now;
         if self.upkeep.is_busy() {
@@ -289,11 +312,14 @@ impl Log for FileLog {
     }
 }
 
-fn create(folder: &StoreFolder, options: &FileOptions) -> Result<(), Error> {
+/// A log that does not begin with the first record looks like one whose start was dropped.
+fn create(folder: &StoreFolder, options: &FileOptions, first: Position) -> Result<Segment, Error> {
     folder.sync_parents()?;
     let salt = RandomState::new().hash_one(());
     let (size, begun_at) = (options.first_segment_bytes, Timestamp::default());
-    Spare::default()
-        .install(folder, &SegmentHeader { salt, number: 1, first: 1, size, begun_at })?;
-    folder.replace(Manifest::NAME, &Manifest { salt, first: 1, last: 1, closed_at: 0 }.encode())
+    let number = first.min(2);
+    let header = SegmentHeader { salt, number, first, size, begun_at };
+    let file = Spare::default().install(folder, &header)?;
+    folder.replace(Manifest::NAME, &Manifest::of_only(&header).encode())?;
+    Ok(Segment { header, file, end: SegmentHeader::BYTES })
 }

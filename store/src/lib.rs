@@ -4,7 +4,9 @@
 //!
 //! A [`Writer`] is a thread around an [`Engine`], which decides commands and appends their events
 //! to a [`Log`]. [`FileLog`] keeps that log in segment files on a [`Disk`].
+//! An [`Archive`] reads a store beside its writer.
 
+mod archive;
 mod disk;
 mod engine;
 mod error;
@@ -14,14 +16,18 @@ mod log;
 mod record;
 #[cfg(feature = "simulation")]
 pub mod simulation;
+pub mod snapshot;
+mod upkeep;
 mod writer;
 
+pub use archive::{Archive, Audit, Export, Piece, Visit, VisitEvents, copy};
 pub use disk::{Disk, DiskFile, Folder};
 pub use engine::{Engine, Replay};
 pub use error::Error;
-pub use files::{FileLog, FileOptions, Recovery, Retention, TornTail, UpkeepFailure, maintenance};
+pub use files::{FileArchive, FileLog, FileOptions, Recovery, Retention, TornTail, maintenance};
 pub use log::{Log, Position, Replayer, Unreadable};
-pub use writer::{Clock, Published, Ticket, Watch, Writer};
+pub use upkeep::UpkeepFailure;
+pub use writer::{Clock, Metrics, Published, Ticket, Watch, Writer};
 
 /// The newest stored format that this release reads.
 pub const FORMAT_VERSION: u16 = 1;

@@ -13,8 +13,12 @@ pub trait Log: Send {
     /// fails has changed nothing, and the log can go on.
     fn append(&mut self, record: &[u8], now: Timestamp) -> Result<(), Error>;
 
-    /// Makes the batch durable. After an error the log must not be used again.
+    /// Makes the batch durable. After an error the log must not be used again. A log that another
+    /// writer can take also checks that none has, even if the batch is empty.
     fn sync(&mut self) -> Result<(), Error>;
+
+    /// The position of the last record that is durable.
+    fn position(&self) -> Position;
 
     /// Called after a sync. Takes a snapshot if one is due, without making the caller wait for it.
     /// Fails only with [`Error::OutcomeUnknown`]: a snapshot is a cache, and can be taken later.
@@ -28,7 +32,7 @@ pub trait Log: Send {
 /// Takes a log's records, in order, as it is opened.
 pub trait Replayer {
     /// Takes the state that the records carry on from, if they do not begin with the first.
-    fn start_from(&mut self, snapshot: Snapshot);
+    fn start_from(&mut self, position: Position, snapshot: Snapshot);
 
     /// Takes the next record.
     fn record(&mut self, position: Position, record: &[u8]) -> Result<(), Unreadable>;

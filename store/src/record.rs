@@ -60,7 +60,16 @@ pub(crate) enum Stored {
     },
 }
 
-pub(crate) fn decode(record: &[u8], mut take: impl FnMut(Stored)) -> Result<(), Unreadable> {
+pub(crate) fn decode(record: &[u8], take: impl FnMut(Stored)) -> Result<(), Unreadable> {
+    decode_where(record, |_| true, take)
+}
+
+/// Passes over the events whose session's name is not wanted.
+pub(crate) fn decode_where(
+    record: &[u8],
+    is_wanted: impl Fn(&[u8]) -> bool,
+    mut take: impl FnMut(Stored),
+) -> Result<(), Unreadable> {
     let malformed = |problem: &dyn std::fmt::Display| Unreadable::Malformed(problem.to_string());
     let mut rest = Fields(record);
     let mut session: Option<SessionId> = None;
@@ -71,6 +80,9 @@ pub(crate) fn decode(record: &[u8], mut take: impl FnMut(Stored)) -> Result<(), 
                 return Err(Unreadable::NeedsNewer(it.version));
             }
             take(Stored::Skipped { version: it.version });
+            continue;
+        }
+        if !is_wanted(it.session) {
             continue;
         }
         // Neighbours mostly share their session, and then its name is checked once.

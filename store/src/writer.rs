@@ -1,5 +1,6 @@
 //! The one thread that orders all commands. Whatever is waiting shares one sync.
 
+mod metrics;
 mod pace;
 mod published;
 mod ticket;
@@ -11,8 +12,11 @@ use std::time::Instant;
 
 use crossbeam_channel::{Receiver, Sender, TryRecvError};
 use lastword_core::{Answer, Request, Session, SessionId};
+use parking_lot::Mutex;
+use tracing::field::Empty;
 
 use crate::{Engine, Error};
+pub use metrics::Metrics;
 use pace::Pace;
 pub use published::{Published, Watch};
 use ticket::Promise;
@@ -46,22 +50,24 @@ pub struct Writer {
     thread: Thread,
     published: Arc<Published>,
     pace: Arc<Pace>,
+    metrics: Arc<Mutex<Metrics>>,
 }
 
 impl Writer {
     /// Starts the thread.
     pub fn spawn(engine: Engine, clock: Clock) -> Result<Self, Error> {
         let (jobs, queue) = crossbeam_channel::bounded(QUEUE_JOBS);
-        let published = Arc::new(Published::new(engine.state()));
+        let published = Arc::new(Published::new(engine.state(), engine.position()));
         let closing = ClosesOnDrop(published.clone());
         let pace = Arc::new(Pace::new(Instant::now()));
-        let own_pace = pace.clone();
+        let metrics = Arc::<Mutex<Metrics>>::default();
+        let (own_pace, own_metrics, time) = (pace.clone(), metrics.clone(), Timekeeper::new(clock));
         let handle = thread::Builder::new()
             .name("lastword-writer".into())
-            .spawn(move || run(engine, &queue, &closing.0, &own_pace, Timekeeper::new(clock)))
+            .spawn(move || run(engine, &queue, &closing.0, &own_pace, &own_metrics, time))
             .map_err(|cause| Error::io("start the thread", "lastword-writer", cause))?;
         let thread = handle.thread().clone();
-        Ok(Self { jobs: Some(jobs), handle: Some(handle), thread, published, pace })
+        Ok(Self { jobs: Some(jobs), handle: Some(handle), thread, published, pace, metrics })
     }
 
     /// Queues one command.
@@ -82,6 +88,12 @@ impl Writer {
     /// The sessions as of the last sync.
     pub fn published(&self) -> &Arc<Published> {
         &self.published
+    }
+
+    /// The counters as they are now.
+    pub fn metrics(&self) -> Metrics {
+        let queue_depth = self.jobs.as_ref().map_or(0, Sender::len) as u64;
+        Metrics { queue_depth, ..*self.metrics.lock() }
     }
 
     fn queue<T>(&self, job: impl FnOnce(Promise<T>) -> Job) -> Ticket<T> {
@@ -121,20 +133,31 @@ fn run(
     queue: &Receiver<Job>,
     published: &Published,
     pace: &Pace,
+    metrics: &Mutex<Metrics>,
     mut time: Timekeeper,
 ) {
     let (mut batch, mut first) = (Vec::new(), None);
     loop {
         pace.note_batch(Instant::now());
+        let span = tracing::debug_span!("batch", jobs = Empty, sync_micros = Empty).entered();
         time.fire_deadlines(&mut engine);
         // A blocking `recv` spins and yields first, which is ruinous when the cores are busy.
         let jobs = first.take().into_iter().chain(queue.try_iter()).take(BATCH_JOBS);
         batch.extend(jobs.map(|job: Job| job.run(&mut engine)));
 
-        let committed = engine.commit().map(|changed| published.update(engine.state(), &changed));
+        let began = Instant::now();
+        let committed = engine.commit();
+        if !batch.is_empty() {
+            let (jobs, sync_micros) = (batch.len() as u64, began.elapsed().as_micros() as u64);
+            span.record("jobs", jobs).record("sync_micros", sync_micros);
+            metrics.lock().note_batch(jobs, sync_micros);
+        }
+        let committed =
+            committed.map(|changed| published.update(engine.state(), engine.position(), &changed));
         for done in batch.drain(..) {
             done.release(&committed, published);
         }
+        drop(span);
         engine.tidy(now());
         pace.linger(|| !queue.is_empty());
         // Only after the wakers have run: one that parked this thread has used up its wake-up.

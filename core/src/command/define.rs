@@ -13,6 +13,7 @@ macro_rules! commands {
         /// Any command. As JSON it is the protocol's `{"method": …, "params": …}`.
         #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
         #[cfg_attr(feature = "arbitrary", derive(arbitrary::Arbitrary))]
+        #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
         #[serde(tag = "method", content = "params")]
         #[non_exhaustive]
         pub enum Command {
@@ -52,6 +53,7 @@ macro_rules! commands {
             $(#[$doc])*
             #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
             #[cfg_attr(feature = "arbitrary", derive(arbitrary::Arbitrary))]
+            #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
             #[serde(deny_unknown_fields)]
             #[non_exhaustive]
             pub struct $name {

@@ -28,7 +28,11 @@ impl Session {
     }
 
     pub(crate) fn shown_hold(&self) -> Option<Hold> {
-        HOLDS.into_iter().find(|hold| self.is_under(*hold))
+        self.holds().next()
+    }
+
+    pub(crate) fn holds(&self) -> impl Iterator<Item = Hold> {
+        HOLDS.into_iter().filter(|hold| self.is_under(*hold))
     }
 
     pub(super) fn is_under(&self, hold: Hold) -> bool {

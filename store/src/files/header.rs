@@ -27,6 +27,10 @@ impl Manifest {
     pub const NAME: &str = "manifest";
     const MAGIC: &[u8; 8] = b"lastword";
 
+    pub fn of_only(segment: &SegmentHeader) -> Self {
+        Self { salt: segment.salt, first: segment.number, last: segment.number, closed_at: 0 }
+    }
+
     pub fn encode(&self) -> Vec<u8> {
         seal(Self::MAGIC, FIRST_VERSION, &[self.salt, self.first, self.last, self.closed_at])
     }

@@ -3,12 +3,14 @@
 mod backup;
 mod compact;
 mod copy;
+mod import;
 mod salvage;
 mod verify;
 mod wreck;
 
 pub use backup::backup;
 pub use compact::{Compacted, compact};
+pub(super) use import::import;
 pub use salvage::{Loss, Salvaged, salvage};
 pub use verify::{Verified, verify};
 
@@ -17,7 +19,7 @@ use lastword_core::Snapshot;
 use super::FileLog;
 use crate::{Error, Log};
 
-/// How far an operation has come, in segments.
+/// How far an operation has come, in segments or like stretches of the log.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Progress {
@@ -25,6 +27,13 @@ pub struct Progress {
     pub done: u64,
     /// All that it will go through.
     pub total: u64,
+}
+
+impl Progress {
+    #[doc(hidden)]
+    pub fn new(done: u64, total: u64) -> Self {
+        Self { done, total }
+    }
 }
 
 impl FileLog {

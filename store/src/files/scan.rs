@@ -112,7 +112,7 @@ impl Listing {
         for &position in self.snapshots.iter().rev() {
             match snapshot::load(&self.folder, &self.manifest, position) {
                 Ok((taken, snapshot)) => {
-                    replayer.start_from(snapshot);
+                    replayer.start_from(position, snapshot);
                     start = Some(taken);
                     break;
                 }
@@ -151,16 +151,29 @@ impl Listing {
         from: u64,
         mut visit: impl FnMut(&mut Scanned) -> Result<(), Error>,
     ) -> Result<Scanned, Error> {
+        self.scan_while(from, |segment| visit(segment).map(|()| true))
+    }
+
+    /// As [`Listing::scan`], for as long as `visit` says to go on.
+    pub fn scan_while(
+        &self,
+        from: u64,
+        mut visit: impl FnMut(&mut Scanned) -> Result<bool, Error>,
+    ) -> Result<Scanned, Error> {
         let mut segment = self.load(from)?;
-        visit(&mut segment)?;
-        for number in from + 1..=self.manifest.last {
+        for number in from + 1.. {
+            if !visit(&mut segment)? {
+                return Ok(segment);
+            }
+            if number > self.manifest.last {
+                break;
+            }
             let following = self.load(number)?;
             // A segment is synced before the next is begun, so it has no torn tail.
             if following.next != segment.next || !segment.leftovers().is_empty() {
                 return Err(segment.damaged(&self.folder));
             }
             segment = following;
-            visit(&mut segment)?;
         }
 
         if segment.next <= self.manifest.closed_at {

@@ -2,7 +2,6 @@
 
 use std::io::{self, BufWriter, Write};
 
-use bincode::config::standard;
 use lastword_core::Snapshot;
 
 use super::header::{Manifest, SnapshotHeader, snapshot_name, snapshot_position};
@@ -43,11 +42,7 @@ pub(super) fn write(
     folder.stage_with(&name, |file| {
         let body = Body { file, length: 0, checksum: crc32fast::Hasher::new() };
         let mut out = BufWriter::with_capacity(WRITE_BYTES, body);
-        let encoded = bincode::serde::encode_into_std_write(snapshot, &mut out, standard());
-        encoded.map_err(|error| match error {
-            bincode::error::EncodeError::Io { inner, .. } => inner,
-            other => io::Error::other(other),
-        })?;
+        crate::snapshot::encode(snapshot, &mut out)?;
         let body = out.into_inner()?;
         length = body.length;
         let checksum = body.checksum.finalize().into();
@@ -110,10 +105,5 @@ pub(super) fn decode(
     if (header.position, header.length, header.checksum) != found {
         return Err(damaged("its contents do not match its header"));
     }
-    // Borrowing allocates nothing on a length's say-so, so no limit is needed, and no state that
-    // could be written is too large to read.
-    match bincode::serde::borrow_decode_from_slice(body, standard()) {
-        Ok((snapshot, used)) if used == body.len() => Ok((header, snapshot)),
-        _ => Err(damaged("it does not decode")),
-    }
+    Ok((header, crate::snapshot::decode(body).ok_or_else(|| damaged("it does not decode"))?))
 }

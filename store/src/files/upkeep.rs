@@ -10,25 +10,9 @@ use super::header::{Manifest, snapshot_position};
 use super::retention::Retention;
 use super::snapshot::{self, Place, Taken};
 use super::store_folder::StoreFolder;
-use crate::{Error, Position};
+use crate::{Error, Position, UpkeepFailure};
 
 const THREAD: &str = "lastword-upkeep";
-
-/// The latest failure to take a snapshot or to drop history. No command fails by one, so this is
-/// the only place where it shows. Clones share it.
-#[derive(Clone, Debug, Default)]
-pub struct UpkeepFailure(Arc<Mutex<Option<Error>>>);
-
-impl UpkeepFailure {
-    /// The failure, if there has been one since the last call.
-    pub fn take(&self) -> Option<Error> {
-        self.0.lock().take()
-    }
-
-    pub(super) fn note<T>(&self, result: Result<T, Error>) -> Option<T> {
-        result.map_err(|error| *self.0.lock() = Some(error)).ok()
-    }
-}
 
 /// When the next snapshot is due, and the thread that does the work.
 pub(super) struct Upkeep {
@@ -117,6 +101,7 @@ pub(super) struct Job {
 
 impl Job {
     fn write(&self, snapshot: &Snapshot) -> Result<Taken, Error> {
+        let _span = tracing::debug_span!("snapshot", position = self.place.position).entered();
         let salt = self.manifest.lock().salt;
         snapshot::write(&self.folder, salt, self.place, snapshot)
     }

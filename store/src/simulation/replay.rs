@@ -42,7 +42,7 @@ pub fn live_equals_replay(u: &mut Unstructured) -> Result<u64> {
     let cut = records.len() * cut / 255;
     let (mut whole, mut resumed) = (Replay::default(), Replay::default());
     records[..cut].iter().for_each(|record| whole.record(0, record).unwrap());
-    resumed.start_from(stored_and_loaded(&whole.state));
+    resumed.start_from(whole.position, stored_and_loaded(&whole.state));
     for replay in [&mut whole, &mut resumed] {
         records[cut..].iter().for_each(|record| replay.record(0, record).unwrap());
         assert_same(&replay.state, &live);
@@ -105,7 +105,7 @@ pub fn kinds(records: &Records) -> BTreeMap<u8, Event> {
 }
 
 impl Replayer for Records {
-    fn start_from(&mut self, _: Snapshot) {}
+    fn start_from(&mut self, _: Position, _: Snapshot) {}
 
     fn record(&mut self, _: Position, record: &[u8]) -> Result<(), Unreadable> {
         self.0.push(record.to_vec());

@@ -9,6 +9,8 @@ use parking_lot::Mutex;
 
 /// Batches that begin within this of each other are close. On a slower disk none are.
 const CLOSE: Duration = Duration::from_millis(1);
+/// One gap shorter than this does not end a long run of close batches.
+const HICCUP: Duration = Duration::from_millis(10);
 /// Close batches in a row that make the pace brisk. One turn's commands are fewer.
 const STREAK: u32 = 8;
 /// How long the writer looks for the next job.
@@ -46,8 +48,7 @@ impl Pace {
         let it = &mut *self.history.lock();
         it.streak = match now - std::mem::replace(&mut it.last_batch, now) {
             gap if gap < CLOSE => (it.streak + 1).min(2 * STREAK),
-            // One slow batch does not end a long run of close ones.
-            gap if gap < SHORTEST_CALM => it.streak / 2,
+            gap if gap < HICCUP => it.streak / 2,
             _ => 0,
         };
         self.is_brisk.store(it.streak >= STREAK && now >= it.calm_until, Ordering::Relaxed);

@@ -2,12 +2,14 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 use std::ops::Bound;
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, OnceLock, Weak};
 use std::task::{Poll, Waker};
 use std::time::Instant;
 
 use lastword_core::{Session, SessionId, State};
 use parking_lot::{Condvar, Mutex, RwLock};
+
+use crate::{Error, Position};
 
 /// The durable sessions. A reader holds the lock only to copy pointers.
 #[derive(Debug)]
@@ -15,12 +17,15 @@ pub struct Published {
     sessions: RwLock<Sessions>,
     /// `None` once the writer has ended.
     watches: Mutex<Option<Vec<Weak<Watch>>>>,
+    failure: OnceLock<Error>,
 }
 
 #[derive(Debug)]
 struct Sessions {
     by_id: HashMap<SessionId, Arc<Session>>,
     ids: BTreeSet<SessionId>,
+    /// The last record that they include.
+    position: Position,
 }
 
 impl Sessions {
@@ -37,11 +42,33 @@ impl Sessions {
 }
 
 impl Published {
-    pub(super) fn new(state: &State) -> Self {
+    pub(super) fn new(state: &State, position: Position) -> Self {
         let (ids, by_id) =
             state.sessions().map(|it| (it.id().clone(), (it.id().clone(), it.clone()))).unzip();
-        let sessions = Sessions { by_id, ids };
-        Self { sessions: RwLock::new(sessions), watches: Mutex::new(Some(Vec::new())) }
+        let sessions = RwLock::new(Sessions { by_id, ids, position });
+        Self { sessions, watches: Mutex::new(Some(Vec::new())), failure: OnceLock::new() }
+    }
+
+    /// The position of the last record that is durable.
+    pub fn position(&self) -> Position {
+        self.sessions.read().position
+    }
+
+    /// One session, and the position at which it is so.
+    pub fn session_and_position(&self, id: &str) -> (Option<Arc<Session>>, Position) {
+        let sessions = self.sessions.read();
+        (sessions.by_id.get(id).cloned(), sessions.position)
+    }
+
+    /// Ends the watches, because another writer has the store and these sessions are stale.
+    pub fn disown(&self, why: Error) {
+        let _ = self.failure.set(why);
+        self.close();
+    }
+
+    /// What was given to [`Published::disown`].
+    pub fn failure(&self) -> Option<&Error> {
+        self.failure.get()
     }
 
     /// One session.
@@ -52,7 +79,7 @@ impl Published {
     /// Up to `limit` sessions whose ids come after this one.
     pub fn page(&self, after: Option<&str>, limit: usize) -> Vec<Arc<Session>> {
         let range = (after.map_or(Bound::Unbounded, Bound::Excluded), Bound::Unbounded);
-        let Sessions { by_id, ids } = &*self.sessions.read();
+        let Sessions { by_id, ids, .. } = &*self.sessions.read();
         ids.range::<str, _>(range).take(limit).filter_map(|id| by_id.get(id).cloned()).collect()
     }
 
@@ -69,11 +96,12 @@ impl Published {
         watch
     }
 
-    pub(super) fn update(&self, state: &State, changed: &[SessionId]) {
-        if changed.is_empty() {
+    pub(super) fn update(&self, state: &State, position: Position, changed: &[SessionId]) {
+        if changed.is_empty() && position == self.position() {
             return;
         }
         let mut sessions = self.sessions.write();
+        sessions.position = position;
         for id in changed {
             sessions.set(id, state.session(id));
         }

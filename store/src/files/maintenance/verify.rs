@@ -1,19 +1,17 @@
 use std::sync::Arc;
 
-use lastword_core::State;
-
 use super::Progress;
 use crate::files::header::snapshot_name;
 use crate::files::scan::{Listing, beside_writer};
 use crate::files::snapshot;
 use crate::files::store_folder::StoreFolder;
-use crate::{Disk, Error, Position, Replay, Replayer, record};
+use crate::{Audit, Disk, Error};
 
 /// What a sound store holds.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Verified {
-    /// Segments read.
+    /// Segments read. A database has none.
     pub segments: u64,
     /// Records whose checksums hold and whose events decode.
     pub records: u64,
@@ -36,54 +34,27 @@ pub fn verify(disk: Arc<dyn Disk>, progress: &mut dyn FnMut(Progress)) -> Result
 
 fn check(listing: &Listing, progress: &mut dyn FnMut(Progress)) -> Result<Verified, Error> {
     let Listing { folder, manifest, .. } = listing;
-    let mut verified = Verified::default();
-    let mut snapshots: Vec<(Position, State)> = Vec::new();
-    let mut too_new = None;
-    for &position in listing.snapshots.iter().rev() {
+    let (mut snapshots, mut too_new) = (Vec::new(), Vec::new());
+    for &position in &listing.snapshots {
         match snapshot::load(folder, manifest, position) {
-            Ok((_, snapshot)) => snapshots.push((position, snapshot.into())),
-            Err(error @ Error::NeedsNewer { .. }) => {
-                verified.skipped += 1;
-                too_new = Some(error);
-            }
+            Ok((_, snapshot)) => snapshots.push((position, snapshot)),
+            Err(error @ Error::NeedsNewer { .. }) => too_new.push(error),
             Err(error) => return Err(error),
         }
     }
-    verified.snapshots = snapshots.len() as u64;
-
-    let (mut replay, mut start) = (Replay::default(), 0);
-    if manifest.first > 1 {
-        (start, replay.state) =
-            snapshots.pop().ok_or(too_new.unwrap_or_else(|| listing.beheaded()))?;
-    }
-    let mut differing = None;
+    let mut audit = Audit::new(snapshots, manifest.first == 1)
+        .ok_or_else(|| too_new.first().cloned().unwrap_or_else(|| listing.beheaded()))?;
     let total = manifest.last - manifest.first + 1;
     let tail = listing.scan(manifest.first, |segment| {
-        segment.walk(folder, |position, record| {
-            verified.records += 1;
-            if position <= start {
-                return record::decode(record, drop);
-            }
-            replay.record(position, record)?;
-            if let Some((_, state)) = snapshots.pop_if(|(taken_at, _)| *taken_at == position) {
-                verified.snapshots_compared += 1;
-                differing = differing.or((state != replay.state).then_some(position));
-            }
-            Ok(())
-        })?;
-        verified.segments += 1;
-        progress(Progress { done: verified.segments, total });
+        segment.walk(folder, |position, record| audit.record(position, record))?;
+        progress(Progress { done: segment.header.number - manifest.first + 1, total });
         Ok(())
     })?;
 
-    if let Some(position) = differing {
+    if let Some(position) = audit.differing() {
         return Err(folder.damaged(&snapshot_name(position), 0, "it differs from replay"));
     }
-    if !snapshots.is_empty() || tail.next <= start {
-        return Err(tail.damaged(folder));
-    }
-    verified.sessions = replay.state.sessions().count() as u64;
-    verified.skipped += replay.skipped;
-    verified.torn_bytes = tail.leftovers().len() as u64;
-    Ok(verified)
+    let verified = audit.finish(tail.next - 1, too_new.len() as u64);
+    let verified = verified.ok_or_else(|| tail.damaged(folder))?;
+    Ok(Verified { segments: total, torn_bytes: tail.leftovers().len() as u64, ..verified })
 }

@@ -1,0 +1,70 @@
+//! Why a session's messages stand still.
+
+use super::{Explainer, Notes};
+use crate::event::Fact;
+use crate::*;
+
+impl Explainer<'_> {
+    pub(super) fn queue(&self) -> Notes {
+        let (mut notes, session, all) = (Notes::default(), self.session, self.history.len());
+        for hold in session.holds() {
+            let (rule, text) = meaning(hold);
+            notes.say(rule, text);
+            let set = self.last_before(all, |fact| match (hold, fact) {
+                (Hold::Closed, Fact::Closed) | (Hold::Paused, Fact::PauseSet { .. }) => true,
+                (Hold::Asking, Fact::WaitBegan { wait }) => {
+                    wait.kind.is_prompt() && session.waits.contains(wait)
+                }
+                (_, fact) => matches!(fact, Fact::HoldSet { hold: set, .. } if *set == hold),
+            });
+            notes.cited.extend(set);
+            notes.cited.extend(set.into_iter().flat_map(|set| {
+                self.together_with(set, |fact| match fact {
+                    Fact::StopRecorded { .. } | Fact::TurnDecided { .. } => true,
+                    Fact::SendEnded { state, .. } => *state != SendState::Delivered,
+                    _ => false,
+                })
+            }));
+        }
+
+        let waiting = session.sends.iter().filter(|it| it.is_before_hand_over()).count();
+        if waiting == session.due_sends().count() {
+            return notes;
+        }
+        let obstacle = if session.present_agent().is_some() && session.serving_agent().is_none() {
+            "Nothing is delivered until the agent, which is lost or being ended, is heard from or gone."
+        } else if session.has_claimed_work() {
+            "Nothing is delivered until the work that was stopped has ended."
+        } else if notes.statements.is_empty() || session.has_work() {
+            "Queued messages go one at a time, each once the session is at rest."
+        } else {
+            return notes;
+        };
+        notes.say("Q1", obstacle);
+        notes
+    }
+}
+
+fn meaning(hold: Hold) -> (&'static str, &'static str) {
+    match hold {
+        Hold::Closed => ("S7", "A person closed the session. It takes messages once it is opened."),
+        Hold::Stopped => (
+            "Q3",
+            "A person stopped the session, so only what a person sends afterwards goes through. \
+             That, or `resume`, lifts the hold.",
+        ),
+        Hold::Paused => ("Q4", "One of its groups is paused. `unpause` lifts the hold."),
+        Hold::Limit => (
+            "Q4",
+            "A turn met a usage limit. The limit's reset, `resume`, or the agent taking a new \
+             message lifts the hold.",
+        ),
+        Hold::Failed => (
+            "Q4",
+            "A turn or a message failed. `resume`, or the agent taking a new message, lifts the hold.",
+        ),
+        Hold::Asking => {
+            ("Q4", "The agent waits for an answer or an approval. That lifts the hold.")
+        }
+    }
+}

@@ -1,0 +1,209 @@
+//! One sentence for each kind of event. Names and texts are quoted, with control characters escaped.
+
+use crate::event::{EndOrder, Fact};
+use crate::ids::clip;
+use crate::session::{Ending, Entry, Timer, Verdict};
+use crate::*;
+
+const QUOTED_BYTES: usize = 120;
+
+pub(super) fn of(fact: &Fact) -> String {
+    use Fact::*;
+    let is = |on: &bool, yes: &str, no: &str| if *on { yes } else { no }.to_owned();
+    match fact {
+        Opened { parent: None } => "The session was opened.".into(),
+        Opened { parent: Some(it) } => format!("The session was opened as a worker of {it:?}."),
+        Regrouped { groups } => format!("Its groups were set to {groups:?}."),
+        Closed => "The session was closed.".into(),
+        Reopened => "The session was opened again.".into(),
+        Forgotten { .. } => "The session was forgotten.".into(),
+        Filed { filing } => format!("The session was marked {filing}."),
+        Annotated { .. } => "The host stored data of its own.".into(),
+        KeyUsed { used } => format!("Key {:?} got the answer `{}`.", used.key, used.answer),
+        TimerSet { timer, due: Some(_) } => format!("The timer for {} was set.", purpose(*timer)),
+        TimerSet { timer, due: None } => format!("The timer for {} was cleared.", purpose(*timer)),
+        GroupPauseSet { group, paused } => {
+            format!("Group {group:?} was {}.", is(paused, "paused", "unpaused"))
+        }
+        PauseSet { paused } => {
+            is(paused, "One of its groups was paused.", "None of its groups is paused any more.")
+        }
+        ResumableSet { resumable } => is(
+            resumable,
+            "It became resumable: work that nobody stopped was cut short.",
+            "It is no longer resumable.",
+        ),
+
+        AgentStarted { agent, .. } => format!("Agent {agent} started."),
+        AgentDescribed { .. } => "The host noted how to find the agent's process.".into(),
+        AgentHeard => "The agent gave a sign of life.".into(),
+        AgentLost => "Contact with the agent was lost, with no proof that it ended.".into(),
+        AgentOrphaned => "The agent was found running, but out of reach for good.".into(),
+        AgentFound => "The agent was heard from again.".into(),
+        AgentEndOrdered { why } => format!("The agent was to be ended, because {}.", reason(*why)),
+        AgentGone { agent, found: Found::Exited, .. } => format!("Agent {agent} was seen to exit."),
+        AgentGone { agent, .. } => format!("Agent {agent} was looked for, and found gone."),
+        FalseStartsCounted { count } => {
+            format!("The count of agents in a row that died before any message is {count}.")
+        }
+
+        Sent { send, notice: Some(_), .. } => format!("The wrap-up {send:?} was made."),
+        Sent { send, by, queued, text, .. } => {
+            let (who, did) = (subject(*by), is(queued, "queued", "sent"));
+            format!("{who} {did} message {send:?}{}", ending_with(text.as_deref()))
+        }
+        SendRelisted { send } => format!("Message {send:?} was listed for delivery again."),
+        SendHandedOver { send } => format!("Message {send:?} was handed over to the agent."),
+        SendAccepted { send } => format!("The agent accepted message {send:?}."),
+        SendEnded { send, state, detail } => {
+            format!("Message {send:?} {}{}", fate(*state), ending_with(detail.as_deref()))
+        }
+        HoldSet { hold, .. } => format!("The queue was put under the hold `{hold}`."),
+        HoldLifted { hold } => format!("The hold `{hold}` was lifted."),
+
+        TurnStarted { turn, kind: TurnKind::Work } => format!("Turn {turn:?} started."),
+        TurnStarted { turn, kind } => format!("Turn {turn:?} started, as a {kind}."),
+        TurnDecided { turn, verdict } => decided(turn, verdict),
+        TurnConfirmed => "The turn is running after all.".into(),
+        StoppedBeforeTurn => "The stop ended a message before it opened a turn.".into(),
+
+        StopRecorded { reason, turn, caller } => {
+            let caller = caller.as_ref().map(|it| format!(" (asked by {it:?})"));
+            let during = turn.as_ref().map(|it| format!(" during turn {it:?}"));
+            let (caller, during) = (caller.unwrap_or_default(), during.unwrap_or_default());
+            format!("{}{during}{caller}.", deed(*reason))
+        }
+        TurnClaimed { claim } => format!("Stop {} claimed the turn.", claim.stop),
+        SendClaimed { send, claim } => format!("Stop {} claimed message {send:?}.", claim.stop),
+        TurnDisowned { kept: None } => "The claims on the turn were dropped.".into(),
+        TurnDisowned { .. } => "The claims on the turn were dropped, but for the close's.".into(),
+        InterruptListed { stop, .. } => format!("The agent was to be interrupted for stop {stop}."),
+        InterruptAnswered { answer } => match answer {
+            StopReceipt::Taken => "The agent took the interrupt.".into(),
+            StopReceipt::NotRunning => "The agent said that it runs no such work.".into(),
+            StopReceipt::Failed => "The interrupt failed.".into(),
+        },
+
+        WaitBegan { wait } => format!("Wait {:?} began, of the kind `{}`.", wait.id, wait.kind),
+        WaitEnded { wait } => format!("Wait {wait:?} ended."),
+        Reported { state } => format!("The worker reported `{state}`."),
+        ReportLapsed => "Its report no longer stands, since it was given more to do.".into(),
+        UserHoldSet { held } => is(
+            held,
+            "A person wrote to the worker, so it is theirs until it reports.",
+            "The worker is no longer held by a person.",
+        ),
+        Judged { turn, row } => format!("Its rest after turn {turn:?} was judged by row {row}."),
+        JudgementOwed { owed: Some(_) } => "The judgement of its rest was put off.".into(),
+        JudgementOwed { owed: None } => "No judgement is owed any more.".into(),
+        WrapUpIssued { basis, .. } => {
+            format!("The worker was asked to report on turn {:?}.", basis.turn)
+        }
+        WrapUpGivenUp => "The wrap-up did not reach a turn in time.".into(),
+        WrapUpEnded { in_turn } => {
+            is(in_turn, "This is the wrap-up turn.", "The wrap-up ended without a turn.")
+        }
+
+        WorkerBusySet { worker, busy } => {
+            format!("Worker {worker:?} {}.", is(busy, "became busy", "came to rest"))
+        }
+        DigestNoted { entry } => news(entry),
+        DigestRead { cursor } => format!("The digest was read up to entry {cursor}."),
+        WakeRelisted => "The orchestrator was to be woken for its digest.".into(),
+        DigestThinned { dropped, into } => {
+            format!("The digest was full, so entry {into} stands for entry {dropped}.")
+        }
+        WorkerForgotten { worker } => format!("The words of worker {worker:?} were erased."),
+    }
+}
+
+/// What was done, as the start of a sentence.
+pub(super) fn deed(reason: StopReason) -> &'static str {
+    match reason {
+        StopReason::UserStop => "A person pressed Stop",
+        StopReason::UserClose => "A person closed the session",
+        StopReason::OrchestratorStop => "An orchestrator stopped the session",
+        StopReason::HostStop => "The host stopped the session",
+        StopReason::Evict => "The host evicted the agent",
+    }
+}
+
+/// How a turn came to its end, as a clause.
+pub(super) fn circumstance(ending: Ending) -> &'static str {
+    match ending {
+        Ending::Said(End::Completed) => "the agent said that it had finished",
+        Ending::Said(End::MaxTurns) => "the agent said that it had used up its steps",
+        Ending::Said(End::Failed) => "the agent reported an error",
+        Ending::Said(End::UsageLimit) => "the agent reported a usage limit",
+        Ending::Said(End::Cancelled) => "the agent said that it was cut short",
+        Ending::Said(End::NoVerdict) => "the agent ended it without saying how it went",
+        Ending::Superseded => "another turn started over it",
+        Ending::Gone { host_quit: false } => "the agent's process ended while it ran",
+        Ending::Gone { host_quit: true } => "the agent's process ended while the host was quitting",
+        Ending::Lost => "contact with the agent was lost while it ran",
+    }
+}
+
+/// What became of a message, after its name.
+pub(super) fn fate(state: SendState) -> &'static str {
+    match state {
+        SendState::Queued | SendState::Pending => "waits to be handed over",
+        SendState::HandedOver | SendState::Accepted => "is with the agent",
+        SendState::Delivered => "entered a turn",
+        SendState::Refused => "was refused",
+        SendState::Stopped => "was stopped before it ran",
+        SendState::Withdrawn => "was withdrawn before its hand-over",
+        SendState::InDoubt => "is in doubt: its agent ended, and nobody knows whether it ran",
+    }
+}
+
+/// A full stop, or a colon and the start of someone's words.
+pub(super) fn ending_with(words: Option<&str>) -> String {
+    let Some(words) = words else { return ".".into() };
+    let start = clip(words, QUOTED_BYTES);
+    format!(": {start:?}{}", if start.len() < words.len() { "…" } else { "" })
+}
+
+fn decided(turn: &TurnId, verdict: &Verdict) -> String {
+    let Verdict { outcome, by, ending, detail, .. } = verdict;
+    let by = by.map(|by| format!(", by {}", subject(by).to_lowercase())).unwrap_or_default();
+    let (how, end) = (circumstance(*ending), ending_with(detail.as_deref()));
+    format!("Turn {turn:?} was recorded as {outcome}{by} ({how}){end}")
+}
+
+fn news(Entry { worker, kind, about, .. }: &Entry) -> String {
+    let what = Labels::default().entry(*kind);
+    let state = about.state.map(|state| format!(" `{state}`")).unwrap_or_default();
+    format!("The digest says that {worker:?} {what}{state}{}", ending_with(about.text.as_deref()))
+}
+
+fn subject(by: By) -> &'static str {
+    match by {
+        By::Person => "A person",
+        By::Orchestrator => "An orchestrator",
+        By::Host => "The host",
+    }
+}
+
+fn reason(why: EndOrder) -> String {
+    match why {
+        EndOrder::Stop(reason) => deed(reason).to_lowercase(),
+        EndOrder::InterruptFailed => "the interrupt failed".into(),
+        EndOrder::InterruptIgnored => "it went on after the interrupt".into(),
+        EndOrder::BackgroundWork => "a person stopped its background work".into(),
+        EndOrder::Cleared => "the session was cleared".into(),
+        EndOrder::Idle => "it had long been idle".into(),
+        EndOrder::Quit => "the host was quitting".into(),
+    }
+}
+
+fn purpose(timer: Timer) -> &'static str {
+    match timer {
+        Timer::InterruptGrace => "an interrupt's grace",
+        Timer::IdleSweep => "the idle sweep",
+        Timer::WrapUpStart => "the wrap-up's start",
+        Timer::AfterLastWait => "the rest after its last wait",
+        Timer::LongWait => "a long wait",
+        Timer::Stall => "a stalled turn",
+    }
+}
