@@ -2,14 +2,21 @@
 //! change in any release.
 
 mod amounts;
+mod colours;
+mod explain;
 mod lines;
+mod log;
 mod maintain;
 mod serve;
+mod stores;
 mod terminal;
+mod timeline;
 mod trace;
 
 #[cfg(unix)]
 mod control;
+#[cfg(unix)]
+mod hosting;
 #[cfg(unix)]
 mod run;
 #[cfg(unix)]
@@ -19,25 +26,33 @@ mod status;
 #[cfg(unix)]
 mod stop;
 #[cfg(unix)]
-mod stores;
-#[cfg(unix)]
 mod tour;
 #[cfg(unix)]
 mod transport;
 
-use std::io;
+use std::io::{self, Write};
 use std::process::ExitCode;
 
-use clap::Parser;
+use anyhow::{Context, Result};
+use clap::{CommandFactory, Parser};
+use tracing_subscriber::filter::LevelFilter;
+use tracing_subscriber::fmt::format::FmtSpan;
 
 pub use serve::converse;
 
 #[cfg(unix)]
 const TOOL_RELAY: &str = "tool-relay";
 
+const EXAMPLES: &str = r#"Examples:
+  lastword tour                                   See it work
+  lastword run --session fix "Fix the build."     Run Claude Code
+  lastword explain fix                            Why does its turn say that?
+
+LASTWORD_LOG=debug shows what the store does. NO_COLOR=1 turns colour off."#;
+
 /// Runs coding agents, and always says what became of each turn.
 #[derive(Parser)]
-#[command(name = "lastword", version)]
+#[command(name = "lastword", version, after_help = EXAMPLES)]
 enum Cli {
     /// Show what lastword does, with real crashes. Needs no account or network
     #[cfg(unix)]
@@ -47,22 +62,54 @@ enum Cli {
     Run(Box<run::Arguments>),
     /// Settle what dead hosts left, and list the sessions
     #[cfg(unix)]
+    #[command(
+        after_help = "Examples:\n  lastword status\n  lastword status --data postgres://app@db/books --json"
+    )]
     Status(status::Arguments),
     /// Stop a session that runs in another terminal
     #[cfg(unix)]
+    #[command(after_help = "Examples:\n  lastword stop fix\n  lastword stop port/tests --close")]
     Stop(stop::Arguments),
+    /// Say why a turn reads as it does, why a wrap-up did or did not follow, and why the queue is held
+    #[command(after_help = explain::EXAMPLES)]
+    Explain(explain::Arguments),
+    /// Print what was stored, in sentences
+    #[command(after_help = log::EXAMPLES)]
+    Log(log::Arguments),
+    /// Draw the sessions' turns, stops, crashes and reports as one HTML page
+    #[command(after_help = timeline::EXAMPLES)]
+    Timeline(timeline::Arguments),
     /// Speak JSON-RPC on standard input and output, for hosts in any language
+    #[command(after_help = serve::EXAMPLES)]
     Serve(serve::Arguments),
+    /// Print the JSON Schema of what `serve` speaks
+    #[command(after_help = "Example:\n  lastword schema > protocol.schema.json")]
+    Schema,
     /// Say what became of each turn in a recording of an agent's traffic
+    #[command(after_help = "Example:\n  lastword trace --agent claude traffic.jsonl")]
     Trace(trace::Arguments),
     /// Check every record of a store, and compare its snapshots with replay
-    Verify(maintain::Verify),
+    #[command(after_help = "Example:\n  lastword verify --data ./state")]
+    Verify(stores::Named),
     /// Make a consistent copy of a store, even while a host writes to it
-    Backup(maintain::Copy),
+    #[command(after_help = "Example:\n  lastword backup --data ./state --to ./state-monday")]
+    Backup(maintain::Backup),
+    /// Copy a store between folders and databases, and verify the copy. No host may have it open
+    #[command(after_help = "Examples:
+  lastword copy --data ./state --to postgres://app@db/books --to-store team-7
+  lastword copy --data postgres://app@db/books --store team-7 --to ./state")]
+    Copy(maintain::Copy),
     /// Erase forgotten sessions from the disk, and drop old history if asked to
+    #[command(after_help = "Example:\n  lastword compact --data ./state --keep-for 30days")]
     Compact(maintain::Compact),
     /// Write what can be saved of a damaged store to a new one, and list what cannot
-    Salvage(maintain::Copy),
+    #[command(after_help = "Example:\n  lastword salvage --data ./state --to ./state-saved")]
+    Salvage(maintain::Salvage),
+    /// Print a shell's completions for this command
+    #[command(after_help = "Examples:
+  source <(lastword completions bash)
+  lastword completions fish > ~/.config/fish/completions/lastword.fish")]
+    Completions { shell: clap_complete::Shell },
     /// Serve a worker's or an orchestrator's tools. Agents start this by themselves
     #[cfg(unix)]
     #[command(name = TOOL_RELAY, hide = true)]
@@ -74,8 +121,24 @@ enum Cli {
 
 /// Runs the command that the arguments name.
 pub fn main() -> ExitCode {
+    carry_out(Cli::parse()).unwrap_or_else(|error| {
+        // Whoever closed the pipe has read all that they wanted.
+        if error.downcast_ref().is_none_or(|it: &io::Error| it.kind() != io::ErrorKind::BrokenPipe)
+        {
+            terminal::warn(format_args!("{error:#}"));
+        }
+        ExitCode::FAILURE
+    })
+}
+
+fn carry_out(command: Cli) -> Result<ExitCode> {
+    if let Ok(level) = std::env::var("LASTWORD_LOG") {
+        let level: LevelFilter = level.parse().context("cannot use LASTWORD_LOG")?;
+        let printer = tracing_subscriber::fmt().with_max_level(level).with_writer(io::stderr);
+        printer.with_span_events(FmtSpan::CLOSE).init();
+    }
     let succeeded = |()| ExitCode::SUCCESS;
-    let result = match Cli::parse() {
+    match command {
         #[cfg(unix)]
         Cli::Tour => tour::main().map(succeeded),
         #[cfg(unix)]
@@ -85,6 +148,19 @@ pub fn main() -> ExitCode {
         #[cfg(unix)]
         Cli::Stop(arguments) => stop::main(arguments).map(succeeded),
         Cli::Serve(arguments) => serve::main(arguments).map(succeeded),
+        Cli::Explain(arguments) => explain::main(arguments).map(succeeded),
+        Cli::Log(arguments) => log::main(arguments).map(succeeded),
+        Cli::Timeline(arguments) => timeline::main(arguments).map(succeeded),
+        Cli::Schema => {
+            print(format!("{:#}\n", lastword::protocol::schema::of_protocol()).as_bytes())
+        }
+        Cli::Completions { shell } => {
+            // The generator panics if it cannot write.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "lastword", &mut script);
+            print(&script)
+        }
+        Cli::Copy(arguments) => maintain::copy(arguments).map(succeeded),
         Cli::Trace(arguments) => trace::main(arguments).map(succeeded),
         Cli::Verify(arguments) => maintain::verify(arguments).map(succeeded),
         Cli::Backup(arguments) => maintain::backup(arguments).map(succeeded),
@@ -93,18 +169,14 @@ pub fn main() -> ExitCode {
         #[cfg(unix)]
         Cli::ToolRelay { socket } => {
             let relayed = lastword::supervisor::relay_tools(&socket, io::stdin(), io::stdout());
-            anyhow::Context::with_context(relayed, || format!("cannot relay to {socket:?}"))
-                .map(succeeded)
+            relayed.with_context(|| format!("cannot relay to {socket:?}")).map(succeeded)
         }
         #[cfg(unix)]
         Cli::Scripted(_) => scripted::main().map(succeeded),
-    };
-    result.unwrap_or_else(|error| {
-        // Whoever closed the pipe has read all that they wanted.
-        if error.downcast_ref().is_none_or(|it: &io::Error| it.kind() != io::ErrorKind::BrokenPipe)
-        {
-            terminal::warn(format_args!("{error:#}"));
-        }
-        ExitCode::FAILURE
-    })
+    }
+}
+
+fn print(bytes: &[u8]) -> Result<ExitCode> {
+    io::stdout().write_all(bytes)?;
+    Ok(ExitCode::SUCCESS)
 }

@@ -1,14 +1,16 @@
-//! `lastword verify`, `backup`, `compact` and `salvage`.
+//! `lastword verify`, `backup`, `copy`, `compact` and `salvage`.
 
+use std::ffi::OsString;
 use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use lastword::TornTail;
-use lastword::maintenance::{self, Loss, Progress};
+use lastword::maintenance::{self, Loss, Progress, Verified};
 
 use crate::amounts::Keep;
+use crate::stores::{Named, locate};
 use crate::terminal;
 
 /// A store with fewer segments is done before anyone wonders.
@@ -16,14 +18,28 @@ const LARGE_STORE_SEGMENTS: u64 = 8;
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(1);
 
 #[derive(clap::Args)]
-pub struct Verify {
-    /// The store's folder
-    #[arg(long, value_name = "DIR")]
-    data: PathBuf,
+pub struct Backup {
+    #[command(flatten)]
+    store: Named,
+    /// A new or empty folder
+    #[arg(long, value_name = "NEW")]
+    to: PathBuf,
 }
 
 #[derive(clap::Args)]
 pub struct Copy {
+    #[command(flatten)]
+    store: Named,
+    /// A new or empty folder, or a PostgreSQL connection string
+    #[arg(long, value_name = "NEW|URL", value_hint = clap::ValueHint::DirPath)]
+    to: OsString,
+    /// The new store's name in that database
+    #[arg(long, value_name = "NAME")]
+    to_store: Option<String>,
+}
+
+#[derive(clap::Args)]
+pub struct Salvage {
     /// The store's folder. It is only read
     #[arg(long, value_name = "DIR")]
     data: PathBuf,
@@ -41,11 +57,24 @@ pub struct Compact {
     keep: Keep,
 }
 
-pub fn verify(Verify { data }: Verify) -> Result<()> {
-    let it = maintenance::verify(data, meter("verifying"))?;
+pub fn verify(store: Named) -> Result<()> {
+    report("store", &maintenance::verify(store.location()?, meter("verifying"))?)
+}
+
+pub fn copy(Copy { store, to, to_store }: Copy) -> Result<()> {
+    let to = locate(&to, to_store.as_deref(), "--to-store")?;
+    report("copy", &maintenance::copy(store.location()?, &to, meter("copying"))?)?;
+    Ok(writeln!(
+        io::stdout(),
+        "It is in {to:?}, and equals the original, which is left as it was."
+    )?)
+}
+
+fn report(what: &str, it: &Verified) -> Result<()> {
     let out = &mut io::stdout().lock();
     let (sessions, records) = (count(it.sessions, "session"), count(it.records, "record"));
-    writeln!(out, "The store is sound: {sessions}, {records}, {}.", count(it.segments, "segment"))?;
+    let segments = (it.segments > 0).then(|| format!(", {}", count(it.segments, "segment")));
+    writeln!(out, "The {what} is sound: {sessions}, {records}{}.", segments.unwrap_or_default())?;
     if it.snapshots > 0 {
         let (snapshots, compared) = (count(it.snapshots, "snapshot"), it.snapshots_compared);
         writeln!(out, "Read {snapshots}, and found {compared} equal to replay.")?;
@@ -60,8 +89,8 @@ pub fn verify(Verify { data }: Verify) -> Result<()> {
     Ok(())
 }
 
-pub fn backup(Copy { data, to }: Copy) -> Result<()> {
-    maintenance::backup(data, &to, meter("copying"))?;
+pub fn backup(Backup { store, to }: Backup) -> Result<()> {
+    maintenance::backup(store.location()?, &to, meter("copying"))?;
     Ok(writeln!(io::stdout(), "The copy is in {to:?}.")?)
 }
 
@@ -81,7 +110,7 @@ pub fn compact(Compact { data, keep }: Compact) -> Result<()> {
     Ok(writeln!(io::stdout(), "Erased {erased} of forgotten sessions, and dropped {dropped}.")?)
 }
 
-pub fn salvage(Copy { data, to }: Copy) -> Result<()> {
+pub fn salvage(Salvage { data, to }: Salvage) -> Result<()> {
     let it = maintenance::salvage(data, &to, meter("salvaging"))?;
     let out = &mut io::stdout().lock();
     let (sessions, records) = (count(it.sessions, "session"), count(it.records, "record"));

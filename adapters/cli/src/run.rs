@@ -9,7 +9,6 @@ mod summary;
 
 use std::ffi::OsString;
 use std::io::{self, Read};
-use std::path::PathBuf;
 use std::process::ExitCode;
 use std::thread;
 use std::time::Duration;
@@ -21,26 +20,29 @@ use lastword::supervisor::{Activity, Agent, Supervisor, Team};
 use lastword::{AgentState, By, Filing, Hold, Host, Request, SendId, SessionId, View};
 
 use crate::amounts::duration;
-use crate::{stores, terminal};
+use crate::stores::{Chosen, SCRIPT_SUFFIX};
+use crate::{hosting, terminal};
 use cast::Cast;
 use follow::Transcript;
 use stops::Stops;
 use summary::Summary;
 
-/// A worker's orchestrator is a session that stands for the calling script, and is named so.
-pub const SCRIPT_SUFFIX: &str = ":script";
+const EXAMPLES: &str = r#"Examples:
+  lastword run --session fix "Fix the build."                    Ctrl-C is a Stop
+  lastword run --agent acp "Fix the build." -- gemini --acp
+  lastword run --worker --timeout 10m --json - < task.txt        Always says what became of the task
+  lastword run --team --worker-agent codex "Port the tests."     Claude leads, Codex works"#;
 
 #[derive(clap::Args)]
-#[command(after_help = summary::EXIT_CODES)]
+#[command(after_help = format!("{EXAMPLES}\n\n{}", summary::EXIT_CODES))]
 pub struct Arguments {
     #[command(flatten)]
     cast: Cast,
     /// Continue this conversation, or begin it under this name
     #[arg(long, value_name = "NAME")]
     session: Option<String>,
-    /// Keep the session in this store, and not in one of its own
-    #[arg(long, value_name = "DIR")]
-    data: Option<PathBuf>,
+    #[command(flatten)]
+    store: Chosen,
     /// Give the agent a report tool, ask it to report if it does not, and print what it reported
     #[arg(long)]
     worker: bool,
@@ -70,6 +72,7 @@ pub struct Arguments {
 enum Event {
     Agent(SessionId, Activity),
     Changed,
+    StoreLost(lastword::Error),
     Typed(Option<String>),
 }
 
@@ -92,11 +95,11 @@ pub fn main(arguments: Arguments) -> Result<ExitCode> {
     let prompt = prompt(&arguments.prompt)?;
     let name =
         arguments.session.clone().unwrap_or_else(|| format!("run-{:08x}", fastrand::u32(..)));
-    let store = stores::of_session(arguments.data.clone(), &name)?;
+    let store = arguments.store.of_session(&name)?;
     let agent = arguments.cast.recorded(agent)?;
     let session = SessionId::from(name);
-    let opened = stores::open(&store).map_err(Into::into).and_then(|host| {
-        Ok((Stops::listen(host.path())?, prepare(&host, &session, &arguments)?, host))
+    let opened = hosting::open(&store).and_then(|host| {
+        Ok((Stops::listen(host.socket_folder())?, prepare(&host, &session, &arguments)?, host))
     });
     let (stops, prepared, host) =
         opened.inspect_err(|_: &anyhow::Error| arguments.cast.discard_recording())?;
@@ -112,8 +115,11 @@ fn carry_out(
 ) -> Result<ExitCode> {
     let session = before.session.clone();
     let (events, inbox) = crossbeam_channel::unbounded();
-    let (changes, changed, observed) = (host.subscribe(), events.clone(), events.clone());
-    thread::spawn(move || changes.map(|_| Event::Changed).try_for_each(|it| changed.send(it).ok()));
+    let (mut changes, changed, observed) = (host.subscribe(), events.clone(), events.clone());
+    thread::spawn(move || {
+        changes.try_for_each(|_| changed.send(Event::Changed).ok())?;
+        changed.send(Event::StoreLost(changes.failure()?)).ok()
+    });
     let send = SendId::from(format!("run-{:016x}", fastrand::u64(..)));
     let by = if arguments.worker { By::Orchestrator } else { By::Person };
     host.call(SendMessage::new(&session, &send, by).text(prompt))?;

@@ -1,29 +1,29 @@
 //! `lastword serve`. One thread submits requests as fast as it can read them, so that they share
 //! syncs. Another answers them in order.
 
-mod failure;
 mod notify;
-mod request;
 mod respond;
-mod strings;
 
 use std::io::{self, BufRead, BufReader, BufWriter};
-use std::path::PathBuf;
 use std::thread;
+use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
+use lastword::protocol::{Call, Envelope, Failure, Pending, Subscription, list};
 use lastword::{Clock, Host, Options};
 use parking_lot::Mutex;
 use serde_json::value::RawValue;
 
-use crate::amounts::Keep;
+use crate::amounts::{Keep, duration};
 use crate::lines::{Line, Lines};
+use crate::stores::Named;
 use crate::terminal;
-use failure::Failure;
 use notify::Notifier;
-use request::{Call, Envelope};
-pub use respond::view_json;
-use respond::{Message, Output, Pending, Reply};
+use respond::{Message, Output, Reply};
+
+pub const EXAMPLES: &str = r#"Examples:
+  echo '{"jsonrpc":"2.0","id":1,"method":"hello"}' | lastword serve --data ./state
+  lastword serve --data postgres://app@db/books --store team-7 --standby"#;
 
 /// The longest text fits even if every character is escaped.
 const MAX_LINE_BYTES: usize = 32 << 20;
@@ -32,9 +32,17 @@ const MAX_UNREAD_REPLIES: usize = 16 << 10;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The store's folder. It is created if it is missing
-    #[arg(long, value_name = "DIR")]
-    data: PathBuf,
+    #[command(flatten)]
+    store: Named,
+    /// If another host has the store, wait until that one is gone, and then take over
+    #[arg(long)]
+    standby: bool,
+    /// In a database, how long this host may be silent before a standby takes over [default: 8s]
+    #[arg(long, value_name = "TIME", value_parser = duration, requires = "store")]
+    lease: Option<Duration>,
+    /// In a database, how long a command waits for a server that is out of reach [default: 30s]
+    #[arg(long, value_name = "TIME", value_parser = duration, requires = "store")]
+    patience: Option<Duration>,
     /// With `manual`, deadlines are checked only on `tick`
     #[arg(long, default_value = "system")]
     clock: ClockName,
@@ -55,7 +63,10 @@ pub fn main(arguments: Arguments) -> Result<()> {
         ClockName::Manual => Clock::Manual,
     };
     options.retention = arguments.keep.into();
-    let host = Host::open_with(&arguments.data, options)?;
+    options.standby = if arguments.standby { Duration::MAX } else { Duration::ZERO };
+    options.lease = arguments.lease.unwrap_or(options.lease);
+    options.patience = arguments.patience.unwrap_or(options.patience);
+    let host = Host::open_with(arguments.store.location()?, options)?;
     terminal::warn_of_torn_tail(&host);
     let input = BufReader::with_capacity(64 << 10, io::stdin());
     converse(host, input, &Mutex::new(BufWriter::new(io::stdout())))
@@ -101,7 +112,7 @@ impl Server<'_, '_> {
         if !json.get().starts_with('[') {
             return Vec::from_iter(self.take_request(json).map(Message::Reply));
         }
-        match request::list(json, "a batch") {
+        match list(json, "a batch") {
             Ok(batch) => {
                 let replies: Vec<_> =
                     batch.into_iter().filter_map(|it| self.take_request(it)).collect();
@@ -125,16 +136,15 @@ impl Server<'_, '_> {
     }
 
     fn begin(&mut self, call: Call) -> Result<Pending, Failure> {
-        let host = &self.host;
-        Ok(match call {
-            Call::Command(request) => Pending::Answer(host.submit(request)),
-            Call::Atomic(requests) => Pending::Answers(host.submit_all(requests)),
-            Call::View(session) => Pending::View(host.submit_view(session)),
-            Call::Sessions(page) => Pending::Sessions(page),
-            Call::Hello => Pending::Hello,
-            Call::Subscribe(sessions) => self.notifier.subscribe(host, sessions),
-            Call::Unsubscribe => self.notifier.unsubscribe(),
-            Call::SubscribeEffects => self.notifier.subscribe_effects(host)?,
-        })
+        let (host, notifier) = (&self.host, &mut self.notifier);
+        match call {
+            Call::Subscription(Subscription::Changes(sessions)) => {
+                notifier.subscribe(host, sessions)
+            }
+            Call::Subscription(Subscription::NoChanges) => notifier.unsubscribe(),
+            Call::Subscription(Subscription::Effects) => notifier.subscribe_effects(host)?,
+            other => return Pending::begin(host, other),
+        }
+        Ok(Pending::DONE)
     }
 }

@@ -1,23 +1,22 @@
 //! `lastword status`.
 
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Result;
-use lastword::{AgentState, Error, Reader, SendState, View, supervisor};
+use lastword::protocol::view_json;
+use lastword::{AgentState, Error, Location, Reader, SendState, View, supervisor};
 use serde_json::json;
 
-use crate::serve::view_json;
+use crate::stores::Chosen;
 use crate::terminal::{self, or_dash};
 use crate::transport::Transport;
-use crate::{run, stores};
+use crate::{hosting, run};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Look at this store, and not at each session's own
-    #[arg(long, value_name = "DIR")]
-    data: Option<PathBuf>,
+    #[command(flatten)]
+    store: Chosen,
     /// Also settle the agents that were run with this --via
     #[arg(long, value_name = "COMMAND")]
     via: Option<Transport>,
@@ -29,11 +28,11 @@ pub struct Arguments {
 pub fn main(arguments: Arguments) -> Result<ExitCode> {
     let mut code = ExitCode::SUCCESS;
     let mut sessions = Vec::new();
-    for folder in arguments.data.clone().map_or_else(stores::all, |data| Ok(vec![data]))? {
-        match settled_views(&folder, arguments.via.as_ref()) {
-            Ok(views) => sessions.extend(views.into_iter().map(|view| (folder.clone(), view))),
+    for store in arguments.store.all()? {
+        match settled_views(&store, arguments.via.as_ref()) {
+            Ok(views) => sessions.extend(views.into_iter().map(|view| (store.clone(), view))),
             // A run is only just creating it.
-            Err(Error::NoStore { .. }) if arguments.data.is_none() => {}
+            Err(Error::NoStore { .. }) if !arguments.store.is_named() => {}
             // One bad store does not hide the others.
             Err(error) => {
                 terminal::warn(error);
@@ -44,9 +43,9 @@ pub fn main(arguments: Arguments) -> Result<ExitCode> {
 
     let out = &mut io::stdout().lock();
     if arguments.json {
-        let with_store = |(store, view): &(PathBuf, View)| {
+        let with_store = |(store, view): &(Location, View)| {
             let mut json = view_json(view);
-            json["store"] = json!(store.to_string_lossy());
+            json["store"] = json!(store.to_string());
             json
         };
         writeln!(out, "{}", json!({"sessions": Vec::from_iter(sessions.iter().map(with_store))}))?;
@@ -59,11 +58,11 @@ pub fn main(arguments: Arguments) -> Result<ExitCode> {
 }
 
 /// The lock is tried only if there may be something to settle, and a live host's store is only read.
-pub fn settled_views(folder: &Path, via: Option<&Transport>) -> Result<Vec<View>, Error> {
-    let views: Vec<_> = Reader::open(folder)?.views().collect();
+pub fn settled_views(store: &Location, via: Option<&Transport>) -> Result<Vec<View>, Error> {
+    let views: Vec<_> = Reader::open(store)?.views().collect();
     let mut agents = views.iter().flat_map(|view| view.agent.iter().chain(&view.replaced));
     if agents.any(|agent| agent.state != AgentState::Gone)
-        && let Some(host) = stores::take_over(folder)?
+        && let Some(host) = hosting::take_over(store)?
     {
         supervisor::relaunch(&host)?;
         supervisor::end_orphans(&host)?;

@@ -1,15 +1,15 @@
 //! `lastword stop`.
 
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, bail};
 use lastword::command::{Close, Stop};
-use lastword::{Answer, By, Command, Error, Reader, supervisor};
+use lastword::{Answer, By, Command, Error, Location, Reader, supervisor};
 
-use crate::{control, stores};
+use crate::stores::{Chosen, unknown};
+use crate::{control, hosting};
 
 /// A run holds its store's lock a little before and after it listens.
 const PATIENCE: Duration = Duration::from_secs(3);
@@ -21,18 +21,17 @@ pub struct Arguments {
     /// Close the session: end its agent at once, without asking it to stop first
     #[arg(long)]
     close: bool,
-    /// The store that the session is in, if not its own
-    #[arg(long, value_name = "DIR")]
-    data: Option<PathBuf>,
+    #[command(flatten)]
+    store: Chosen,
 }
 
-pub fn main(Arguments { session, close, data }: Arguments) -> Result<()> {
-    let folder = stores::holding(data, &session)?;
+pub fn main(Arguments { session, close, store }: Arguments) -> Result<()> {
+    let store = store.holding(&session)?;
     let command = match close {
         true => Close::new(&*session).into(),
         false => Stop::new(&*session, By::Person).into(),
     };
-    let said = match stop(&folder, &session, command)? {
+    let said = match stop(&store, &session, command)? {
         Answer::Recorded if close => "The close is recorded.",
         Answer::Recorded => "The Stop is recorded.",
         Answer::Already => "It has been stopped already.",
@@ -42,23 +41,19 @@ pub fn main(Arguments { session, close, data }: Arguments) -> Result<()> {
     Ok(writeln!(io::stdout(), "{said}")?)
 }
 
-pub fn unknown(session: &str) -> anyhow::Error {
-    anyhow!("there is no session {session:?}; `lastword status` lists them")
-}
-
-pub fn stop(folder: &Path, session: &str, command: Command) -> Result<Answer> {
+pub fn stop(store: &Location, session: &str, command: Command) -> Result<Answer> {
     let deadline = Instant::now() + PATIENCE;
     while Instant::now() < deadline {
-        if let Some(answer) = control::ask(folder, &command)? {
+        if let Some(answer) = control::ask(&hosting::socket_folder(store)?, &command)? {
             return Ok(answer);
         }
         // Read first, so that a wrong name creates and settles nothing.
-        match Reader::open(folder).and_then(|store| store.view(session)) {
+        match Reader::open(store).and_then(|it| it.view(session)) {
             Err(Error::NoStore { .. } | Error::Refused(_)) => return Err(unknown(session)),
             other => other?,
         };
         // The host is dead. If its agent outlived it, the Stop still has something to end.
-        if let Some(host) = stores::take_over(folder)? {
+        if let Some(host) = hosting::take_over(store)? {
             supervisor::relaunch(&host)?;
             let answer = host.call(command);
             supervisor::end_orphans(&host)?;
@@ -66,5 +61,7 @@ pub fn stop(folder: &Path, session: &str, command: Command) -> Result<Answer> {
         }
         thread::sleep(Duration::from_millis(50));
     }
-    bail!("the host that has {folder:?} open is not a `lastword run`; stop the session there")
+    bail!(
+        "the host that has {store:?} open is not a `lastword run` on this machine; stop the session there"
+    )
 }

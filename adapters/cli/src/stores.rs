@@ -1,81 +1,120 @@
-//! Where stores live when `--data` names none, and how one is taken over from a dead host.
+//! Which store a command means.
 
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
-use std::{fs, io, thread};
+use std::{fs, io};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use lastword::Location;
 use lastword::limits::MAX_ID_BYTES;
-use lastword::{Clock, Error, Host, Options};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
-use crate::run::SCRIPT_SUFFIX;
-use crate::terminal;
-
+/// A worker's orchestrator is a session that stands for the calling script, and is named so.
+pub const SCRIPT_SUFFIX: &str = ":script";
 /// Dots are encoded too, so that no name can be `..`.
 const NOT_IN_FOLDER_NAMES: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_');
 /// It leaves room for the suffix of a worker's script.
 const MAX_NAME_BYTES: usize = MAX_ID_BYTES - SCRIPT_SUFFIX.len();
 const MAX_FOLDER_NAME_BYTES: usize = 255;
-/// `status` holds the lock of a dead host's store while it ends the agent, which can take 2 s.
-const LOCK_PATIENCE: Duration = Duration::from_secs(3);
+
+/// A store that must be named.
+#[derive(clap::Args)]
+pub struct Named {
+    /// The store's folder, or a PostgreSQL connection string
+    #[arg(long, value_name = "DIR|URL", value_hint = clap::ValueHint::DirPath)]
+    data: OsString,
+    /// The store's name in that database
+    #[arg(long, value_name = "NAME")]
+    store: Option<String>,
+}
+
+/// A store that is a session's own unless it is named.
+#[derive(clap::Args)]
+pub struct Chosen {
+    /// A store's folder or a PostgreSQL connection string, in place of each session's own store
+    #[arg(long, value_name = "DIR|URL", value_hint = clap::ValueHint::DirPath)]
+    data: Option<OsString>,
+    /// The store's name in that database
+    #[arg(long, value_name = "NAME", requires = "data")]
+    store: Option<String>,
+}
+
+impl Named {
+    pub fn location(&self) -> Result<Location> {
+        locate(&self.data, self.store.as_deref(), "--store")
+    }
+}
+
+/// `flag` is the option that names the store.
+pub fn locate(data: &OsStr, store: Option<&str>, flag: &str) -> Result<Location> {
+    match (connection_string(data), store) {
+        (Some(connection), Some(store)) => Ok(Location::postgres(connection, store)?),
+        (None, None) => Ok(data.into()),
+        (Some(_), None) => bail!("a database holds many stores; name one with {flag}"),
+        (None, Some(_)) => bail!("{flag} names a store in a database; leave it out for a folder"),
+    }
+}
+
+fn connection_string(data: &OsStr) -> Option<&str> {
+    data.to_str().filter(|text| Location::is_connection_string(text))
+}
+
+impl Chosen {
+    pub fn named(&self) -> Result<Option<Location>> {
+        self.data.as_ref().map(|data| locate(data, self.store.as_deref(), "--store")).transpose()
+    }
+
+    pub fn is_named(&self) -> bool {
+        self.data.is_some()
+    }
+
+    /// The store that a session is in.
+    pub fn of_session(&self, session: &str) -> Result<Location> {
+        ensure!(!session.is_empty(), "a session's name cannot be empty");
+        ensure!(session.len() <= MAX_NAME_BYTES, "this session's name is too long; shorten it");
+        if let Some(named) = self.named()? {
+            return Ok(named);
+        }
+        let name = utf8_percent_encode(session, NOT_IN_FOLDER_NAMES).to_string();
+        ensure!(name.len() <= MAX_FOLDER_NAME_BYTES, "this session's name is too long; shorten it");
+        Ok(root()?.join(name).into())
+    }
+
+    /// As [`Chosen::of_session`], for one that may be a team's worker, and so in its leader's store.
+    pub fn holding(&self, session: &str) -> Result<Location> {
+        if let Some(named) = self.named()? {
+            return Ok(named);
+        }
+        let leaders = session.rmatch_indices('/').map(|(end, _)| &session[..end]);
+        let mut stores = [session].into_iter().chain(leaders).flat_map(|it| self.of_session(it));
+        stores.find(|it| it.folder().is_some_and(Path::is_dir)).ok_or_else(|| unknown(session))
+    }
+
+    /// The one that is named, or all of a database's, or every session's own.
+    pub fn all(&self) -> Result<Vec<Location>> {
+        if let (Some(all), None) = (self.data.as_deref().and_then(connection_string), &self.store) {
+            return Ok(Location::all_in_postgres(all)?);
+        }
+        if let Some(named) = self.named()? {
+            return Ok(vec![named]);
+        }
+        let root = root()?;
+        let entries = match fs::read_dir(&root) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
+            entries => entries.with_context(|| format!("cannot list {root:?}"))?,
+        };
+        let mut folders: Vec<_> =
+            entries.flatten().map(|it| it.path()).filter(|it| it.is_dir()).collect();
+        folders.sort();
+        Ok(folders.into_iter().map(Into::into).collect())
+    }
+}
+
+pub fn unknown(session: &str) -> anyhow::Error {
+    anyhow!("there is no session {session:?}; `lastword status` lists them")
+}
 
 pub fn root() -> Result<PathBuf> {
     let state = dirs::state_dir().or_else(dirs::data_local_dir);
     Ok(state.context("this user has no state folder; name one with --data")?.join("lastword"))
-}
-
-/// The store that a session is in.
-pub fn of_session(data: Option<PathBuf>, session: &str) -> Result<PathBuf> {
-    ensure!(!session.is_empty(), "a session's name cannot be empty");
-    ensure!(session.len() <= MAX_NAME_BYTES, "this session's name is too long; shorten it");
-    if let Some(data) = data {
-        return Ok(data);
-    }
-    let name = utf8_percent_encode(session, NOT_IN_FOLDER_NAMES).to_string();
-    ensure!(name.len() <= MAX_FOLDER_NAME_BYTES, "this session's name is too long; shorten it");
-    Ok(root()?.join(name))
-}
-
-/// As [`of_session`], for one that may be a team's worker, and so in its leader's store.
-pub fn holding(data: Option<PathBuf>, session: &str) -> Result<PathBuf> {
-    let leaders = session.rmatch_indices('/').map(|(end, _)| &session[..end]);
-    let mut stores = [session].into_iter().chain(leaders).map(|it| of_session(data.clone(), it));
-    stores.find(|it| it.as_ref().is_ok_and(|it| it.is_dir())).unwrap_or(of_session(data, session))
-}
-
-/// Every session's own store.
-pub fn all() -> Result<Vec<PathBuf>> {
-    let root = root()?;
-    let entries = match fs::read_dir(&root) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
-        entries => entries.with_context(|| format!("cannot list {root:?}"))?,
-    };
-    let mut folders: Vec<_> =
-        entries.flatten().map(|it| it.path()).filter(|it| it.is_dir()).collect();
-    folders.sort();
-    Ok(folders)
-}
-
-/// Opens a store to run agents in it.
-pub fn open(folder: &Path) -> Result<Host, Error> {
-    let deadline = Instant::now() + LOCK_PATIENCE;
-    loop {
-        match Host::open(folder) {
-            Err(Error::Locked { .. }) if Instant::now() < deadline => {
-                thread::sleep(Duration::from_millis(20));
-            }
-            result => return result.inspect(terminal::warn_of_torn_tail),
-        }
-    }
-}
-
-/// Opens a store only to settle it: no deadline fires. `None` if a live host has it.
-pub fn take_over(folder: &Path) -> Result<Option<Host>, Error> {
-    let mut options = Options::default();
-    options.clock = Clock::Manual;
-    match Host::open_with(folder, options) {
-        Err(Error::Locked { .. }) => Ok(None),
-        result => result.inspect(terminal::warn_of_torn_tail).map(Some),
-    }
 }

@@ -34,10 +34,10 @@ pub fn main() -> Result<()> {
 fn stop_then_crash(store: &Path) -> Result<()> {
     say("\n1. A Stop survives a crash")?;
     let host = HostProcess::at_work(store, "stopped")?;
-    let answer = stop::stop(store, "stopped", Stop::new("stopped", By::Person).into())?;
+    let answer = stop::stop(&store.into(), "stopped", Stop::new("stopped", By::Person).into())?;
     say(&format!("   A person presses Stop ({answer}). The agent is slow to react."))?;
     host.kill()?;
-    status::settled_views(store, None)?;
+    status::settled_views(&store.into(), None)?;
     say("   The next host finds the agent still running, and ends it.")?;
     show_turn(store, "stopped", Outcome::Interrupted)
 }
@@ -45,7 +45,7 @@ fn stop_then_crash(store: &Path) -> Result<()> {
 fn crash_alone(store: &Path) -> Result<()> {
     say("\n2. The same crash, with no Stop")?;
     HostProcess::at_work(store, "crashed")?.kill()?;
-    status::settled_views(store, None)?;
+    status::settled_views(&store.into(), None)?;
     show_turn(store, "crashed", Outcome::Failed)
 }
 
@@ -56,7 +56,7 @@ fn no_proof(store: &Path) -> Result<()> {
     Host::open(store)?.relaunch(|_| Found::Unknown)?;
     show_turn(store, "lost", Outcome::Unconfirmed)?;
     say("   A later host can look, and settles it.")?;
-    status::settled_views(store, None)?;
+    status::settled_views(&store.into(), None)?;
     show_turn(store, "lost", Outcome::Failed)
 }
 

@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail, ensure};
 use lastword::View;
 use lastword::agents::Trace;
+use lastword::protocol::view_json;
 
 use crate::lines::{Line, Lines};
 use crate::terminal::{or_dash, table};
@@ -37,7 +38,7 @@ pub fn main(arguments: Arguments) -> Result<()> {
     let view = play(&arguments).with_context(|| format!("cannot read {file:?}"))?;
     let out = &mut io::stdout().lock();
     if arguments.json {
-        return Ok(writeln!(out, "{}", crate::serve::view_json(&view))?);
+        return Ok(writeln!(out, "{}", view_json(&view))?);
     }
 
     let mut turns = vec![["TURN", "LABEL", "BY", "CAUSE", "DETAIL"].map(String::from)];

@@ -14,9 +14,21 @@ use crate::{Effect, EffectId, Error, Labels, SessionId, View};
 /// A stream of [`Effect`]s or [`Update`]s. As an iterator it blocks.
 ///
 /// It never stalls the writer and does not keep the store open: it ends once the last
-/// [`Host`](crate::Host) is dropped.
+/// [`Host`](crate::Host) is dropped, or with a [`Feed::failure`].
+///
+/// ```
+/// use lastword::{Action, By, Host};
+///
+/// # let folder = tempfile::tempdir()?;
+/// let host = Host::open(&folder)?;
+/// host.session("chat")?.send("m1", By::Person, "Hello.")?;
+/// let effect = host.effects()?.next().unwrap();
+/// assert!(matches!(effect.action, Action::Deliver { send, .. } if *send == *"m1"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct Feed<T> {
     pub(crate) watch: Arc<Watch>,
+    published: Arc<Published>,
     item_for: Box<dyn FnMut(SessionId) -> Option<T> + Send + Sync>,
 }
 
@@ -47,11 +59,19 @@ impl<T> Feed<T> {
         self.next_from(|watch| watch.poll(context.waker()))
     }
 
+    /// Why it ended, if this host has lost its store in a database, as to a standby. The host
+    /// should then end its agents, since nothing that they do can be recorded.
+    pub fn failure(&self) -> Option<Error> {
+        self.published.failure().cloned()
+    }
+
     fn next_from(
         &mut self,
         changed: impl Fn(&Watch) -> Poll<Option<SessionId>>,
     ) -> Poll<Option<T>> {
-        while let Some(session) = ready!(changed(&self.watch)) {
+        while let Some(session) = ready!(changed(&self.watch))
+            && self.published.failure().is_none()
+        {
             if let Some(item) = (self.item_for)(session) {
                 return Poll::Ready(Some(item));
             }
@@ -79,12 +99,12 @@ impl<T> fmt::Debug for Feed<T> {
 
 impl Feed<Update> {
     pub(crate) fn updates(published: &Arc<Published>, labels: Arc<Labels>) -> Self {
-        let (watch, published) = (published.watch(), published.clone());
+        let (watch, sessions) = (published.watch(), published.clone());
         let item_for = move |session: SessionId| {
-            let view = published.session(&session).map(|state| state.view(&labels));
+            let view = sessions.session(&session).map(|state| state.view(&labels));
             Some(Update { session, view })
         };
-        Self { watch, item_for: Box::new(item_for) }
+        Self { watch, published: published.clone(), item_for: Box::new(item_for) }
     }
 }
 
@@ -103,7 +123,8 @@ impl Feed<Effect> {
             given: HashMap::new(),
             taken: taken.clone(),
         };
-        Ok(Self { watch, item_for: Box::new(move |session| consumer.next_effect(session)) })
+        let item_for = Box::new(move |session| consumer.next_effect(session));
+        Ok(Self { watch, published: published.clone(), item_for })
     }
 }
 

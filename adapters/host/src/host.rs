@@ -1,4 +1,5 @@
 use std::fmt;
+use std::hash::{BuildHasher, RandomState};
 use std::path::{Path, PathBuf};
 use std::pin::Pin;
 use std::sync::Arc;
@@ -6,9 +7,12 @@ use std::sync::atomic::AtomicBool;
 use std::task::{Context, Poll};
 
 use lastword_core::Session as SessionState;
-use lastword_store::{Disk, Engine, FileLog, FileOptions, Folder, Replay, UpkeepFailure, Writer};
+use lastword_store::{Archive, UpkeepFailure, Writer};
+use serde::Serialize;
 
 use crate::command::{Evidence, Open, Relaunch};
+use crate::history::{Explanation, Page, Query};
+use crate::opening::Opened;
 use crate::*;
 
 /// How many sessions a reader copies under one hold of the lock.
@@ -18,20 +22,38 @@ const PAGE: usize = 256;
 ///
 /// Every result is released only once it is durable. Commands from all threads take effect in the
 /// order of their submission, and those that wait together share one sync.
+///
+/// ```
+/// use lastword::command::SendMessage;
+/// use lastword::{Answer, By, Host};
+///
+/// # let folder = tempfile::tempdir()?;
+/// let host = Host::open(&folder)?;
+/// host.session("chat")?;
+/// let tickets = ["m1", "m2"].map(|id| host.submit(SendMessage::new("chat", id, By::Person)));
+/// for ticket in tickets {
+///     assert_eq!(ticket.wait()?, Answer::Ok);
+/// }
+/// assert_eq!(host.view("chat")?.sends.len(), 2);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone)]
 pub struct Host(Arc<Inner>);
 
 struct Inner {
     writer: Writer,
-    path: PathBuf,
+    location: Location,
+    archive: Arc<dyn Archive>,
+    socket_folder: PathBuf,
     labels: Arc<Labels>,
     recovery: Recovery,
     upkeep_failure: UpkeepFailure,
     effects_taken: Arc<AtomicBool>,
 }
 
-/// An agent that is not proven gone, as [`Host::relaunch`] shows it to a probe.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// An agent that is not proven gone, as `relaunch` shows it to a probe.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct UnsettledAgent {
     /// Its session.
@@ -43,26 +65,51 @@ pub struct UnsettledAgent {
 }
 
 impl Host {
-    /// Opens the store in this folder, or creates one. It settles nothing: call [`Host::relaunch`].
-    pub fn open(folder: impl AsRef<Path>) -> Result<Self, Error> {
-        Self::open_with(folder, Options::default())
+    /// Opens the store in this folder or database, or creates it. It settles nothing: call
+    /// [`Host::relaunch`].
+    pub fn open(store: impl Into<Location>) -> Result<Self, Error> {
+        Self::open_with(store, Options::default())
     }
 
-    /// As [`Host::open`], with other settings or another clock.
-    pub fn open_with(folder: impl AsRef<Path>, options: Options) -> Result<Self, Error> {
-        let disk = Arc::new(Folder::new(folder));
-        let (path, mut replay) = (disk.path().into(), Replay::default());
-        let log = FileLog::open(disk, FileOptions::keeping(options.retention), &mut replay)?;
-        let (recovery, upkeep_failure) = (log.recovery().clone(), log.upkeep_failure());
+    /// As [`Host::open`], with other settings or another clock, or as a standby.
+    pub fn open_with(store: impl Into<Location>, options: Options) -> Result<Self, Error> {
+        let location = store.into();
+        let archive = location.archive()?;
+        // The archive's name is absolute, and a host may change its directory.
+        let location = location.folder().map(|_| archive.name().into()).unwrap_or(location);
+        let temporary = || {
+            let random = RandomState::new().hash_one(std::process::id());
+            std::env::temp_dir().join(format!("lastword-{random:016x}"))
+        };
+        let given = options.socket_folder.as_deref().or(location.folder());
+        let socket_folder = given.map_or_else(temporary, Path::to_owned);
         let labels = Arc::new(options.settings.labels.clone());
-        let writer = Writer::spawn(Engine::new(log, replay, options.settings), options.clock)?;
-        let effects_taken = Arc::default();
-        Ok(Self(Arc::new(Inner { writer, path, labels, recovery, upkeep_failure, effects_taken })))
+        let Opened { writer, recovery, upkeep_failure } = opening::open(&location, options)?;
+        Ok(Self(Arc::new(Inner {
+            writer,
+            location,
+            archive,
+            socket_folder,
+            labels,
+            recovery,
+            upkeep_failure,
+            effects_taken: Arc::default(),
+        })))
     }
 
-    /// The store's folder.
-    pub fn path(&self) -> &Path {
-        &self.0.path
+    /// Where the store is.
+    pub fn location(&self) -> &Location {
+        &self.0.location
+    }
+
+    /// See [`Options::socket_folder`].
+    pub fn socket_folder(&self) -> &Path {
+        &self.0.socket_folder
+    }
+
+    /// The writer's counters.
+    pub fn metrics(&self) -> Metrics {
+        self.0.writer.metrics()
     }
 
     /// What opening found out of order and worked around, for the host's own log.
@@ -85,7 +132,8 @@ impl Host {
         self.call(Relaunch::new().evidence(evidence)).map(drop)
     }
 
-    pub(crate) fn unsettled_agents(&self) -> Vec<UnsettledAgent> {
+    /// The agents that are not proven gone.
+    pub fn unsettled_agents(&self) -> Vec<UnsettledAgent> {
         let mut agents = Vec::new();
         for state in self.states(None) {
             agents.extend(state.unsettled_agents().map(|it| UnsettledAgent {
@@ -138,6 +186,19 @@ impl Host {
         self.states(after.map(Into::into)).map(|state| state.view(&self.0.labels))
     }
 
+    /// A page of the log, as far as it is durable. It is read on the caller's thread.
+    pub fn history(&self, query: &Query) -> Result<Page, Error> {
+        history::page(&*self.0.archive, query, self.0.writer.published().position())
+    }
+
+    /// Why this turn, or the latest, reads as it does; why it did or did not earn a wrap-up; and
+    /// why the session's queue is held. It reads the whole log, on the caller's thread.
+    pub fn explain(&self, session: &str, turn: Option<&str>) -> Result<Explanation, Error> {
+        let (state, position) = self.0.writer.published().session_and_position(session);
+        let state = state.ok_or_else(|| Refusal::unknown_session(session))?;
+        history::explain(&*self.0.archive, (&state, position), turn, &self.0.labels)
+    }
+
     /// What the host must do: each listing of an effect once, beginning with those outstanding.
     ///
     /// An effect waits for as long as it is listed, however slow the consumer. One that is no
@@ -168,7 +229,7 @@ impl Host {
 
 impl fmt::Debug for Host {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Host").field(&self.0.path).finish()
+        f.debug_tuple("Host").field(&self.0.location).finish()
     }
 }
 

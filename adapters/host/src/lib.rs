@@ -28,12 +28,19 @@
 //! ```
 //!
 //! The feature `agents` adds translators for the agents' wire protocols. `supervisor` also runs
-//! their processes, on Unix.
+//! their processes, on Unix. `postgres` keeps stores in PostgreSQL, where another machine can take
+//! them over.
 
 mod feed;
+pub mod history;
 mod host;
+mod location;
 pub mod maintenance;
+mod opening;
 mod options;
+#[cfg(feature = "protocol")]
+#[doc(hidden)]
+pub mod protocol;
 mod reader;
 mod session;
 #[cfg(all(feature = "supervisor", unix))]
@@ -49,7 +56,10 @@ pub use lastword_core::{
     Refusal, ReportState, Request, SendId, SendState, SessionId, Settings, StopReason, StopReceipt,
     Text, Timestamp, Tone, TurnId, TurnKind, View, WaitId, WaitKind, command, limits, view,
 };
-pub use lastword_store::{Clock, Error, FORMAT_VERSION, Recovery, Retention, Ticket, TornTail};
+pub use lastword_store::{
+    Clock, Error, FORMAT_VERSION, Metrics, Recovery, Retention, Ticket, TornTail,
+};
+pub use location::Location;
 pub use options::Options;
 pub use reader::Reader;
 pub use session::Session;

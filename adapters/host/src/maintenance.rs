@@ -14,33 +14,63 @@
 //! ```
 
 use std::path::Path;
-use std::sync::Arc;
 use std::time::SystemTime;
 
 pub use lastword_store::maintenance::{Compacted, Loss, Progress, Salvaged, Verified};
-use lastword_store::{FileOptions, Folder, maintenance};
+use lastword_store::{FileOptions, maintenance};
 
-use crate::{Error, Retention};
+use crate::location::disk;
+use crate::{Error, Location, Retention};
 
-/// Checks every frame, and compares the snapshots with replay. It works beside a live host.
+/// Checks every record, and compares the snapshots with replay. It works beside a live host.
 pub fn verify(
-    folder: impl AsRef<Path>,
+    store: impl Into<Location>,
     mut progress: impl FnMut(Progress),
 ) -> Result<Verified, Error> {
-    maintenance::verify(disk(folder), &mut progress)
+    store.into().archive()?.verify(&mut progress)
 }
 
 /// Makes a consistent copy in a new or empty folder. It works beside a live host, and holds every
 /// command that was acknowledged before the call.
 pub fn backup(
-    folder: impl AsRef<Path>,
+    store: impl Into<Location>,
     to: impl AsRef<Path>,
     mut progress: impl FnMut(Progress),
 ) -> Result<(), Error> {
-    maintenance::backup(disk(folder), disk(to), &mut progress)
+    let (from, to) = (store.into(), to.as_ref());
+    match from.folder() {
+        Some(folder) => maintenance::backup(disk(folder)?, disk(to)?, &mut progress),
+        None => {
+            let (from, to) = (from.archive()?, Location::from(to).archive()?);
+            lastword_store::copy(&*from, &*to, &mut progress).map(drop)
+        }
+    }
 }
 
-/// Erases forgotten sessions from the disk, and drops the history that is past `retention`. No host
+/// Copies a store into a new one, each in a folder or a database, and verifies the copy. No host
+/// may have the original open, since what it wrote next would be left behind.
+pub fn copy(
+    from: impl Into<Location>,
+    to: impl Into<Location>,
+    mut progress: impl FnMut(Progress),
+) -> Result<Verified, Error> {
+    let (from, to) = (from.into().archive()?, to.into().archive()?);
+    if from.is_in_use()? {
+        return Err(Error::copy(
+            from.name(),
+            "a host has it open; end that host, or make a backup",
+        ));
+    }
+    let end = from.replay()?.position;
+    let verified = lastword_store::copy(&*from, &*to, &mut progress)?;
+    if from.is_in_use()? || from.replay()?.position != end {
+        let problem = "a host opened the original meanwhile; end it, delete this, and copy again";
+        return Err(Error::copy(to.name(), problem));
+    }
+    Ok(verified)
+}
+
+/// Erases forgotten sessions from a folder, and drops the history that is past `retention`. No host
 /// may have the store open.
 pub fn compact(
     folder: impl AsRef<Path>,
@@ -48,7 +78,7 @@ pub fn compact(
     mut progress: impl FnMut(Progress),
 ) -> Result<Compacted, Error> {
     let (options, now) = (FileOptions::keeping(retention), SystemTime::now().into());
-    maintenance::compact(disk(folder), options, now, &mut progress)
+    maintenance::compact(disk(folder.as_ref())?, options, now, &mut progress)
 }
 
 /// Writes all that can be read of a damaged store into a new or empty folder, and lists the rest.
@@ -58,9 +88,10 @@ pub fn salvage(
     to: impl AsRef<Path>,
     mut progress: impl FnMut(Progress),
 ) -> Result<Salvaged, Error> {
-    maintenance::salvage(disk(folder), disk(to), SystemTime::now().into(), &mut progress)
-}
-
-fn disk(folder: impl AsRef<Path>) -> Arc<Folder> {
-    Arc::new(Folder::new(folder))
+    maintenance::salvage(
+        disk(folder.as_ref())?,
+        disk(to.as_ref())?,
+        SystemTime::now().into(),
+        &mut progress,
+    )
 }

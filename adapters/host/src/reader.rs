@@ -1,25 +1,41 @@
-use std::path::Path;
+use std::fmt;
 use std::sync::Arc;
 
 use lastword_core::State;
-use lastword_store::{FileLog, Folder, Replay};
+use lastword_store::{Archive, Position, Replay};
 
+use crate::history::{self, Explanation, Page, Query};
 use crate::host::view_of;
-use crate::{Error, Labels, View};
+use crate::{Error, Labels, Location, Refusal, View};
 
 /// A store as it was at one moment. Opening one takes no lock and writes nothing, so it does not
-/// disturb a live host. It can show a batch whose sync that host has not yet finished.
-#[derive(Clone, Debug)]
+/// disturb a live host. In a folder, it can show a batch whose sync that host has not yet finished.
+///
+/// ```
+/// use lastword::{By, Host, Reader};
+///
+/// # let folder = tempfile::tempdir()?;
+/// let host = Host::open(&folder)?;
+/// host.session("chat")?.send("m1", By::Person, "Hello.")?;
+///
+/// let reader = Reader::open(&folder)?; // As from another process.
+/// assert!(reader.view("chat")?.working);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone)]
 pub struct Reader {
+    archive: Arc<dyn Archive>,
     state: State,
+    position: Position,
     labels: Labels,
 }
 
 impl Reader {
-    /// Reads the store in this folder.
-    pub fn open(folder: impl AsRef<Path>) -> Result<Self, Error> {
-        let replay: Replay = FileLog::read(Arc::new(Folder::new(folder)))?;
-        Ok(Self { state: replay.state, labels: Labels::default() })
+    /// Reads the store.
+    pub fn open(store: impl Into<Location>) -> Result<Self, Error> {
+        let archive = store.into().archive()?;
+        let Replay { state, position, .. } = archive.replay()?;
+        Ok(Self { archive, state, position, labels: Labels::default() })
     }
 
     /// Words the views with other labels.
@@ -36,5 +52,22 @@ impl Reader {
     /// All sessions, in the order of their ids.
     pub fn views(&self) -> impl Iterator<Item = View> {
         self.state.sessions().map(|state| state.view(&self.labels))
+    }
+
+    /// A page of the log. Unlike the rest, it includes what was stored after the opening.
+    pub fn history(&self, query: &Query) -> Result<Page, Error> {
+        history::page(&*self.archive, query, Position::MAX)
+    }
+
+    /// As [`Host::explain`](crate::Host::explain).
+    pub fn explain(&self, session: &str, turn: Option<&str>) -> Result<Explanation, Error> {
+        let state = self.state.session(session).ok_or_else(|| Refusal::unknown_session(session))?;
+        history::explain(&*self.archive, (state, self.position), turn, &self.labels)
+    }
+}
+
+impl fmt::Debug for Reader {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Reader").field(&self.archive.name()).field(&self.position).finish()
     }
 }

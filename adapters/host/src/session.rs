@@ -3,6 +3,18 @@ use crate::{Answer, By, Error, Host, SendId, SessionId, Text, View};
 
 /// One session of a [`Host`], with the commands behind a chat's buttons. Each blocks until it is
 /// durable. For the other commands, and for tickets, use the host.
+///
+/// ```
+/// use lastword::{Answer, By, Hold, Host};
+///
+/// # let folder = tempfile::tempdir()?;
+/// let chat = Host::open(&folder)?.session("chat")?;
+/// chat.send("m1", By::Person, "Fix the build.")?;
+/// chat.queue("m2", By::Person, "Then the docs.")?;
+/// assert_eq!(chat.stop(By::Person)?, Answer::Recorded);
+/// assert_eq!(chat.view()?.hold, Some(Hold::Stopped)); // So m2 does not fire.
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Session {
     host: Host,

@@ -136,9 +136,9 @@ impl Supervisor {
         observer: Box<Observer>,
     ) -> Result<Self, Error> {
         // First, or a second supervisor would take the agents of the first for orphans.
-        let effects = host.effects()?;
+        let mut effects = host.effects()?;
         relaunch(host)?;
-        relay::clear(host.path());
+        relay::clear(host.socket_folder());
         let (mailboxes, ordering) = Default::default();
         let shared =
             Arc::new(Shared { host: host.clone(), agent_for, observer, mailboxes, ordering });
@@ -148,10 +148,18 @@ impl Supervisor {
                 let view = posting.host.view(session);
                 view.is_ok_and(|view| team::leader(&posting.host, view).0.session == *leader)
             };
-            for effect in effects {
+            for effect in effects.by_ref() {
                 let session = effect.session.clone();
                 if only.as_ref().is_none_or(|id| session == *id || is_led_by(&session, id)) {
                     mailboxes::post(&posting, &session, Order::CarryOut(effect));
+                }
+            }
+            // Another host may start agents for these sessions now.
+            if let Some(why) = effects.failure() {
+                posting.mailboxes.begin_quitting();
+                for session in posting.mailboxes.sessions() {
+                    mailboxes::post(&posting, &session, Order::End);
+                    (posting.observer)(&session, Activity::Trouble(why.to_string()));
                 }
             }
         };

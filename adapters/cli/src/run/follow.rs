@@ -39,6 +39,9 @@ pub fn to_the_end(
                     continue;
                 }
                 Event::Changed => continue,
+                Event::StoreLost(why) => {
+                    return transcript.end_line().map(|()| Some(why)).map_err(Into::into);
+                }
             };
             let is_ours = session == *run.session();
             match activity {
@@ -54,7 +57,9 @@ pub fn to_the_end(
                 Activity::Trouble(problem) => {
                     transcript.end_line()?;
                     // A store that takes no more commands will never show the turn's end.
-                    if let Err(error @ Error::Poisoned(_)) = run.host.call(Tick::new()) {
+                    if let Err(error @ (Error::Poisoned(_) | Error::Replaced { .. })) =
+                        run.host.call(Tick::new())
+                    {
                         return Ok(Some(error));
                     }
                     terminal::warn(if is_ours { problem } else { format!("{session}: {problem}") });

@@ -16,7 +16,7 @@ use signal_hook::iterator::Signals;
 use super::finish::has_more_to_come;
 use super::{Event, Run};
 use crate::control::Listener;
-use crate::{stop, terminal};
+use crate::{stores, terminal};
 
 /// How often an agent whose time is up is checked for a turn that it opened by itself.
 const RECHECK: Duration = Duration::from_millis(250);
@@ -120,7 +120,7 @@ impl Stopper<'_> {
 
     fn by_person(&self, asked: Command) -> Result<Answer> {
         if let Some(session) = asked.session().filter(|it| self.run.host.view(it).is_err()) {
-            return Err(stop::unknown(session));
+            return Err(stores::unknown(session));
         }
         let is_ours = asked.session() == Some(self.run.session());
         if is_ours {

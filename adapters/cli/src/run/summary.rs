@@ -134,7 +134,7 @@ impl Summary {
         });
         let worker = |it: lastword::View| Worker { session: it.session, label: it.label };
         Ok(Self {
-            store: run.host.path().to_string_lossy().into(),
+            store: run.host.location().to_string(),
             outcome,
             exit_code,
             label: view.label.filter(|_| last_turn.is_some() || state == Some(SendState::Stopped)),

@@ -3,18 +3,14 @@
 use std::io::{self, Write};
 
 use crossbeam_channel::Receiver;
-use lastword::{Answer, Command, Host, Ticket, View, ViewTicket};
+use lastword::Host;
+use lastword::protocol::{Failure, Pending};
 use parking_lot::Mutex;
 use serde::{Serialize, Serializer};
+use serde_json::Value;
 use serde_json::value::RawValue;
-use serde_json::{Map, Value, json};
 
-use super::Failure;
-use super::request::{COMMON, OTHER_METHODS, Page};
 use crate::terminal;
-
-/// Grows when a method's meaning changes. New methods and parameters show in `hello`'s list.
-const PROTOCOL_VERSION: u32 = 1;
 
 pub type Output = Mutex<dyn Write + Send>;
 
@@ -28,15 +24,6 @@ pub enum Message {
 pub struct Reply {
     pub id: Option<Box<RawValue>>,
     pub result: Result<Pending, Failure>,
-}
-
-pub enum Pending {
-    Answer(Ticket<Answer>),
-    Answers(Ticket<Vec<Answer>>),
-    View(ViewTicket),
-    Sessions(Page),
-    Hello,
-    Done,
 }
 
 #[derive(Serialize)]
@@ -101,12 +88,7 @@ impl Reply {
     }
 
     fn is_ready(&self) -> bool {
-        match &self.result {
-            Ok(Pending::Answer(ticket)) => ticket.is_ready(),
-            Ok(Pending::Answers(ticket)) => ticket.is_ready(),
-            Ok(Pending::View(ticket)) => ticket.is_ready(),
-            _ => true,
-        }
+        self.result.as_ref().map_or(true, Pending::is_ready)
     }
 
     fn wait(self, host: &Host) -> Response {
@@ -116,58 +98,4 @@ impl Reply {
         };
         Response { jsonrpc: "2.0", id: self.id, result, error }
     }
-}
-
-impl Pending {
-    fn wait(self, host: &Host) -> Result<Value, Failure> {
-        Ok(match self {
-            Self::Answer(ticket) => json!({"answer": ticket.wait()?}),
-            Self::Answers(ticket) => json!({"answer": Answer::Ok, "answers": ticket.wait()?}),
-            Self::View(ticket) => view_json(&ticket.wait()?),
-            Self::Sessions(page) => sessions(host, &page),
-            Self::Hello => hello(),
-            Self::Done => json!({"answer": Answer::Ok}),
-        })
-    }
-}
-
-/// A view as the protocol gives it: the host's own data is JSON again, not text.
-pub fn view_json(view: &View) -> Value {
-    let mut json = json!(view);
-    let replaced = (0..view.replaced.len()).map(|place| format!("/replaced/{place}/process"));
-    for pointer in replaced.chain(["/data".into(), "/agent/process".into()]) {
-        if let Some(field) = json.pointer_mut(&pointer)
-            && let Some(Ok(parsed)) = field.as_str().map(serde_json::from_str)
-        {
-            *field = parsed;
-        }
-    }
-    json
-}
-
-fn sessions(host: &Host, page: &Page) -> Value {
-    let mut views = host.views(page.after.as_deref());
-    let summary = |it: View| {
-        json!({
-            "session": it.session, "parent": it.parent, "label": it.label,
-            "working": it.working, "hold": it.hold, "resumable": it.resumable,
-        })
-    };
-    let sessions: Vec<_> = views.by_ref().take(page.limit).map(summary).collect();
-    let next = views.next().and(sessions.last()).map(|last| &last["session"]);
-    json!({"sessions": sessions, "next": next})
-}
-
-fn hello() -> Value {
-    let commands = Command::METHODS.iter().map(|(name, own)| (name, [own, COMMON].concat()));
-    let others = OTHER_METHODS.iter().map(|(name, own)| (name, own.to_vec()));
-    let methods: Map<_, _> =
-        commands.chain(others).map(|(name, it)| (name.to_string(), json!(it))).collect();
-    json!({
-        "name": "lastword",
-        "version": env!("CARGO_PKG_VERSION"),
-        "protocol": PROTOCOL_VERSION,
-        "format": lastword::FORMAT_VERSION,
-        "methods": methods,
-    })
 }

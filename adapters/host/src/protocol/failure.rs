@@ -3,8 +3,9 @@
 use std::fmt::Display;
 use std::io::ErrorKind;
 
-use lastword::Error;
 use serde::Serialize;
+
+use crate::Error;
 
 const PARSE_ERROR: i32 = -32700;
 const INVALID_REQUEST: i32 = -32600;
@@ -16,22 +17,49 @@ const STORE_FAILED: i32 = -32001;
 /// A message can quote the input, which can be huge.
 const MAX_MESSAGE_CHARS: usize = 4096;
 
+/// The reasons that are not the rules'.
+#[cfg(feature = "schema")]
+pub(super) const FAULTS: [&str; 15] = [
+    "parse_error",
+    "invalid_request",
+    "unknown_method",
+    "invalid_params",
+    "outcome_unknown",
+    "poisoned",
+    "replaced",
+    "store_closed",
+    "locked",
+    "no_store",
+    "damaged",
+    "needs_newer",
+    "database",
+    "disk_full",
+    "io",
+];
+
+/// Why a call failed.
 #[derive(Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Failure {
+    /// JSON-RPC's code: -32000 for a refusal, and -32001 if the store failed.
     code: i32,
+    /// The cause and the way out, for people.
     message: String,
-    data: Data,
+    data: FailureData,
 }
 
+/// The cause, for programs.
 #[derive(Serialize)]
-struct Data {
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+struct FailureData {
+    #[cfg_attr(feature = "schema", schemars(extend("$ref" = "#/$defs/ErrorReason")))]
     reason: String,
 }
 
 impl Failure {
     fn new(code: i32, reason: impl Display, message: impl Display) -> Self {
         let message = message.to_string().chars().take(MAX_MESSAGE_CHARS).collect();
-        Self { code, message, data: Data { reason: reason.to_string() } }
+        Self { code, message, data: FailureData { reason: reason.to_string() } }
     }
 
     pub fn not_json(error: &serde_json::Error) -> Self {
@@ -78,6 +106,13 @@ impl From<Error> for Failure {
             Error::EffectsTaken => return Self::new(REFUSED, "busy", error),
             Error::OutcomeUnknown(_) => "outcome_unknown",
             Error::Poisoned(_) => "poisoned",
+            Error::Replaced { .. } => "replaced",
+            Error::Closed => "store_closed",
+            Error::Locked { .. } => "locked",
+            Error::NoStore { .. } => "no_store",
+            Error::Damaged { .. } | Error::Unfinished { .. } => "damaged",
+            Error::NeedsNewer { .. } => "needs_newer",
+            Error::Database { .. } => "database",
             Error::Io { cause, .. } if is_full(cause.kind()) => "disk_full",
             _ => "io",
         };

@@ -1,28 +1,20 @@
 //! From JSON to a typed call. A parameter that this release does not know is an error: a misspelt
 //! `turn` must not stop the wrong turn.
 
-use std::borrow::Cow;
 use std::fmt;
 
-use lastword::limits::{MAX_DATA_BYTES, MAX_DETAIL_BYTES, MAX_ID_BYTES, MAX_TEXT_BYTES};
-use lastword::{Command, Request, SessionId};
 use serde::Deserialize;
-use serde::de::{self, Deserializer, MapAccess, SeqAccess, Visitor};
+use serde::de::{Deserializer, SeqAccess, Visitor};
 use serde_json::value::RawValue;
-use serde_json::{Value, json};
 
+use super::params::{MAX_PARAMETER_BYTES, Params, for_the_rules, typed};
 use super::{Failure, strings};
+use crate::history::Query;
+use crate::limits::MAX_ID_BYTES;
+use crate::{Command, Request, SessionId, TurnId};
 
 /// Requests in a batch, and commands in an atomic unit.
 const MAX_LIST: usize = 1024;
-/// Any parameter without a limit of its own, as JSON. Only a list of names comes near it.
-const MAX_PARAMETER_BYTES: usize = 1 << 20;
-/// What is kept of a string that must not be refused: enough for the rules to find it overlong.
-const CUT_BYTES: usize = 2 * MAX_DETAIL_BYTES;
-/// No limit on a string refuses these.
-const NEVER_TOO_LARGE: &[&str] = &["stop", "close", "evict", "turn_end"];
-/// In the host's own data. A view that holds it stays within the 128 that JSON parsers often allow.
-const MAX_NESTING: usize = 100;
 const DEFAULT_PAGE: usize = 100;
 const MAX_PAGE: usize = 1000;
 
@@ -33,6 +25,10 @@ pub const OTHER_METHODS: &[(&str, &[&str])] = &[
     ("atomic", &["commands"]),
     ("view", &["session"]),
     ("sessions", &["after", "limit"]),
+    ("history", &["session", "topics", "since", "until", "after", "limit"]),
+    ("explain", &["session", "turn"]),
+    ("unsettled_agents", &[]),
+    ("metrics", &[]),
     ("subscribe", &["sessions"]),
     ("unsubscribe", &[]),
     ("subscribe_effects", &[]),
@@ -43,16 +39,24 @@ pub enum Call {
     Command(Request),
     Atomic(Vec<Request>),
     View(SessionId),
-    Sessions(Page),
-    Subscribe(Option<Vec<SessionId>>),
-    Unsubscribe,
-    SubscribeEffects,
+    Read(Read),
+    Subscription(Subscription),
+}
+
+pub enum Read {
+    Sessions { after: Option<SessionId>, limit: usize },
+    History(Query),
+    Explain(SessionId, Option<TurnId>),
+    UnsettledAgents,
+    Metrics,
     Hello,
 }
 
-pub struct Page {
-    pub after: Option<SessionId>,
-    pub limit: usize,
+pub enum Subscription {
+    /// To these sessions' changes, or to everyone's.
+    Changes(Option<Vec<SessionId>>),
+    NoChanges,
+    Effects,
 }
 
 /// Its fields are checked one by one, so that an error can still carry the id.
@@ -96,190 +100,79 @@ impl<'a> Envelope<'a> {
         if self.jsonrpc.is_none_or(|version| version.get() != r#""2.0""#) {
             return Err(Failure::invalid_request(r#"a request needs "jsonrpc": "2.0""#));
         }
-        let method = self.method()?;
-        let Some((_, known)) = OTHER_METHODS.iter().find(|(name, _)| *name == method) else {
-            return self.command().map(Call::Command);
-        };
-        let mut params = Params::parse(&method, self.params, known)?;
-        Ok(match &*method {
-            "atomic" => {
-                let commands = list(params.require("commands")?, "`commands`");
-                let commands =
-                    commands.map_err(|problem| Failure::invalid_params(&method, problem))?;
-                let requests = commands.into_iter().map(|it| Envelope::parse(it)?.command());
-                let requests = requests.collect::<Result<_, _>>();
-                Call::Atomic(requests.map_err(|it| it.in_params_of(&method))?)
-            }
-            "view" => Call::View(params.require("session")?),
-            "sessions" => {
-                let limit = params.take("limit")?.unwrap_or(DEFAULT_PAGE).clamp(1, MAX_PAGE);
-                Call::Sessions(Page { after: params.take("after")?, limit })
-            }
-            "subscribe" => Call::Subscribe(params.take("sessions")?),
-            "unsubscribe" => Call::Unsubscribe,
-            "subscribe_effects" => Call::SubscribeEffects,
-            _ => Call::Hello,
-        })
+        Call::of(&self.method()?, self.params)
     }
 
     fn method(&self) -> Result<String, Failure> {
         let method = self.method.and_then(|json| strings::lossy_start(json.get(), MAX_ID_BYTES));
         method.ok_or_else(|| Failure::invalid_request("a request needs a `method`, as a string"))
     }
-
-    fn command(&self) -> Result<Request, Failure> {
-        let method = self.method()?;
-        let known = Command::METHODS.iter().find(|(name, _)| *name == method);
-        let (_, known) = known.ok_or_else(|| Failure::unknown_method(&method))?;
-        let mut params = Params::parse(&method, self.params, known)?;
-        // The rules would not remember it.
-        params.given.retain(|(name, it)| *name != "key" || it.get().len() <= MAX_PARAMETER_BYTES);
-        let (at, key) = (params.take("at")?, params.take("key")?);
-
-        let mut json = format!(r#"{{"method":"{method}","params":{{"#);
-        for (place, (name, value)) in params.given.iter().enumerate() {
-            let comma = if place == 0 { "" } else { "," };
-            json.extend([comma, "\"", name, "\":", &for_the_rules(name, value.get())]);
-        }
-        json.push_str("}}");
-        let command = typed::<Command>(&json);
-        let mut request = Request::new(command.map_err(|it| Failure::invalid_params(&method, it))?);
-        (request.at, request.key) = (at, key);
-        Ok(request)
-    }
 }
 
-/// A parameter that has passed [`check_size`], as the JSON of its type.
-fn for_the_rules<'j>(name: &str, json: &'j str) -> Cow<'j, str> {
-    let string = match name {
-        // Any JSON, which the rules keep as text.
-        "data" | "process" => Some(json.into()),
-        "text" | "evidence" => None,
-        // An agent's own words can be cut anywhere, even inside a surrogate pair.
-        "detail" => strings::lossy_start(json, CUT_BYTES),
-        _ if json.len() > MAX_PARAMETER_BYTES => strings::lossy_start(json, CUT_BYTES),
-        _ => None,
-    };
-    string.map_or(json.into(), |string| json!(string).to_string().into())
-}
-
-/// The limits that have to hold before a value is parsed, since it then takes many times the room.
-fn check_size(method: &str, name: &str, json: &str) -> Result<(), Failure> {
-    let is_cut = json.starts_with('"') && (name == "detail" || NEVER_TOO_LARGE.contains(&method));
-    let (bytes, limit) = match name {
-        "data" | "process" => (json.len(), MAX_DATA_BYTES),
-        // Escapes make the JSON longer than its text.
-        "text" if json.len() > MAX_TEXT_BYTES => {
-            (strings::length(json).unwrap_or(json.len()), MAX_TEXT_BYTES)
-        }
-        "text" => return Ok(()),
-        "commands" | "evidence" if json.starts_with('[') => return Ok(()),
-        _ if is_cut => return Ok(()),
-        _ => (json.len(), MAX_PARAMETER_BYTES),
-    };
-    if bytes > limit {
-        let problem = format!("`{name}` has {bytes} bytes; shorten it to {limit}");
-        return Err(Failure::too_large(problem));
+impl Call {
+    /// For a caller that has no envelope.
+    pub(super) fn parse(method: &str, params: &str) -> Result<Self, Failure> {
+        let params = serde_json::from_str(params).map_err(|it| Failure::invalid_params(method, it));
+        Self::of(method, params?)
     }
-    let is_any_json = matches!(name, "data" | "process");
-    if is_any_json && serde_json::from_str(json).map_or(true, |value| depth(&value) > MAX_NESTING) {
-        let problem =
-            format!("nest `{name}` at most {MAX_NESTING} deep, and keep its numbers finite");
-        return Err(Failure::too_large(problem));
-    }
-    Ok(())
-}
 
-/// The parser's own limit bounds this recursion.
-fn depth(value: &Value) -> usize {
-    match value {
-        Value::Array(items) => 1 + items.iter().map(depth).max().unwrap_or(0),
-        Value::Object(fields) => 1 + fields.values().map(depth).max().unwrap_or(0),
-        _ => 0,
-    }
-}
-
-/// Parses, and words an error by the parameter's name instead of a column.
-fn typed<'a, T: Deserialize<'a>>(json: &'a str) -> Result<T, String> {
-    serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(json)).map_err(
-        |error| {
-            let problem = without_place(error.inner());
-            match error.path().to_string().strip_prefix("params.") {
-                Some(name) => format!("`{name}`: {problem}"),
-                None => problem,
+    fn of(method: &str, json: Option<&RawValue>) -> Result<Self, Failure> {
+        let Some((_, known)) = OTHER_METHODS.iter().find(|(name, _)| *name == method) else {
+            return command(method, json).map(Self::Command);
+        };
+        let mut params = Params::parse(method, json, known)?;
+        let limit = params.take("limit")?.unwrap_or(DEFAULT_PAGE).clamp(1, MAX_PAGE);
+        Ok(match method {
+            "atomic" => {
+                let commands = list(params.require("commands")?, "`commands`");
+                let commands =
+                    commands.map_err(|problem| Failure::invalid_params(method, problem))?;
+                let request =
+                    |it| Envelope::parse(it).and_then(|it| command(&it.method()?, it.params));
+                let requests = commands.into_iter().map(request).collect::<Result<_, _>>();
+                Self::Atomic(requests.map_err(|it| it.in_params_of(method))?)
             }
-        },
-    )
-}
-
-fn without_place(error: &serde_json::Error) -> String {
-    let place = format!(" at line {} column {}", error.line(), error.column());
-    error.to_string().trim_end_matches(&place).into()
-}
-
-/// A method's parameters, each still as text. A null is as good as none.
-struct Params<'a, 'm> {
-    method: &'m str,
-    known: &'static [&'static str],
-    given: Vec<(&'static str, &'a RawValue)>,
-}
-
-impl<'a, 'm> Params<'a, 'm> {
-    fn parse(
-        method: &'m str,
-        json: Option<&'a RawValue>,
-        known: &'static [&'static str],
-    ) -> Result<Self, Failure> {
-        let params = Self { method, known, given: Vec::new() };
-        let json = json.map(RawValue::get).filter(|json| *json != "[]").unwrap_or("{}");
-        // The parser's own message would quote all of it.
-        if !json.starts_with('{') {
-            return Err(Failure::invalid_params(
-                method,
-                "give the parameters by name, in an object",
-            ));
-        }
-        let parsed = serde_json::Deserializer::from_str(json).deserialize_map(params);
-        let params =
-            parsed.map_err(|error| Failure::invalid_params(method, without_place(&error)))?;
-        params.given.iter().try_for_each(|(name, value)| check_size(method, name, value.get()))?;
-        Ok(params)
-    }
-
-    fn take<T: Deserialize<'a>>(&mut self, name: &str) -> Result<Option<T>, Failure> {
-        let given = self.given.extract_if(.., |(given, _)| *given == name).next();
-        let value = given.map(|(_, value)| typed(value.get())).transpose();
-        value
-            .map_err(|problem| Failure::invalid_params(self.method, format!("`{name}`: {problem}")))
-    }
-
-    fn require<T: Deserialize<'a>>(&mut self, name: &str) -> Result<T, Failure> {
-        let missing = || Failure::invalid_params(self.method, format!("missing field `{name}`"));
-        self.take(name)?.ok_or_else(missing)
-    }
-}
-
-impl<'a> Visitor<'a> for Params<'a, '_> {
-    type Value = Self;
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("parameters by name")
-    }
-
-    fn visit_map<M: MapAccess<'a>>(mut self, mut map: M) -> Result<Self, M::Error> {
-        while let Some((name, value)) = map.next_entry::<Cow<str>, &RawValue>()? {
-            let known = self.known.iter().chain(COMMON).find(|known| **known == name);
-            let start = || String::from_iter(name.chars().take(MAX_ID_BYTES));
-            let name = *known.ok_or_else(|| de::Error::unknown_field(&start(), self.known))?;
-            if self.given.iter().any(|(given, _)| *given == name) {
-                return Err(de::Error::duplicate_field(name));
+            "view" => Self::View(params.require("session")?),
+            "sessions" => Self::Read(Read::Sessions { after: params.take("after")?, limit }),
+            "history" => Self::Read(Read::History(Query {
+                sessions: Vec::from_iter(params.take("session")?),
+                topics: params.take("topics")?.unwrap_or_default(),
+                since: params.take("since")?,
+                until: params.take("until")?,
+                after: params.take("after")?.unwrap_or_default(),
+                limit,
+            })),
+            "explain" => {
+                Self::Read(Read::Explain(params.require("session")?, params.take("turn")?))
             }
-            if value.get() != "null" || name == "data" {
-                self.given.push((name, value));
-            }
-        }
-        Ok(self)
+            "unsettled_agents" => Self::Read(Read::UnsettledAgents),
+            "metrics" => Self::Read(Read::Metrics),
+            "subscribe" => Self::Subscription(Subscription::Changes(params.take("sessions")?)),
+            "unsubscribe" => Self::Subscription(Subscription::NoChanges),
+            "subscribe_effects" => Self::Subscription(Subscription::Effects),
+            _ => Self::Read(Read::Hello),
+        })
     }
+}
+
+fn command(method: &str, json: Option<&RawValue>) -> Result<Request, Failure> {
+    let known = Command::METHODS.iter().find(|(name, _)| *name == method);
+    let (_, known) = known.ok_or_else(|| Failure::unknown_method(method))?;
+    let mut params = Params::parse(method, json, known)?;
+    // The rules would not remember it.
+    params.given.retain(|(name, it)| *name != "key" || it.get().len() <= MAX_PARAMETER_BYTES);
+    let (at, key) = (params.take("at")?, params.take("key")?);
+
+    let mut text = format!(r#"{{"method":"{method}","params":{{"#);
+    for (place, (name, value)) in params.given.iter().enumerate() {
+        let comma = if place == 0 { "" } else { "," };
+        text.extend([comma, "\"", name, "\":", &for_the_rules(name, value.get())]);
+    }
+    text.push_str("}}");
+    let command = typed::<Command>(&text);
+    let mut request = Request::new(command.map_err(|it| Failure::invalid_params(method, it))?);
+    (request.at, request.key) = (at, key);
+    Ok(request)
 }
 
 /// The items of a JSON array that is neither empty nor past the limit.

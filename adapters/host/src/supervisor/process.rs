@@ -71,7 +71,7 @@ impl Process {
             let (_, arguments) =
                 launch.tools.insert(role.agent.tool_relay.clone().unwrap_or_default());
             if role.agent.tool_relay.is_some() {
-                let socket = tool_socket.insert(ToolSocket::bind(host.path())?);
+                let socket = tool_socket.insert(ToolSocket::bind(host.socket_folder())?);
                 arguments.push(socket.path.to_string_lossy().into());
             }
         }

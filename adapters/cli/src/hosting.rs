@@ -1,0 +1,42 @@
+//! Opens a store to run agents in it, or to settle those of a dead host.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Result;
+use lastword::{Clock, Error, Host, Location, Options};
+
+use crate::{stores, terminal};
+
+/// `status` holds the lock of a dead host's store while it ends the agent, which can take 2 s.
+const LOCK_PATIENCE: Duration = Duration::from_secs(3);
+
+/// Where a run on this machine listens. No session's folder has an `@` in its name.
+pub fn socket_folder(store: &Location) -> Result<PathBuf> {
+    if let Some(folder) = store.folder() {
+        return Ok(std::path::absolute(folder)?);
+    }
+    let mut hasher = DefaultHasher::new();
+    store.to_string().hash(&mut hasher);
+    Ok(stores::root()?.join(format!("@{:016x}", hasher.finish())))
+}
+
+pub fn open(store: &Location) -> Result<Host> {
+    let mut options = Options::default();
+    (options.standby, options.socket_folder) = (LOCK_PATIENCE, Some(socket_folder(store)?));
+    Ok(Host::open_with(store, options).inspect(terminal::warn_of_torn_tail)?)
+}
+
+/// No deadline fires. `None` if a host has it, even one that is frozen or is connecting again.
+pub fn take_over(store: &Location) -> Result<Option<Host>, Error> {
+    if store.folder().is_none() && store.is_in_use()? {
+        return Ok(None);
+    }
+    let mut options = Options::default();
+    options.clock = Clock::Manual;
+    match Host::open_with(store, options) {
+        Err(Error::Locked { .. }) => Ok(None),
+        result => result.inspect(terminal::warn_of_torn_tail).map(Some),
+    }
+}

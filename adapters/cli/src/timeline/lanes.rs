@@ -1,0 +1,180 @@
+//! From a store's events to what is drawn of each session. It shows what was stored, and judges nothing.
+
+use std::collections::{BTreeMap, HashMap, VecDeque};
+
+use lastword::history::HistoryEntry;
+use lastword::limits::MAX_DEPTH;
+use lastword::{Labels, Outcome, SessionId, Timestamp, TurnId};
+use serde::Deserialize;
+use serde_json::json;
+
+pub type Parents = HashMap<SessionId, Option<SessionId>>;
+
+pub struct Lane {
+    pub session: SessionId,
+    /// How many orchestrators are above it.
+    pub depth: usize,
+    pub turns: Vec<Turn>,
+    pub marks: Vec<Mark>,
+    /// The host has ordered its agent's end, so that end is no crash.
+    is_ending: bool,
+    is_in_turn: bool,
+}
+
+pub struct Turn {
+    pub id: TurnId,
+    pub started_at: Timestamp,
+    /// None while it is running or unconfirmed.
+    pub ended_at: Option<Timestamp>,
+    pub outcome: Outcome,
+    pub is_wrap_up: bool,
+    pub events: Vec<(Timestamp, String)>,
+}
+
+pub struct Mark {
+    pub kind: MarkKind,
+    pub at: Timestamp,
+    pub text: String,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum MarkKind {
+    Stop,
+    Crash,
+    Lost,
+    WrapUp,
+    Report,
+    News,
+}
+
+/// The stored events that show as more than a line of text.
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Shape {
+    TurnStarted { turn: TurnId },
+    TurnDecided { turn: TurnId, verdict: Verdict },
+    TurnConfirmed,
+    StopRecorded {},
+    AgentStarted {},
+    AgentEndOrdered {},
+    AgentGone {},
+    AgentLost,
+    AgentOrphaned,
+    WrapUpIssued {},
+    WrapUpEnded { in_turn: bool },
+    Reported {},
+    DigestNoted {},
+}
+
+#[derive(Deserialize)]
+struct Verdict {
+    outcome: Outcome,
+    ended_at: Timestamp,
+}
+
+/// The latest events, without their long texts.
+pub struct Moments {
+    kept: VecDeque<(SessionId, Timestamp, String, Option<Shape>)>,
+    limit: usize,
+    pub is_whole: bool,
+}
+
+impl Moments {
+    pub fn keeping(limit: usize) -> Self {
+        Self { kept: VecDeque::new(), limit, is_whole: true }
+    }
+
+    pub fn add(&mut self, HistoryEntry { session, at, text, event, .. }: HistoryEntry) {
+        let shape = serde_json::from_value(json!(event)).ok();
+        self.kept.extend(session.map(|session| (session, at, text, shape)));
+        if self.kept.len() > self.limit {
+            self.kept.pop_front();
+            self.is_whole = false;
+        }
+    }
+
+    /// Each worker's lane comes under its orchestrator's.
+    pub fn into_lanes(self, parents: &Parents) -> Vec<Lane> {
+        let mut lanes = BTreeMap::new();
+        // A forgotten session is in the log until that is compacted, but is not to be shown.
+        for (session, at, text, shape) in
+            self.kept.into_iter().filter(|it| parents.contains_key(&it.0))
+        {
+            let lineage = lineage(parents, &session);
+            let (depth, turns, marks) = (lineage.len() - 1, Vec::new(), Vec::new());
+            let new = Lane { session, depth, turns, marks, is_ending: false, is_in_turn: false };
+            lanes.entry(lineage).or_insert(new).add(at, text, shape);
+        }
+        lanes.into_values().collect()
+    }
+}
+
+/// Its orchestrators from the top down, and then itself.
+pub fn lineage(parents: &Parents, session: &SessionId) -> Vec<SessionId> {
+    let upward = std::iter::successors(Some(session.clone()), |it| parents.get(it)?.clone());
+    let mut all = Vec::from_iter(upward.take(MAX_DEPTH + 1));
+    all.reverse();
+    all
+}
+
+impl Lane {
+    fn add(&mut self, at: Timestamp, text: String, shape: Option<Shape>) {
+        if let Some(Shape::TurnStarted { turn }) = &shape {
+            let (id, outcome, events) = (turn.clone(), Outcome::Running, Vec::new());
+            self.turns.push(Turn {
+                id,
+                started_at: at,
+                ended_at: None,
+                outcome,
+                is_wrap_up: false,
+                events,
+            });
+            self.is_in_turn = true;
+        }
+        let latest = self.turns.len().checked_sub(1).filter(|_| self.is_in_turn);
+        let place = match &shape {
+            Some(Shape::TurnDecided { turn, .. }) => {
+                self.turns.iter().rposition(|it| it.id == *turn)
+            }
+            _ => latest,
+        };
+        if let Some(turn) = place.map(|place| &mut self.turns[place]) {
+            turn.add(at, &text, shape.as_ref());
+            self.is_in_turn &= place != latest || turn.ended_at.is_none();
+        }
+        let kind = match shape {
+            Some(Shape::StopRecorded {}) => MarkKind::Stop,
+            Some(Shape::AgentGone {}) if !self.is_ending => MarkKind::Crash,
+            Some(Shape::AgentLost | Shape::AgentOrphaned) => MarkKind::Lost,
+            Some(Shape::WrapUpIssued {}) => MarkKind::WrapUp,
+            Some(Shape::Reported {}) => MarkKind::Report,
+            Some(Shape::DigestNoted {}) => MarkKind::News,
+            Some(Shape::AgentEndOrdered {}) => return self.is_ending = true,
+            Some(Shape::AgentStarted {}) => {
+                return (self.is_ending, self.is_in_turn) = (false, false);
+            }
+            _ => return,
+        };
+        self.marks.push(Mark { kind, at, text });
+    }
+}
+
+impl Turn {
+    fn add(&mut self, at: Timestamp, text: &str, shape: Option<&Shape>) {
+        self.events.push((at, text.into()));
+        match shape {
+            Some(Shape::TurnDecided { verdict: Verdict { outcome, ended_at }, .. }) => {
+                self.outcome = *outcome;
+                self.ended_at = (*outcome != Outcome::Unconfirmed).then_some(*ended_at);
+            }
+            Some(Shape::TurnConfirmed) => self.outcome = Outcome::Running,
+            Some(Shape::WrapUpEnded { in_turn }) => self.is_wrap_up |= in_turn,
+            _ => {}
+        }
+    }
+
+    pub fn label(&self) -> String {
+        Labels::default()
+            .turn(self.outcome, self.ended_at.unwrap_or_default().since(self.started_at))
+    }
+}

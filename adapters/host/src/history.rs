@@ -1,0 +1,148 @@
+//! What was stored, a page at a time, and why a session reads as it does.
+//!
+//! ```
+//! use lastword::command::{AgentStarted, TurnEnd, TurnStart};
+//! use lastword::history::{Query, Topic};
+//! use lastword::{By, End, Host};
+//!
+//! # let folder = tempfile::tempdir()?;
+//! let host = Host::open(&folder)?;
+//! let chat = host.session("chat")?;
+//! host.call(AgentStarted::new("chat", 1))?;
+//! host.call(TurnStart::new("chat", 1, "t1"))?;
+//! chat.stop(By::Person)?;
+//! host.call(TurnEnd::new("chat", 1, "t1", End::NoVerdict))?;
+//!
+//! let page = host.history(&Query::default().session("chat").topic(Topic::Stop))?;
+//! assert_eq!(page.entries[0].text, r#"A person pressed Stop during turn "t1"."#);
+//!
+//! let why = host.explain("chat", Some("t1"))?;
+//! assert_eq!(why.by, Some(By::Person));
+//! for statement in why.end.statements {
+//!     println!("{}: {}", statement.rule, statement.text);
+//! }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+use std::ops::ControlFlow;
+
+use lastword_core::history::Explainer;
+pub use lastword_core::history::{Explanation, Finding, HistoryEntry, Statement, Topic};
+use lastword_core::{Event, Session};
+use lastword_store::{Archive, Position};
+use serde::Serialize;
+
+use crate::{Error, Labels, SessionId, Timestamp};
+
+/// A page ends early once its records are this large.
+const MAX_PAGE_BYTES: usize = 16 << 20;
+
+/// Which events to read. The default is the first 100 of the store, without the routine ones.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Query {
+    /// Only these sessions' events. With none, everyone's.
+    pub sessions: Vec<SessionId>,
+    /// Only these topics. With none, all but [`Topic::Routine`].
+    pub topics: Vec<Topic>,
+    /// Only events at or after this time.
+    pub since: Option<Timestamp>,
+    /// Only events before this time.
+    pub until: Option<Timestamp>,
+    /// Only events after this position.
+    pub after: u64,
+    /// The page ends with the command that brings it to this many entries.
+    pub limit: usize,
+}
+
+impl Default for Query {
+    fn default() -> Self {
+        let (sessions, topics) = Default::default();
+        Self { sessions, topics, since: None, until: None, after: 0, limit: 100 }
+    }
+}
+
+impl Query {
+    /// Adds a session.
+    #[must_use]
+    pub fn session(mut self, session: impl Into<SessionId>) -> Self {
+        self.sessions.push(session.into());
+        self
+    }
+
+    /// Adds a topic.
+    #[must_use]
+    pub fn topic(mut self, topic: Topic) -> Self {
+        self.topics.push(topic);
+        self
+    }
+
+    /// Goes on from a page's `next` or `read_to`.
+    #[must_use]
+    pub fn after(self, after: u64) -> Self {
+        Self { after, ..self }
+    }
+
+    fn admits(&self, event: &Event) -> bool {
+        let topic = event.topic();
+        (self.topics.contains(&topic) || self.topics.is_empty() && topic != Topic::Routine)
+            && self.since.is_none_or(|since| since <= event.at)
+            && self.until.is_none_or(|until| event.at < until)
+    }
+}
+
+/// Events, oldest first.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(rename = "HistoryPage"))]
+#[non_exhaustive]
+pub struct Page {
+    /// The events.
+    pub entries: Vec<HistoryEntry>,
+    /// What to give as `after` for the next page. None at the end.
+    pub next: Option<u64>,
+    /// How far the log was read. Give it as `after` later on, to get what has happened since.
+    pub read_to: u64,
+    /// The oldest position that is still stored. It is 1 unless history was dropped.
+    pub kept_from: u64,
+}
+
+pub(crate) fn page(archive: &dyn Archive, query: &Query, end: Position) -> Result<Page, Error> {
+    let (mut entries, mut read_to, mut next, mut bytes) = (Vec::new(), query.after, None, 0);
+    let kept_from =
+        archive.events(query.after, &query.sessions, &mut |position, events, size| {
+            if position > end {
+                return ControlFlow::Break(());
+            }
+            let mut wanted = events.into_iter().filter(|event| query.admits(event)).peekable();
+            if wanted.peek().is_some() {
+                if entries.len() >= query.limit.max(1) || bytes >= MAX_PAGE_BYTES {
+                    next = Some(read_to);
+                    return ControlFlow::Break(());
+                }
+                entries.extend(wanted.map(|event| HistoryEntry::new(position, event)));
+                bytes += size;
+            }
+            read_to = position;
+            ControlFlow::Continue(())
+        })?;
+    Ok(Page { entries, next, read_to, kept_from })
+}
+
+/// `session` is as it was at the position `end`.
+pub(crate) fn explain(
+    archive: &dyn Archive,
+    (session, end): (&Session, Position),
+    turn: Option<&str>,
+    labels: &Labels,
+) -> Result<Explanation, Error> {
+    let mut explainer = Explainer::new(session);
+    let sessions = Vec::from_iter(explainer.sessions().cloned());
+    archive.events(0, &sessions, &mut |position, events, _| {
+        if position > end {
+            return ControlFlow::Break(());
+        }
+        events.into_iter().for_each(|event| explainer.take(position, event));
+        ControlFlow::Continue(())
+    })?;
+    Ok(explainer.explain(turn, labels)?)
+}

@@ -1,0 +1,199 @@
+//! A translator whose calls and steps are JSON.
+
+use std::collections::BTreeMap;
+use std::hash::{BuildHasher, RandomState};
+use std::time::SystemTime;
+
+use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::params::typed;
+use super::{Failure, outcome};
+use crate::agents::{self, Acp, Claude, Codex, Translator};
+use crate::{AgentNumber, Command, SendId, SessionId, TurnId, WaitId};
+
+/// One agent process's translator. It is made by the call `launch`.
+#[derive(Default)]
+pub struct Translation(Mutex<Option<Box<dyn Translator>>>);
+
+/// What a translator is told about its process.
+#[derive(Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub(super) struct Launch {
+    /// What the agent speaks.
+    protocol: Protocol,
+    /// The session that the process serves.
+    session: SessionId,
+    /// Its number.
+    agent: AgentNumber,
+    /// The absolute path of the folder that it works in. This process's own, if it is left out.
+    folder: Option<String>,
+    /// What an earlier process gave in a `conversation` step, to resume it.
+    conversation: Option<String>,
+}
+
+/// An agent's wire protocol.
+#[derive(Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+enum Protocol {
+    Claude,
+    Codex,
+    Acp,
+}
+
+/// What a person says to a prompt.
+#[derive(Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(tag = "kind", rename_all = "snake_case", deny_unknown_fields)]
+pub(super) enum PromptResponse {
+    /// The agent may use the tool, this once.
+    Allow,
+    /// It may not, for this reason. Its turn goes on.
+    Deny { reason: String },
+    /// One answer for each question, in order.
+    Answers { answers: Vec<String> },
+}
+
+/// One thing for the host to do, or to know. Carry them out in order.
+#[derive(Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub(super) enum Step {
+    /// Give this to lastword.
+    Submit { command: Command },
+    /// Write this line, and a newline, to the agent.
+    Write { line: String },
+    /// The agent has started up.
+    Ready,
+    /// Whether the agent has more to do. While it has, another turn may follow the one that ended.
+    Active { active: bool },
+    /// The agent said this to the person. Pieces join up without separators.
+    Text { text: String },
+    /// The agent waits for permission to use a tool, or for answers to its questions.
+    Prompt { prompt: WaitId, tool: String, input: Value, questions: Vec<Question> },
+    /// The agent no longer wants a response to this prompt.
+    PromptWithdrawn { prompt: WaitId },
+    /// A later process can resume the conversation by this id.
+    Conversation { conversation: String },
+    /// The conversation that this process was to resume does not exist.
+    ConversationLost,
+    /// The agent will never be ready. This says why, and what a person can do about it.
+    Unusable { problem: String },
+}
+
+/// Something that an agent asks a person.
+#[derive(Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub(super) struct Question {
+    /// The question.
+    text: String,
+    /// The answers that the agent suggests.
+    options: Vec<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "method", content = "params", rename_all = "snake_case")]
+enum Call {
+    Launch(Launch),
+    Arguments,
+    Environment,
+    TakesMessage,
+    Begin,
+    Deliver { send: SendId, text: String },
+    Interrupt { turn: Option<TurnId> },
+    Respond { prompt: WaitId, response: PromptResponse },
+    EndBackgroundWork,
+    AllowBackgroundWork,
+}
+
+impl Translation {
+    /// Takes `{"method": …, "params": …}`, and gives `{"result": …}` or `{"error": …}`.
+    pub fn call(&self, json: &str) -> String {
+        let call = typed(json).map_err(|problem| Failure::invalid_params("translator", problem));
+        outcome(call.map(|call| self.carry_out(call)))
+    }
+
+    /// Takes a line that the agent wrote, or one that the host wrote to it.
+    pub fn frame(&self, line: &str, is_from_agent: bool) -> String {
+        let translate = |it: &mut Box<dyn Translator>| match is_from_agent {
+            true => it.heard(line, SystemTime::now().into()),
+            false => it.overheard(&agents::parse_line(line).unwrap_or_default()),
+        };
+        outcome(Ok(steps(self.0.lock().as_mut().map(translate).unwrap_or_default())))
+    }
+
+    fn carry_out(&self, call: Call) -> Value {
+        let slot = &mut *self.0.lock();
+        match (call, slot.as_mut()) {
+            (Call::Launch(launch), _) => json!(slot.replace(launch.translator()).map(drop)),
+            (_, None) => Value::Null,
+            (Call::Arguments, Some(it)) => json!(it.arguments()),
+            (Call::Environment, Some(it)) => json!(BTreeMap::from_iter(it.environment())),
+            (Call::TakesMessage, Some(it)) => json!(it.takes_message()),
+            (Call::Begin, Some(it)) => steps(it.begin()),
+            (Call::Deliver { send, text }, Some(it)) => steps(it.deliver(send, &text)),
+            (Call::Interrupt { turn }, Some(it)) => steps(it.interrupt(turn)),
+            (Call::Respond { prompt, response }, Some(it)) => {
+                steps(it.respond(&prompt, response.into()))
+            }
+            (Call::EndBackgroundWork, Some(it)) => steps(it.end_background_work()),
+            (Call::AllowBackgroundWork, Some(it)) => {
+                it.allow_background_work();
+                Value::Null
+            }
+        }
+    }
+}
+
+impl Launch {
+    fn translator(self) -> Box<dyn Translator> {
+        let random = || u128::from(RandomState::new().hash_one(()));
+        let mut launch = agents::Launch::new(self.session, self.agent, random() << 64 | random());
+        let here = || Some(std::env::current_dir().ok()?.to_string_lossy().into());
+        launch.folder = self.folder.or_else(here).unwrap_or(launch.folder);
+        launch.conversation = self.conversation;
+        match self.protocol {
+            Protocol::Claude => Box::new(Claude::new(launch)),
+            Protocol::Codex => Box::new(Codex::new(launch)),
+            Protocol::Acp => Box::new(Acp::new(launch)),
+        }
+    }
+}
+
+impl From<PromptResponse> for agents::Response {
+    fn from(response: PromptResponse) -> Self {
+        match response {
+            PromptResponse::Allow => Self::Allow,
+            PromptResponse::Deny { reason } => Self::Deny(reason),
+            PromptResponse::Answers { answers } => Self::Answers(answers),
+        }
+    }
+}
+
+fn steps(all: Vec<agents::Step>) -> Value {
+    use agents::Step::*;
+    let question = |it: agents::Question| Question { text: it.text, options: it.options };
+    let worded = all.into_iter().filter_map(|step| {
+        Some(match step {
+            Submit(command) => Step::Submit { command },
+            Write(line) => Step::Write { line },
+            Ready => Step::Ready,
+            Active(active) => Step::Active { active },
+            Text(text) => Step::Text { text },
+            Prompt(agents::Prompt { id, tool, input, questions, .. }) => {
+                let questions = questions.into_iter().map(question).collect();
+                Step::Prompt { prompt: id, tool, input, questions }
+            }
+            PromptWithdrawn(prompt) => Step::PromptWithdrawn { prompt },
+            Conversation(conversation) => Step::Conversation { conversation },
+            ConversationLost => Step::ConversationLost,
+            Unusable(problem) => Step::Unusable { problem },
+            // These are calls to tools that the host's SDK serves.
+            _ => return None,
+        })
+    });
+    worded.map(|step| json!(step)).collect()
+}

@@ -1,0 +1,243 @@
+//! A database's store, read beside its owner. Each call sees it at one moment.
+
+use std::ops::ControlFlow;
+use std::path::PathBuf;
+use std::thread;
+
+use lastword_core::Snapshot;
+use lastword_store::maintenance::{Progress, Verified};
+use lastword_store::{
+    Archive, Audit, Error, Export, Position, Replay, Replayer, Unreadable, Visit,
+};
+use parking_lot::Mutex;
+
+use crate::batch::{self, checksum};
+use crate::claim::{POLL, Sighting, Vigil};
+use crate::link::{Fault, Link, column, number};
+use crate::snapshots::{self, Taken};
+use crate::{Address, import, schema};
+
+/// At most 1,024 rows, and no further one after 4 MiB.
+const PAGE: &str = "SELECT first_position, last_position, checksum, records FROM (
+        SELECT *, sum(octet_length(records)) OVER (ORDER BY last_position) - octet_length(records) AS before
+        FROM lastword.batches WHERE store = $1 AND last_position >= $2
+        ORDER BY last_position LIMIT 1024) AS page
+    WHERE before < 4194304 ORDER BY last_position";
+/// Records between two reports of progress.
+const STRIDE: u64 = 16 << 10;
+
+/// The [`Archive`] of a [`PostgresLog`](crate::PostgresLog). It needs only the right to read.
+pub struct PostgresArchive {
+    address: Address,
+    /// The last call's connection.
+    spare: Mutex<Option<Link>>,
+}
+
+pub(crate) struct Replayed {
+    pub replay: Replay,
+    /// The snapshot that replay started from, and the bytes of log that followed it.
+    pub snapshot: Option<Taken>,
+    pub bytes: u64,
+    pub unusable_snapshots: Vec<Error>,
+}
+
+/// One read-only transaction.
+struct Reading<'a> {
+    address: &'a Address,
+    link: Link,
+    id: i64,
+    first: Position,
+    last: Position,
+}
+
+impl PostgresArchive {
+    /// It connects to nothing yet.
+    pub fn new(address: Address) -> Self {
+        Self { address, spare: Mutex::new(None) }
+    }
+
+    pub(crate) fn replayed(&self) -> Result<Replayed, Error> {
+        self.read(|it| {
+            let (mut replay, mut snapshot, mut unusable) = (Replay::default(), None, Vec::new());
+            for position in it.snapshot_positions()?.into_iter().rev() {
+                match it.snapshot(position)? {
+                    Ok((taken, state)) => {
+                        replay.start_from(position, state);
+                        snapshot = Some(taken);
+                        break;
+                    }
+                    Err(error) => unusable.push(error),
+                }
+            }
+            if replay.position + 1 < it.first {
+                return Err(unusable.into_iter().next().unwrap_or_else(|| it.beheaded()));
+            }
+            if replay.position > it.last {
+                return Err(it.outrun());
+            }
+            let mut bytes = 0;
+            it.records(replay.position, &mut |position, record| {
+                bytes += record.len() as u64;
+                replay.record(position, record).map(ControlFlow::Continue)
+            })?;
+            Ok(Replayed { replay, snapshot, bytes, unusable_snapshots: unusable })
+        })
+    }
+
+    fn read<T>(&self, work: impl FnOnce(&mut Reading) -> Result<T, Error>) -> Result<T, Error> {
+        let begun = self.begin().map_err(|fault| fault.about(&self.address))?;
+        let mut reading = begun.ok_or_else(|| Error::no_store(self.address.name()))?;
+        let result = work(&mut reading)?;
+        *self.spare.lock() = reading.link.script("COMMIT").ok().map(|()| reading.link);
+        Ok(result)
+    }
+
+    fn begin(&self) -> Result<Option<Reading<'_>>, Fault> {
+        let begin = |mut link: Link| {
+            link.script("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY").map(|()| link)
+        };
+        let spare = self.spare.lock().take();
+        let mut link = match spare.map(begin) {
+            Some(Ok(link)) => link,
+            _ => begin(Link::open(&self.address.database, Link::PATIENT)?)?,
+        };
+        if !schema::exists(&mut link)? {
+            return Ok(None);
+        }
+        let sql = "SELECT id, first_position, last_position FROM lastword.stores WHERE name = $1";
+        let Some(row) = link.query(sql, (self.address.store.clone(),))?.pop() else {
+            return Ok(None);
+        };
+        let (id, first, last) = (column(&row, 0)?, number(&row, 1)?, number(&row, 2)?);
+        Ok(Some(Reading { address: &self.address, link, id, first, last }))
+    }
+}
+
+impl Archive for PostgresArchive {
+    fn name(&self) -> PathBuf {
+        self.address.name()
+    }
+
+    /// An owner without a connection gets as long to come back as a standby would give it.
+    fn is_in_use(&self) -> Result<bool, Error> {
+        self.read(|_| Ok(()))?;
+        let watch = || {
+            let (mut link, mut vigil) =
+                (Link::open(&self.address.database, Link::PATIENT)?, Vigil::default());
+            while let Some(seen) = Sighting::of(&mut link, &self.address.store)? {
+                if seen.is_connected || vigil.shows_gone(&seen) {
+                    return Ok(seen.is_connected);
+                }
+                thread::sleep(POLL);
+            }
+            Ok(false)
+        };
+        watch().map_err(|fault: Fault| fault.about(&self.address))
+    }
+
+    fn replay(&self) -> Result<Replay, Error> {
+        self.replayed().map(|it| it.replay)
+    }
+
+    fn records(&self, after: Position, visit: &mut Visit) -> Result<Position, Error> {
+        self.read(|it| it.records(after, visit).map(|()| it.first))
+    }
+
+    fn snapshots(&self) -> Result<Vec<(Position, Snapshot)>, Error> {
+        self.read(|it| Ok(it.all_snapshots()?.into_iter().flatten().collect()))
+    }
+
+    fn verify(&self, progress: &mut dyn FnMut(Progress)) -> Result<Verified, Error> {
+        self.read(|it| {
+            let (mut snapshots, mut too_new) = (Vec::new(), Vec::new());
+            for snapshot in it.all_snapshots()? {
+                match snapshot {
+                    Err(error @ Error::NeedsNewer { .. }) => too_new.push(error),
+                    other => snapshots.push(other?),
+                }
+            }
+            let mut audit = Audit::new(snapshots, it.first == 1)
+                .ok_or_else(|| too_new.first().cloned().unwrap_or_else(|| it.beheaded()))?;
+            let (first, last) = (it.first, it.last);
+            let strides = |position: Position| (position + 1 - first).div_ceil(STRIDE);
+            it.records(0, &mut |position, record| {
+                if (position + 1 - first).is_multiple_of(STRIDE) || position == last {
+                    progress(Progress::new(strides(position), strides(last)));
+                }
+                audit.record(position, record).map(ControlFlow::Continue)
+            })?;
+            if let Some(at) = audit.differing() {
+                return Err(it
+                    .address
+                    .damaged(format!("the snapshot at record {at} differs from replay")));
+            }
+            audit.finish(last, too_new.len() as u64).ok_or_else(|| it.outrun())
+        })
+    }
+
+    fn import(&self, from: &mut Export) -> Result<(), Error> {
+        import::import(&self.address, from)
+    }
+}
+
+type Usable<T> = Result<T, Error>;
+
+impl Reading<'_> {
+    fn records(&mut self, after: Position, visit: &mut Visit) -> Result<(), Error> {
+        let address = self.address;
+        let about = |fault: Fault| fault.about(address);
+        let missing = |at| address.damaged(format_args!("record {at} is missing or not valid"));
+        let mut next = after.saturating_add(1).max(self.first);
+        while next <= self.last {
+            let rows = self.link.query(PAGE, (self.id, next as i64)).map_err(about)?;
+            rows.first().ok_or_else(|| missing(next))?;
+            for row in &rows {
+                let fields =
+                    || Ok((number(row, 0)?, number(row, 1)?, column(row, 2)?, column(row, 3)?));
+                let (first, last, sum, bytes): (_, _, i64, &[u8]) = fields().map_err(about)?;
+                let is_whole = |all: &Vec<_>| first + all.len() as u64 == last + 1;
+                let is_sound = first <= next && last <= self.last && sum == checksum(first, bytes);
+                let records = batch::records(bytes).filter(|all| is_sound && is_whole(all));
+                let records = records.ok_or_else(|| missing(next))?;
+                for (position, record) in (first..).zip(records).skip((next - first) as usize) {
+                    let flow = visit(position, record).map_err(|why| match why {
+                        Unreadable::NeedsNewer(version) => {
+                            Error::needs_newer(address.name(), version)
+                        }
+                        Unreadable::Malformed(problem) => {
+                            address.damaged(format_args!("in record {position}, {problem}"))
+                        }
+                    })?;
+                    if flow.is_break() {
+                        return Ok(());
+                    }
+                }
+                next = last + 1;
+            }
+        }
+        Ok(())
+    }
+
+    fn snapshot_positions(&mut self) -> Result<Vec<Position>, Error> {
+        snapshots::positions(&mut self.link, self.id).map_err(|fault| fault.about(self.address))
+    }
+
+    fn snapshot(&mut self, position: Position) -> Result<Usable<(Taken, Snapshot)>, Error> {
+        let loaded = snapshots::load(&mut self.link, self.address, self.id, position);
+        loaded.map_err(|fault| fault.about(self.address))
+    }
+
+    fn all_snapshots(&mut self) -> Result<Vec<Usable<(Position, Snapshot)>>, Error> {
+        let positions = self.snapshot_positions()?.into_iter();
+        positions.map(|at| Ok(self.snapshot(at)?.map(|(_, state)| (at, state)))).collect()
+    }
+
+    fn beheaded(&self) -> Error {
+        let problem = "its oldest records were dropped, and no snapshot stands in for them";
+        self.address.damaged(problem)
+    }
+
+    fn outrun(&self) -> Error {
+        self.address.damaged(format_args!("a snapshot lies beyond its last record, {}", self.last))
+    }
+}

@@ -1,0 +1,185 @@
+//! Decides when a store's owner is gone, and takes its place.
+
+use std::hash::{BuildHasher, RandomState};
+use std::thread;
+use std::time::{Duration, Instant, SystemTime};
+
+use lastword_store::{Error, Position};
+
+use crate::link::{Fault, Link, column, number};
+use crate::{Address, schema};
+
+/// How long the server may take to notice that a killed owner's connection has closed.
+const AT_ONCE: Duration = Duration::from_millis(500);
+const QUICK_POLL: Duration = Duration::from_millis(20);
+pub(crate) const POLL: Duration = Duration::from_millis(200);
+const LEASES: (Duration, Duration) = (Duration::from_millis(500), Duration::from_secs(24 * 3600));
+
+/// How a store is taken and kept.
+#[derive(Clone, Copy, Debug)]
+pub struct Terms {
+    /// How long this owner may be silent before it is taken for gone.
+    pub lease: Duration,
+    /// How long a commit waits for a database that is out of reach.
+    pub patience: Duration,
+    /// How long to wait for another owner to go.
+    pub standby: Duration,
+}
+
+impl Terms {
+    /// An owner whose connection died silently must have time to make another.
+    pub(crate) fn answer_timeout(&self) -> Duration {
+        self.lease / 2
+    }
+}
+
+/// The right to write a store, until someone else claims it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Title {
+    pub id: i64,
+    pub epoch: i64,
+    pub token: i64,
+}
+
+/// What the database knows of a store's owner.
+pub(crate) struct Sighting {
+    id: i64,
+    epoch: i64,
+    token: Option<i64>,
+    renewed_at: SystemTime,
+    lease: Duration,
+    has_lapsed: bool,
+    pub is_connected: bool,
+}
+
+impl Sighting {
+    /// A restart of the server begins the lease anew, since nobody could renew it meanwhile.
+    pub fn of(link: &mut Link, store: &str) -> Result<Option<Self>, Fault> {
+        let sql = "SELECT id, epoch, token, renewed_at, lease_ms,
+                greatest(renewed_at, pg_postmaster_start_time()) + lease_ms * interval '1 ms'
+                    < clock_timestamp(),
+                coalesce(NOT pg_try_advisory_xact_lock(token), false)
+            FROM lastword.stores WHERE name = $1";
+        let Some(row) = link.query(sql, (store.to_owned(),))?.pop() else { return Ok(None) };
+        Ok(Some(Self {
+            id: column(&row, 0)?,
+            epoch: column(&row, 1)?,
+            token: column(&row, 2)?,
+            renewed_at: column(&row, 3)?,
+            lease: Duration::from_millis(number(&row, 4)?),
+            has_lapsed: column(&row, 5)?,
+            is_connected: column(&row, 6)?,
+        }))
+    }
+}
+
+/// Tells an owner that is gone from one that is connecting again.
+#[derive(Default)]
+pub(crate) struct Vigil {
+    /// The owner's last renewal, and since when it has been seen without a connection.
+    absent: Option<(SystemTime, Instant)>,
+}
+
+impl Vigil {
+    pub fn shows_gone(&mut self, it: &Sighting) -> bool {
+        let same = self.absent.filter(|(renewed_at, _)| *renewed_at == it.renewed_at);
+        self.absent = (!it.is_connected).then(|| same.unwrap_or((it.renewed_at, Instant::now())));
+        let stays_away = self.absent.is_some_and(|(_, since)| since.elapsed() >= it.lease / 4);
+        it.token.is_none() || it.has_lapsed || stays_away
+    }
+}
+
+/// Waits for the store, and takes it. Returns the connection that shows this owner to be alive,
+/// and the position of the last record.
+pub(crate) fn claim(address: &Address, terms: &Terms) -> Result<(Link, Title, Position), Error> {
+    if !(LEASES.0..=LEASES.1).contains(&terms.lease) {
+        return Err(Error::database("a lease is between half a second and a day; choose another"));
+    }
+    let token = RandomState::new().hash_one(std::process::id()) as i64;
+    let began = Instant::now();
+    loop {
+        match wait_and_take(address, terms, token, began) {
+            Ok(Some(claimed)) => return Ok(claimed),
+            Ok(None) => return Err(Error::locked(address.name())),
+            Err(fault) if fault.may_pass && began.elapsed() < terms.standby => {
+                tracing::warn!(store = %address, %fault, "the standby cannot reach the database");
+                thread::sleep(AT_ONCE);
+            }
+            Err(fault) => return Err(fault.about(address)),
+        }
+    }
+}
+
+fn wait_and_take(
+    address: &Address,
+    terms: &Terms,
+    token: i64,
+    began: Instant,
+) -> Result<Option<(Link, Title, Position)>, Fault> {
+    let mut link = Link::open(&address.database, Link::PATIENT)?;
+    schema::prepare_to_write(&mut link)?;
+    show_presence(&mut link, token)?;
+    link.timeout = terms.answer_timeout().max(Duration::from_secs(4));
+
+    // Only a host that arrives to find the connection closed takes that for proof. One that has
+    // been waiting would depose the owner at every blip.
+    let is_first_try = began.elapsed() < AT_ONCE || terms.standby.is_zero();
+    let (mut vigil, arrived) = (Vigil::default(), Instant::now());
+    loop {
+        let Some(seen) = Sighting::of(&mut link, &address.store)? else {
+            let sql = "INSERT INTO lastword.stores (name) VALUES ($1) ON CONFLICT DO NOTHING";
+            link.query(sql, (address.store.clone(),))?;
+            continue;
+        };
+        let is_new_here = is_first_try && arrived.elapsed() < AT_ONCE;
+        // The token is this host's own if the answer to an earlier claim was lost.
+        if (vigil.shows_gone(&seen)
+            || is_new_here && !seen.is_connected
+            || seen.token == Some(token))
+            && let Some((title, last)) = take(&mut link, &seen, token, terms)?
+        {
+            tracing::info!(store = %address, epoch = title.epoch, "took the store");
+            return Ok(Some((link, title, last)));
+        }
+        if !is_new_here && began.elapsed() >= terms.standby {
+            return Ok(None);
+        }
+        thread::sleep(if is_new_here { QUICK_POLL } else { POLL });
+    }
+}
+
+/// Fails to take it if anyone has claimed or written since the sighting.
+fn take(
+    link: &mut Link,
+    seen: &Sighting,
+    token: i64,
+    terms: &Terms,
+) -> Result<Option<(Title, Position)>, Fault> {
+    if let Some(frozen) = seen.token.filter(|_| seen.is_connected) {
+        end_other_connections(link, frozen)?;
+    }
+    let sql = "UPDATE lastword.stores
+        SET epoch = epoch + 1, token = $4, lease_ms = $5, renewed_at = clock_timestamp(),
+            owner = $6 || coalesce(' at ' || host(inet_client_addr()), '')
+        WHERE id = $1 AND epoch = $2 AND renewed_at = $3
+        RETURNING epoch, last_position";
+    let (lease, owner) =
+        (terms.lease.as_millis() as i64, format!("process {}", std::process::id()));
+    let values = (seen.id, seen.epoch, seen.renewed_at, token, lease, owner);
+    let Some(row) = link.query(sql, values)?.pop() else { return Ok(None) };
+    Ok(Some((Title { id: seen.id, epoch: column(&row, 0)?, token }, number(&row, 1)?)))
+}
+
+/// The server frees this lock as soon as the connection closes.
+pub(crate) fn show_presence(link: &mut Link, token: i64) -> Result<(), Fault> {
+    link.query("SELECT pg_advisory_lock_shared($1)", (token,)).map(drop)
+}
+
+/// A connection that stopped in the middle of a commit holds the store's row until it is ended.
+pub(crate) fn end_other_connections(link: &mut Link, token: i64) -> Result<(), Fault> {
+    let sql = "SELECT pg_terminate_backend(pid) FROM pg_locks
+        WHERE locktype = 'advisory' AND objsubid = 1 AND (classid::bigint << 32 | objid::bigint) = $1
+            AND mode = 'ShareLock' AND pid <> pg_backend_pid()";
+    // Another role may not, and mostly need not.
+    link.query(sql, (token,)).map(drop).or_else(|it| if it.may_pass { Err(it) } else { Ok(()) })
+}

@@ -1,0 +1,25 @@
+//! lastword's log and snapshots in PostgreSQL, so that another machine can take a store over.
+//!
+//! Hosts use it through the `postgres` feature of `lastword`. This crate is its inside, and may
+//! change in any release.
+//!
+//! Only the fence keeps two hosts from writing: each append checks, in its own transaction, that
+//! its writer still owns the store. The lease and the advisory lock merely say when to take over.
+
+mod address;
+mod archive;
+mod batch;
+mod claim;
+mod import;
+mod link;
+mod log;
+mod schema;
+mod snapshots;
+mod tenure;
+mod tls;
+mod upkeep;
+
+pub use address::{Address, Database};
+pub use archive::PostgresArchive;
+pub use claim::Terms;
+pub use log::PostgresLog;

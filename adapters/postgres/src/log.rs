@@ -1,0 +1,153 @@
+//! The [`Log`] in a database: a batch is one row, and one transaction.
+
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Arc, Weak};
+use std::thread;
+use std::time::Duration;
+
+use lastword_core::{Reason, Refusal, Snapshot, Timestamp};
+use lastword_store::{Error, Log, Position, Replay, Retention, UpkeepFailure};
+use parking_lot::Mutex;
+
+use crate::batch::Batch;
+use crate::claim::POLL;
+use crate::tenure::Tenure;
+use crate::upkeep::Upkeep;
+use crate::{Address, PostgresArchive, Terms};
+
+/// A batch that grows past this is committed in parts.
+const MAX_BATCH_BYTES: usize = 64 << 20;
+/// The server takes no message of 1 GiB.
+const MAX_RECORD_BYTES: usize = 1000 << 20;
+
+/// A store that this host owns. Dropping it without [`Log::close`] is like a crash.
+pub struct PostgresLog {
+    tenure: Arc<Mutex<Tenure>>,
+    batch: Batch,
+    /// Part of the batch is committed, so no later failure can say that nothing was stored.
+    has_spilled: bool,
+    upkeep: Upkeep,
+    unusable_snapshots: Vec<Error>,
+    /// Dropping it ends the thread that renews the lease.
+    _renewing: mpsc::Sender<()>,
+}
+
+impl PostgresLog {
+    /// Takes the store, or creates it, and replays its log.
+    pub fn open(
+        address: &Address,
+        terms: Terms,
+        retention: Retention,
+    ) -> Result<(Self, Replay), Error> {
+        let (tenure, title, last) = Tenure::begin(address, terms)?;
+        let tenure = Arc::new(Mutex::new(tenure));
+        // First, since a replay can take longer than the lease.
+        let renewing = keep_renewing(Arc::downgrade(&tenure), terms.lease / 8)?;
+        let replayed = PostgresArchive::new(address.clone()).replayed()?;
+        if replayed.replay.position != last {
+            return Err(Error::locked(address.name()));
+        }
+        let log = Self {
+            tenure,
+            batch: Batch::starting_at(last + 1),
+            has_spilled: false,
+            upkeep: Upkeep::new(address, title, retention, replayed.snapshot, replayed.bytes),
+            unusable_snapshots: replayed.unusable_snapshots,
+            _renewing: renewing,
+        };
+        Ok((log, replayed.replay))
+    }
+
+    /// Returns a function that takes a listener for the end of this host's ownership. The listener
+    /// is called even if no command is under way, and must not block.
+    pub fn when_lost(&self) -> impl FnOnce(Box<dyn FnOnce(Error) + Send>) + use<> {
+        let shared = self.tenure.clone();
+        move |listener| {
+            let mut tenure = shared.lock();
+            match tenure.end() {
+                Some(why) => listener(why.clone()),
+                None => tenure.on_end = Some(listener),
+            }
+        }
+    }
+
+    /// Why each snapshot that opening passed over could not be used.
+    pub fn unusable_snapshots(&self) -> &[Error] {
+        &self.unusable_snapshots
+    }
+
+    /// Where failures of snapshots and retention show.
+    pub fn upkeep_failure(&self) -> UpkeepFailure {
+        self.upkeep.failure.clone()
+    }
+
+    fn commit(&mut self) -> Result<(), Error> {
+        let committed = self.tenure.lock().commit(&self.batch);
+        committed.map_err(|error| match error {
+            Error::OutcomeUnknown(_) => error,
+            _ if self.has_spilled => error.outcome_unknown(),
+            _ => error,
+        })?;
+        self.upkeep.bytes_since += self.batch.take().bytes.len() as u64;
+        Ok(())
+    }
+}
+
+impl Log for PostgresLog {
+    fn append(&mut self, record: &[u8], _: Timestamp) -> Result<(), Error> {
+        if record.len() > MAX_RECORD_BYTES {
+            return Err(
+                Refusal::new(Reason::TooLarge, "this is too large to store; split it up").into()
+            );
+        }
+        if !self.batch.is_empty() && self.batch.bytes.len() + record.len() > MAX_BATCH_BYTES {
+            self.has_spilled = true;
+            self.commit()?;
+        }
+        self.batch.push(record);
+        Ok(())
+    }
+
+    fn sync(&mut self) -> Result<(), Error> {
+        self.commit()?;
+        self.has_spilled = false;
+        Ok(())
+    }
+
+    fn position(&self) -> Position {
+        self.batch.first - 1
+    }
+
+    fn offer_snapshot(&mut self, take: &dyn Fn() -> Snapshot, _: Timestamp) -> Result<(), Error> {
+        self.upkeep.offer(self.position(), take);
+        Ok(())
+    }
+
+    fn close(&mut self) {
+        self.upkeep.finish();
+        self.tenure.lock().release();
+    }
+}
+
+/// Commits renew the lease too, so this writes only while the store is idle.
+fn keep_renewing(tenure: Weak<Mutex<Tenure>>, period: Duration) -> Result<mpsc::Sender<()>, Error> {
+    const THREAD: &str = "lastword-lease";
+    let (alive, ended) = mpsc::channel();
+    let work = move || {
+        let mut pause = period;
+        while ended.recv_timeout(pause) == Err(RecvTimeoutError::Timeout)
+            && let Some(shared) = tenure.upgrade()
+        {
+            let mut tenure = shared.lock();
+            if tenure.end().is_some() {
+                return;
+            }
+            if tenure.renewed_at.elapsed() >= period {
+                tenure.renew();
+            }
+            pause = period.saturating_sub(tenure.renewed_at.elapsed()).max(POLL.min(period) / 2);
+        }
+    };
+    let spawned = thread::Builder::new().name(THREAD.into()).spawn(work);
+    spawned.map(|_| alive).map_err(|cause| Error::io("start the thread", THREAD, cause))
+}
