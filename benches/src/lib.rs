@@ -7,4 +7,4 @@ pub mod workload;
 
 pub use recorder::Recorder;
 pub use sample::Sample;
-pub use stores::{pipeline, scratch_folder, without_snapshots};
+pub use stores::{pipeline, scratch_folder, scratch_store, without_snapshots};

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use lastword::{Error, Host, Request, Settings};
+use lastword::{Error, Host, Location, Request, Settings};
 use lastword_store::{Engine, FileLog, FileOptions, Folder, Replay};
 use tempfile::TempDir;
 
@@ -14,6 +14,11 @@ const BATCH: usize = 1024;
 /// nothing.
 pub fn scratch_folder() -> io::Result<TempDir> {
     tempfile::tempdir_in(std::env::current_exe()?.with_file_name(""))
+}
+
+/// A store that this database does not hold yet.
+pub fn scratch_store(url: &str) -> Result<Location, Error> {
+    Location::postgres(url, &format!("benchmark-{:?}", SystemTime::now()))
 }
 
 /// Carries out the commands as fast as the host takes them.

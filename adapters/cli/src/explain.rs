@@ -9,7 +9,7 @@ use serde_json::json;
 
 use crate::colours::{self, FAINT, STRONG};
 use crate::log::write_entry;
-use crate::stores::Chosen;
+use crate::stores::{self, Chosen};
 use crate::terminal::one_line;
 
 pub const EXAMPLES: &str = "\
@@ -32,7 +32,9 @@ pub struct Arguments {
 }
 
 pub fn main(Arguments { session, turn, store, json }: Arguments) -> Result<()> {
-    let why = Reader::open(store.holding(&session)?)?.explain(&session, turn.as_deref())?;
+    let reader = Reader::open(store.holding(&session)?)?;
+    reader.view(&session).map_err(|_| stores::unknown(&session))?;
+    let why = reader.explain(&session, turn.as_deref())?;
     let out = &mut anstream::stdout().lock();
     Ok(if json { writeln!(io::stdout(), "{}", json!(why)) } else { write(out, &why) }?)
 }

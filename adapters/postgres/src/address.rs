@@ -201,18 +201,18 @@ mod tests {
     #[test]
     fn no_mistake_shows_a_piece_of_the_password() {
         for text in [
-            "postgres://app:hunter@two@db/books",
-            "postgres://app:hunter?two=@db/books",
-            "postgres://db/books?password=hunter@two",
-            "postgres://db/books?password=hunter&two=1",
+            "postgres://app:hunter@zebra@db/books",
+            "postgres://app:hunter?zebra=@db/books",
+            "postgres://db/books?password=hunter@zebra",
+            "postgres://db/books?password=hunter&zebra=1",
             "postgres://app:hunter/books",
-            "postgres://app:hunter@db/books?sslmode=two",
-            "host=db password=hunter two=1",
-            "host=db password='hunter two",
+            "postgres://app:hunter@db/books?sslmode=zebra",
+            "host=db password=hunter zebra=1",
+            "host=db password='hunter zebra",
             "password=hunter",
         ] {
             let error = format!("{:?}", Database::parse(text).unwrap_err());
-            assert!(!error.contains("hunter") && !error.contains("two"), "{error}");
+            assert!(!error.contains("hunter") && !error.contains("zebra"), "{error}");
         }
     }
 }

@@ -96,9 +96,9 @@ pub(crate) fn claim(address: &Address, terms: &Terms) -> Result<(Link, Title, Po
         return Err(Error::database("a lease is between half a second and a day; choose another"));
     }
     let token = RandomState::new().hash_one(std::process::id()) as i64;
-    let began = Instant::now();
+    let (began, mut is_arriving) = (Instant::now(), true);
     loop {
-        match wait_and_take(address, terms, token, began) {
+        match wait_and_take(address, terms, token, began, std::mem::take(&mut is_arriving)) {
             Ok(Some(claimed)) => return Ok(claimed),
             Ok(None) => return Err(Error::locked(address.name())),
             Err(fault) if fault.may_pass && began.elapsed() < terms.standby => {
@@ -115,15 +115,13 @@ fn wait_and_take(
     terms: &Terms,
     token: i64,
     began: Instant,
+    mut is_arriving: bool,
 ) -> Result<Option<(Link, Title, Position)>, Fault> {
     let mut link = Link::open(&address.database, Link::PATIENT)?;
     schema::prepare_to_write(&mut link)?;
     show_presence(&mut link, token)?;
     link.timeout = terms.answer_timeout().max(Duration::from_secs(4));
 
-    // Only a host that arrives to find the connection closed takes that for proof. One that has
-    // been waiting would depose the owner at every blip.
-    let is_first_try = began.elapsed() < AT_ONCE || terms.standby.is_zero();
     let (mut vigil, arrived) = (Vigil::default(), Instant::now());
     loop {
         let Some(seen) = Sighting::of(&mut link, &address.store)? else {
@@ -131,20 +129,21 @@ fn wait_and_take(
             link.query(sql, (address.store.clone(),))?;
             continue;
         };
-        let is_new_here = is_first_try && arrived.elapsed() < AT_ONCE;
+        // Only a host that arrives to find the connection closed takes that for proof. One that has
+        // been waiting would depose the owner at every blip.
+        let is_gone = vigil.shows_gone(&seen) || is_arriving && !seen.is_connected;
         // The token is this host's own if the answer to an earlier claim was lost.
-        if (vigil.shows_gone(&seen)
-            || is_new_here && !seen.is_connected
-            || seen.token == Some(token))
+        if (is_gone || seen.token == Some(token))
             && let Some((title, last)) = take(&mut link, &seen, token, terms)?
         {
             tracing::info!(store = %address, epoch = title.epoch, "took the store");
             return Ok(Some((link, title, last)));
         }
-        if !is_new_here && began.elapsed() >= terms.standby {
+        is_arriving = terms.standby.is_zero() && arrived.elapsed() < AT_ONCE;
+        if !is_arriving && began.elapsed() >= terms.standby {
             return Ok(None);
         }
-        thread::sleep(if is_new_here { QUICK_POLL } else { POLL });
+        thread::sleep(if is_arriving { QUICK_POLL } else { POLL });
     }
 }
 

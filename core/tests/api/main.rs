@@ -3,6 +3,7 @@
 
 mod effect_ids;
 mod erasure;
+mod history;
 mod limits;
 mod lost_events;
 mod settings;

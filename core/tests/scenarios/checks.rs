@@ -17,6 +17,7 @@ impl Story {
             |list, number: &str| rows(list).get(number.parse::<usize>().unwrap() - 1).cloned();
 
         match words {
+            ["why", question, wanted @ ..] => self.check_why(question, wanted),
             ["turn", name, pairs @ ..] => fields(named("turns", "turn", name), pairs),
             ["stop", number, pairs @ ..] => fields(nth("stops", number), pairs),
             ["entry", number, pairs @ ..] => fields(nth("digest", number), pairs),

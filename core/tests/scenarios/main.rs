@@ -2,18 +2,22 @@
 #![allow(clippy::unwrap_used, clippy::panic, reason = "a test's helpers")]
 
 mod checks;
+mod explanations;
 mod story;
 
+use std::path::Path;
+use std::{env, fs};
+
+use serde_json::json;
 use story::Story;
 
-fn run(cases: &str) {
+fn run(file: &str, cases: &str) {
     let mut failures = Vec::new();
-    let mut count = 0;
+    let mut transcripts = Vec::new();
     for block in format!("\n{cases}").split("\n== ").skip(1) {
         let (title, steps) = block.split_once('\n').unwrap();
         let (title, values) = title.split_once(" for x in ").unwrap_or((title, ""));
         for x in values.split(' ') {
-            count += 1;
             let mut story = Story::default();
             let steps = steps.replace("$x", x);
             let mut steps = steps.lines().filter(|step| !step.is_empty() && !step.starts_with('#'));
@@ -21,17 +25,22 @@ fn run(cases: &str) {
                 let problem = story.step(step).err()?;
                 Some(format!("{title} {x}\n    {step}\n    {problem}"))
             }));
+            transcripts.push(json!({"title": format!("{title} {x}"), "steps": story.transcript}));
         }
     }
-    assert!(count > 0, "the file holds no scenario");
+    assert!(!transcripts.is_empty(), "the file holds no scenario");
     assert!(failures.is_empty(), "\n{}", failures.join("\n"));
+    if let Some(folder) = env::var_os("LASTWORD_TEST_TRANSCRIPTS") {
+        let path = Path::new(&folder).join(file).with_extension("json");
+        fs::write(path, json!(transcripts).to_string()).unwrap();
+    }
 }
 
 macro_rules! cases {
     ($($test:ident = $file:literal;)*) => {$(
         #[test]
         fn $test() {
-            run(include_str!($file));
+            run($file, include_str!($file));
         }
     )*};
 }
@@ -49,4 +58,5 @@ cases! {
     w4_to_w5 = "w-wrap-up.cases";
     w6 = "w-waits.cases";
     w7_to_w10 = "w-digest.cases";
+    explanations = "x-explanations.cases";
 }

@@ -13,6 +13,9 @@ pub struct Story {
     /// Folded from the events' JSON, so that it shares nothing with the live run.
     replayed: State,
     now: u64,
+    pub log: Vec<(u64, Event)>,
+    /// Each command with its answer and the views after it, and each crash.
+    pub transcript: Vec<Value>,
 }
 
 impl Story {
@@ -38,6 +41,7 @@ impl Story {
             }
             ["crash"] => {
                 self.state = self.replayed.clone();
+                self.transcript.push(json!("crash"));
                 return Ok(());
             }
             ["chat"] => "open c; agent_started 1".into(),
@@ -58,6 +62,8 @@ impl Story {
 
     fn command(&mut self, method: &str, args: &[&str], expected: Option<&str>) -> Checked {
         let request = self.request(method, args)?;
+        let mut call = json!(request.command);
+        (call["params"]["at"], call["params"]["key"]) = (json!(self.now), json!(request.key));
         let got = match decide(&self.state, &self.settings, self.now.into(), &[request]) {
             Err(refusal) => format!("!{}", refusal.reason),
             Ok(decision) => {
@@ -65,6 +71,7 @@ impl Story {
                     let stored = serde_json::to_string(event).unwrap();
                     evolve(&mut self.replayed, &serde_json::from_str::<Event>(&stored).unwrap());
                     evolve(&mut self.state, event);
+                    self.log.push((self.transcript.len() as u64, event.clone()));
                 }
                 decision.answers[0].to_string()
             }
@@ -72,6 +79,10 @@ impl Story {
         if self.replayed != self.state {
             return Err("replay gives another state".into());
         }
+        self.check_explanations_agree_with_views()?;
+        call["answer"] = json!(got);
+        call["views"] = self.state.sessions().map(|it| self.view(it.id())).collect();
+        self.transcript.push(call);
         let as_expected = expected.map_or(!got.starts_with('!'), |expected| expected == got);
         if as_expected { Ok(()) } else { Err(format!("answered {got}")) }
     }

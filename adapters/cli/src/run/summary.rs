@@ -156,7 +156,8 @@ impl Summary {
         if as_json {
             return writeln!(out, "{}", serde_json::json!(self));
         }
-        for turn in &self.turns {
+        // A turn is left running only if the store failed, and the error has said so.
+        for turn in self.turns.iter().filter(|turn| turn.outcome != Outcome::Running) {
             let wrap_up = if turn.wrap_up { " (wrap-up)" } else { "" };
             turn.detail.iter().try_for_each(|detail| writeln!(out, "{}", plain(detail)))?;
             writeln!(out, "{}{wrap_up}", turn.label)?;

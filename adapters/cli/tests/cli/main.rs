@@ -6,6 +6,7 @@
 mod acp;
 mod limits;
 mod maintain;
+mod postgres;
 mod prompts;
 mod remote;
 mod run;
@@ -18,6 +19,7 @@ mod team;
 mod team_failures;
 mod tour;
 mod trace;
+mod why;
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;

@@ -27,6 +27,7 @@ macro_rules! for_each_agent {
 
 mod agent;
 mod crashes;
+mod examples;
 mod model;
 mod quirks;
 mod rig;

@@ -32,11 +32,16 @@ impl User {
         self.home.path().join(name)
     }
 
-    /// It works in the home folder, so relative paths are safe.
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_lastword"));
+        let mut command = self.program(env!("CARGO_BIN_EXE_lastword"));
+        command.args(arguments);
         command
-            .args(arguments)
+    }
+
+    /// It works in the home folder, so relative paths are safe.
+    pub fn program(&self, program: &str) -> Command {
+        let mut command = Command::new(program);
+        command
             .current_dir(&self.home)
             .env_clear()
             .env("PATH", env::var_os("PATH").unwrap())

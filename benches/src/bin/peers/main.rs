@@ -1,6 +1,7 @@
 //! Runs lastword beside SQLite, okaywal, raft-engine and a bare write and sync.
 #![allow(clippy::print_stdout, reason = "a command")]
 
+mod database;
 mod logs;
 mod ours;
 mod race;
@@ -13,7 +14,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::{Parser, ValueEnum};
 use lastword_benches::workload::{CHATS, WARM};
 
@@ -27,6 +28,9 @@ use sqlite::{Grouped, PerRow};
 struct Arguments {
     /// The workloads to run. Without any, all
     workloads: Vec<Workload>,
+    /// A database for the `postgres` workloads, which are left out without one. Use a spare one
+    #[arg(long, value_name = "URL")]
+    postgres: Option<String>,
     /// Prints only each contestant's median rate, as JSON
     #[arg(long)]
     json: bool,
@@ -46,12 +50,18 @@ enum Workload {
     Pipelined,
     Replay,
     BusyCores,
+    #[value(name = "postgres-1")]
+    Postgres1,
+    #[value(name = "postgres-64")]
+    Postgres64,
 }
 
 fn main() -> Result<()> {
-    let Arguments { mut workloads, json, once } = Arguments::parse();
+    let Arguments { mut workloads, postgres, json, once } = Arguments::parse();
     if workloads.is_empty() {
         workloads = Workload::value_variants().into();
+        let is_local = |it: &Workload| !matches!(it, Workload::Postgres1 | Workload::Postgres64);
+        workloads.retain(|it| is_local(it) || postgres.is_some());
     }
     let plan = match once {
         true => Plan { rounds: 1, round: Duration::from_millis(10), warm: 0 },
@@ -61,7 +71,8 @@ fn main() -> Result<()> {
     let mut rates = serde_json::Map::new();
     for workload in workloads {
         let name = workload.to_possible_value().map(|it| it.get_name().to_owned());
-        let (name, mut standings) = (name.unwrap_or_default(), workload.run(&plan, &records)?);
+        let (name, mut standings) =
+            (name.unwrap_or_default(), workload.run(&plan, &records, postgres.as_deref())?);
         if !json {
             println!("{}", report::table(&name, &mut standings));
         }
@@ -74,9 +85,15 @@ fn main() -> Result<()> {
 }
 
 impl Workload {
-    fn run(self, plan: &Plan, records: &Records) -> Result<Vec<Standing>> {
+    fn run(self, plan: &Plan, records: &Records, url: Option<&str>) -> Result<Vec<Standing>> {
         let waiting = |submitters| Load { submitters, window: 1 };
+        let in_database = |submitters| {
+            let url = url.context("name a database with --postgres")?;
+            database::race_in(url, plan, records, waiting(submitters))
+        };
         let load = match self {
+            Self::Postgres1 => return in_database(1),
+            Self::Postgres64 => return in_database(64),
             Self::Replay => return race(plan, replay::contestants(CHATS, plan.warm * 2)?),
             Self::Submitters1 | Self::BusyCores => waiting(1),
             Self::Submitters16 => waiting(16),

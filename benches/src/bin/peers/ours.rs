@@ -4,7 +4,7 @@ use std::io::{self, BufRead, BufReader, BufWriter, PipeReader, PipeWriter, Write
 use std::thread;
 
 use anyhow::{Result, ensure};
-use lastword::{Answer, Host, Request, Ticket};
+use lastword::{Answer, Host, Location, Request, Ticket};
 use lastword_benches::workload::{CHATS, command, opening};
 use lastword_benches::{pipeline, scratch_folder};
 use parking_lot::Mutex;
@@ -15,15 +15,20 @@ use crate::race::Store;
 
 pub struct Lastword {
     host: Host,
-    folder: TempDir,
+    folder: Option<TempDir>,
 }
 
 impl Lastword {
     pub fn open(warm: u64) -> Result<Self> {
         let folder = scratch_folder()?;
-        let host = Host::open(&folder)?;
+        let it = Self::at(folder.path().into(), warm)?;
+        Ok(Self { folder: Some(folder), ..it })
+    }
+
+    pub fn at(store: Location, warm: u64) -> Result<Self> {
+        let host = Host::open(store)?;
         pipeline(&host, opening(CHATS, warm))?;
-        Ok(Self { host, folder })
+        Ok(Self { host, folder: None })
     }
 }
 

@@ -40,6 +40,7 @@ impl Explainer<'_> {
                 self.claim(&mut notes, turn, (place..while_current.end, claim), death, labels);
             }
         }
+        turn.verdict.into_iter().for_each(|verdict| attribution(&mut notes, verdict));
         if let Some(death) = death {
             self.date(&mut notes, death);
         }
@@ -162,14 +163,18 @@ fn disowned(claim: &Claim) -> String {
 }
 
 fn outcome(notes: &mut Notes, verdict: &Verdict) {
-    let Verdict { outcome, by, ending, claimed_by, detail, .. } = verdict;
+    let Verdict { outcome, ending, detail, .. } = verdict;
     let rule = match ending {
         Ending::Lost => "T3",
         Ending::Superseded => "T7",
         Ending::Said(_) | Ending::Gone { .. } => "T1",
     };
     let (how, end) = (circumstance(*ending), ending_with(detail.as_deref()));
-    notes.say(rule, format!("It is {outcome}. As to its end, {how}{end}"));
+    notes.say(rule, format!("It is recorded as {outcome}: {how}{end}"));
+}
+
+fn attribution(notes: &mut Notes, verdict: &Verdict) {
+    let Verdict { outcome, by, ending, claimed_by, .. } = verdict;
     let (rule, text) = match (by, claimed_by) {
         _ if *ending == Ending::Lost => {
             ("T3", "There is no proof either way. Evidence about the agent will settle it.".into())
@@ -179,12 +184,12 @@ fn outcome(notes: &mut Notes, verdict: &Verdict) {
             format!("Stop {stop} held it, but was the host's: nobody asked for the work to end."),
         ),
         (Some(_), Some(stop)) => {
-            ("T2", format!("Stop {stop} held it at that moment, so the end is that stop's doing."))
+            ("T2", format!("Stop {stop} held it when it ended, so the end is that stop's doing."))
         }
         (None, Some(stop)) => {
             ("T1", format!("Stop {stop} held it, but the agent's own verdict always stands."))
         }
-        (_, None) => ("T2", "No stop held it at that moment, so the end is nobody's doing.".into()),
+        (_, None) => ("T2", "No stop held it when it ended, so the end is nobody's doing.".into()),
     };
     notes.say(rule, text);
 }

@@ -1,0 +1,146 @@
+//! Servers that must be refused, TLS, and passwords.
+
+use serde_json::json;
+
+use super::server::Server;
+use crate::serve::{lines, open, request};
+use crate::support::{Running, wait_for};
+
+fn reload(server: &Server, setting: &str, value: &str) {
+    server.sql(&format!("ALTER SYSTEM SET {setting} = '{value}'"));
+    server.sql("SELECT pg_reload_conf()");
+    wait_for("the reload", || (server.sql(&format!("SHOW {setting}")) == value).then_some(()));
+}
+
+fn owner(server: &Server, more: &[&str]) -> Running {
+    let mut owner = server.begin("serve", more);
+    owner.write(lines([open("first")]));
+    owner.says("ok");
+    owner
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_server_that_does_not_sync_is_refused_even_if_it_stops_doing_so_later() {
+    let server = Server::start("");
+    let mut owner = owner(&server, &[]);
+    reload(&server, "fsync", "off");
+    owner.write(lines([open("second")]));
+    assert_eq!(owner.finish().says("`fsync` off").out.matches(r#""answer""#).count(), 1);
+    server.call("serve", &[]).exits(1).warns("`fsync` off");
+    assert!(!server.call("log", &[]).exits(0).out.contains("second"));
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn unlogged_tables_and_newer_ones_are_refused() {
+    let server = Server::start("");
+    server.exchange([open("chat")]);
+    server.sql("ALTER TABLE lastword.batches SET UNLOGGED");
+    server.call("serve", &[]).exits(1).warns("unlogged");
+    server.sql("UPDATE lastword.version SET number = 2");
+    for command in ["serve", "log"] {
+        server.call(command, &[]).exits(1).warns("its tables have version 2");
+    }
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_commit_that_no_synchronous_replica_has_is_never_acknowledged() {
+    let server = Server::start("");
+    let mut owner = owner(&server, &["--lease=1h", "--patience=1s"]);
+    reload(&server, "synchronous_standby_names", "absent");
+    owner.write(lines([request("annotate", json!({"session": "first", "data": 1}))]));
+    // The server answers a cancelled wait with success and a warning, and shows the row from then on.
+    let out = wait_for("the answer", || {
+        server.sql(
+            "SELECT pg_cancel_backend(pid) FROM pg_stat_activity WHERE wait_event = 'SyncRep'",
+        );
+        Some(owner.out()).filter(|it| it.contains("annotate"))
+    });
+    assert!(out.contains("outcome_unknown"), "{out}");
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn an_owner_notices_that_the_database_has_gone_back_in_time() {
+    let server = Server::start("");
+    let mut owner = owner(&server, &[]);
+    server.sql("DELETE FROM lastword.batches; UPDATE lastword.stores SET last_position = 0");
+    owner.write(lines([open("second")]));
+    owner.says("has lost commits");
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn hosts_that_start_together_share_one_schema_that_an_administrator_made() {
+    let server = Server::start("");
+    server.sql("CREATE ROLE host LOGIN; CREATE ROLE viewer LOGIN; CREATE SCHEMA lastword AUTHORIZATION host");
+    let url = |role| server.url().replace("app@", role);
+    let hosts = ["s", "t", "u", "v"]
+        .map(|it| server.user.start(&["serve", "--data", &url("host@"), "--store", it]));
+    hosts.into_iter().for_each(|host| drop(host.finish().exits(0)));
+    server.sql("GRANT USAGE ON SCHEMA lastword TO viewer; GRANT SELECT ON ALL TABLES IN SCHEMA lastword TO viewer");
+    server.user.call(&["verify", "--data", &url("viewer@"), "--store=s"]).exits(0);
+    server
+        .user
+        .call(&["serve", "--data", &url("viewer@"), "--store=s"])
+        .exits(1)
+        .warns("permission denied");
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn tls_is_checked_as_asked_and_no_password_is_shown() {
+    let mut server = Server::start("");
+    let certify = |name: &str, subject: &str, more: &str| {
+        let key = "-newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2";
+        let line = format!(
+            "req -x509 {key} -subj /CN={subject} -keyout {name}.key -out {name}.crt {more}"
+        );
+        server.program("openssl", &Vec::from_iter(line.split_whitespace()));
+    };
+    let signed = "-CA root.crt -CAkey root.key -addext basicConstraints=CA:false";
+    certify("root", "root", "");
+    certify("other", "other", "");
+    certify("data/server", "db", &format!("{signed} -addext subjectAltName=DNS:localhost"));
+    certify("client", "bearer", signed);
+    server.sql("ALTER ROLE app PASSWORD 'hunter@2'; CREATE ROLE bearer LOGIN SUPERUSER");
+    server.sql("ALTER SYSTEM SET ssl = on");
+    server.sql("ALTER SYSTEM SET ssl_ca_file = '../root.crt'");
+    server.write(
+        "data/pg_hba.conf",
+        "hostssl all bearer all cert\nhostssl all all all scram-sha-256",
+    );
+    server.halt();
+    server.resume();
+
+    server.user.environment.push(("LASTWORD_LOG", "trace".into()));
+    let serve = |server: &Server, login: &str, settings: &str| {
+        let settings = settings.replace("./", &server.path("").to_string_lossy());
+        let url = format!("postgres://{login}:{}/postgres?{settings}", server.port);
+        let ended = server.user.call(&["serve", "--store=s", "--data", &url]);
+        assert!(!ended.err.contains("hunter"), "{ended:?}");
+        ended
+    };
+    let (named, numbered) = ("app:hunter%402@localhost", "app:hunter%402@127.0.0.1");
+    serve(&server, named, "").exits(0);
+    serve(&server, named, "sslmode=verify-full&sslrootcert=./root.crt&channel_binding=require")
+        .exits(0);
+    serve(&server, numbered, "sslmode=verify-ca&sslrootcert=./root.crt").exits(0);
+    serve(&server, "bearer@localhost", "sslcert=./client.crt&sslkey=./client.key").exits(0);
+    serve(&server, numbered, "sslmode=verify-full&sslrootcert=./root.crt")
+        .exits(1)
+        .warns("not valid for name");
+    serve(&server, named, "sslmode=require&sslrootcert=./other.crt")
+        .exits(1)
+        .warns("UnknownIssuer");
+    serve(&server, named, "sslmode=verify-full").exits(1).warns("UnknownIssuer");
+    serve(&server, named, "sslmode=verify-ca").exits(1).warns("name a file as `sslrootcert`");
+    serve(&server, named, "sslrootcert=./missing").exits(1).warns("cannot read");
+    serve(&server, named, "sslmode=disable").exits(1).warns("no encryption");
+    serve(&server, "app:hunter3@localhost", "").exits(1).warns("password authentication failed");
+    serve(&server, "app:hunter@2@localhost", "").exits(1).warns("percent-encoded");
+    server.user.environment.push(("PGPASSWORD", "hunter@2".into()));
+    serve(&server, "app@localhost", "").exits(0);
+}

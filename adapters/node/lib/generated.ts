@@ -1,0 +1,1412 @@
+// Generated from the Rust types by `LASTWORD_UPDATE_SCHEMA=1 cargo test`. Do not edit.
+
+/** How much is known of an agent. */
+export type AgentState = "live" | "lost" | "orphaned" | "gone";
+
+/** How a command was taken. */
+export type Answer = "ok" | "duplicate" | "queued" | "recorded" | "already" | "idle" | "too_late";
+
+/** Who sent a message or made a stop. */
+export type By = "person" | "orchestrator" | "host";
+
+/** Why a turn ended: a stop's reason, or what happened without one. */
+export type Cause = "user_stop" | "user_close" | "orchestrator_stop" | "host_stop" | "evict" | "agent" | "crash" | "quit" | "superseded";
+
+/** The agent's own account of a turn's end. */
+export type End = "completed" | "max_turns" | "failed" | "usage_limit" | "cancelled" | "no_verdict";
+
+/** How a session is filed. Only an active worker is asked to wrap up. */
+export type Filing = "active" | "parked" | "completed" | "archived";
+
+/** What the host knows of an agent's process. */
+export type Found = "exited" | "absent" | "alive" | "orphaned" | "unknown";
+
+/** What keeps a session's queue back. */
+export type Hold = "closed" | "stopped" | "paused" | "limit" | "failed" | "asking";
+
+/** What a digest entry tells an orchestrator of its worker. */
+export type News = "report" | "failed" | "limited" | "unconfirmed" | "interrupted" | "held" | "idle" | "silent" | "waiting" | "stalled";
+
+/** Which notice a wrap-up carries. */
+export type Notice = "silent" | "stopped";
+
+/** What became of a turn. */
+export type Outcome = "running" | "completed" | "interrupted" | "failed" | "limited" | "unconfirmed";
+
+/** An agent's wire protocol. */
+export type Protocol = "claude" | "codex" | "acp";
+
+/** Why a command was refused. */
+export type Reason = "unknown_session" | "unknown_send" | "unknown_turn" | "unknown_agent" | "stale_agent" | "agent_unsettled" | "no_agent" | "held" | "closed" | "busy" | "too_large" | "invalid";
+
+/** What an agent did with a message. */
+export type Receipt = "accepted" | "joined" | "refused";
+
+/** What a worker says of its task. */
+export type ReportState = "progress" | "done" | "blocked" | "question";
+
+/** Where a message stands. */
+export type SendState = "queued" | "pending" | "handed_over" | "accepted" | "delivered" | "refused" | "stopped" | "withdrawn" | "in_doubt";
+
+/** Why a stop was made. */
+export type StopReason = "user_stop" | "user_close" | "orchestrator_stop" | "host_stop" | "evict";
+
+/** What an agent said to an interrupt. */
+export type StopReceipt = "taken" | "not_running" | "failed";
+
+/** The mark to draw beside a turn's label. */
+export type Tone = "muted" | "red";
+
+/** What an event is about. */
+export type Topic = "session" | "agent" | "message" | "hold" | "turn" | "stop" | "wait" | "report" | "wrap_up" | "routine";
+
+/** What a turn is for. */
+export type TurnKind = "work" | "compaction";
+
+/** What a session waits for. */
+export type WaitKind = "scheduled_wake" | "pr_monitor" | "review_monitor" | "run_monitor" | "merge_when_ready" | "dependency" | "shell" | "subagent" | "workflow" | "question" | "approval";
+
+/** Any command. */
+export type Command = StopCommand | CloseCommand | EvictCommand | TurnEndCommand | RelaunchCommand | OpenCommand | AgentStartedCommand | AgentProcessCommand | StartFailedCommand | HeartbeatCommand | EvidenceCommand | SendCommand | HandOverCommand | SendAnswerCommand | WithdrawCommand | TurnStartCommand | StopAnswerCommand | ClearCommand | ResumeCommand | QuitCommand | TickCommand | WokeCommand | ReportCommand | WaitCommand | WaitEndCommand | PauseCommand | UnpauseCommand | MarkCommand | DigestReadCommand | AnnotateCommand | ForgetCommand;
+
+/** One listing of something that the host must do. It stays listed until its result is recorded. */
+export type Effect = DeliverEffect | InterruptEffect | EndAgentEffect | ProbeEffect | WakeEffect;
+
+/** Why a call failed. */
+export type ErrorReason = Reason | "parse_error" | "invalid_request" | "unknown_method" | "invalid_params" | "outcome_unknown" | "poisoned" | "replaced" | "store_closed" | "locked" | "no_store" | "damaged" | "needs_newer" | "database" | "disk_full" | "io";
+
+/** What a person says to a prompt. */
+export type PromptResponse = AllowPromptResponse | DenyPromptResponse | AnswersPromptResponse;
+
+/** One thing for the host to do, or to know. Carry them out in order. */
+export type Step = SubmitStep | WriteStep | ReadyStep | ActiveStep | TextStep | PromptStep | PromptWithdrawnStep | ConversationStep | ConversationLostStep | UnusableStep;
+
+/** Replaces an agent's `process`, for a host that records an agent before it spawns it. */
+export interface AgentProcessParams {
+  /** The session. */
+  session: string;
+  /** The agent. */
+  agent: number;
+  /** Identifies the process for later probes. */
+  process: unknown;
+  /** When it happened, in Unix milliseconds, if not now. */
+  at?: number | null;
+  /** Makes a retry safe: a repeat gets the first answer. */
+  key?: string | null;
+}
+
+/** A process now serves the session (G5). */
+export interface AgentStartedParams {
+  /** The session. */
+  session: string;
+  /** A number above that of every earlier agent. */
+  agent: number;
+  /** Identifies the process for later probes. */
+  process?: unknown;
+  /** Takes the place of an agent that is not proven gone. */
+  replace?: boolean;
+  /** When it happened, in Unix milliseconds, if not now. */
+  at?: number | null;
+  /** Makes a retry safe: a repeat gets the first answer. */
+  key?: string | null;
+}
+
+/** An agent's process. */
+export interface AgentView {
+  /** Its number. */
+  number: number;
+  /** How much is known of it. */
+  state: AgentState;
+  /** What the host gave to identify it. */
+  process: unknown;
+}
+
+/** The result of several commands that were stored as one. */
+export interface AllAnswered {
+  /** Always `ok`. */
+  answer: Answer;
+  /** One for each command. */
+  answers: Answer[];
+}
+
+/** Keeps data of the host's with the session, such as the agent's conversation id. */
+export interface AnnotateParams {
+  /** The session. */
+  session: string;
+  /** Replaces what was kept before. */
+  data: unknown;
+  /** When it happened, in Unix milliseconds, if not now. */
+  at?: number | null;
+  /** Makes a retry safe: a repeat gets the first answer. */
+  key?: string | null;
+}
+
+/** The result of a command. */
+export interface Answered {
+  /** How it was taken. */
+  answer: Answer;
+}
+
+export interface AtomicParams {
+  /** From 1 to 1,024. */
+  commands: Command[];
+}
+
+/** Ends the agent of a session at rest, and is refused if there is work (S7). */
+export interface ClearParams {
+  /** The session. */
+  session: string;
+  /** When it happened, in Unix milliseconds, if not now. */
+  at?: number | null;
+  /** Makes a retry safe: a repeat gets the first answer. */
+  key?: string | null;
+}
+
+/** A person closes the session: its work is stopped and its agent ended (S7). */
+export interface CloseParams {
+  /** The session. */
+  session: string;
+  /** Who asks. */
+  caller?: string | null;
+  /** When it happened, in Unix milliseconds, if not now. */
+  at?: number | null;
+  /** Makes a retry safe: a repeat gets the first answer. */
+  key?: string | null;
+}
+
+export interface StopCommand {
+  method: "stop";
+  params?: StopParams;
+}
+
+export interface CloseCommand {
+  method: "close";
+  params?: CloseParams;
+}
+
+export interface EvictCommand {
+  method: "evict";
+  params?: EvictParams;
+}
+
+export interface TurnEndCommand {
+  method: "turn_end";
+  params?: TurnEndParams;
+}
+
+export interface RelaunchCommand {
+  method: "relaunch";
+  params?: RelaunchParams;
+}
+
+export interface OpenCommand {
+  method: "open";
+  params?: OpenParams;
+}
+
+export interface AgentStartedCommand {
+  method: "agent_started";
+  params?: AgentStartedParams;
+}
+
+export interface AgentProcessCommand {
+  method: "agent_process";
+  params?: AgentProcessParams;
+}
+
+export interface StartFailedCommand {
+  method: "start_failed";
+  params?: StartFailedParams;
+}
+
+export interface HeartbeatCommand {
+  method: "heartbeat";
+  params?: HeartbeatParams;
+}
+
+export interface EvidenceCommand {
+  method: "evidence";
+  params?: EvidenceParams;
+}
+
+export interface SendCommand {
+  method: "send";
+  params?: SendParams;
+}
+
+export interface HandOverCommand {
+  method: "hand_over";
+  params?: HandOverParams;
+}
+
+export interface SendAnswerCommand {
+  method: "send_answer";
+  params?: SendAnswerParams;
+}
+
+export interface WithdrawCommand {
+  method: "withdraw";
+  params?: WithdrawParams;
+}
+
+export interface TurnStartCommand {
+  method: "turn_start";
+  params?: TurnStartParams;
+}
+
+export interface StopAnswerCommand {
+  method: "stop_answer";
+  params?: StopAnswerParams;
+}
+
+export interface ClearCommand {
+  method: "clear";
+  params?: ClearParams;
+}
+
+export interface ResumeCommand {
+  method: "resume";
+  params?: ResumeParams;
+}
+
+export interface QuitCommand {
+  method: "quit";
+  params?: QuitParams;
+}
+
+export interface TickCommand {
+  method: "tick";
+  params?: TickParams;
+}
+
+export interface WokeCommand {
+  method: "woke";
+  params?: WokeParams;
+}
+
+export interface ReportCommand {
+  method: "report";
+  params?: ReportParams;
+}
+
+export interface WaitCommand {
+  method: "wait";
+  params?: WaitParams;
+}
+
+export interface WaitEndCommand {
+  method: "wait_end";
+  params?: WaitEndParams;
+}
+
+export interface PauseCommand {
+  method: "pause";
+  params?: PauseParams;
+}
+
+export interface UnpauseCommand {
+  method: "unpause";
+  params?: UnpauseParams;
+}
+
+export interface MarkCommand {
+  method: "mark";
+  params?: MarkParams;
+}
+
+export interface DigestReadCommand {
+  method: "digest_read";
+  params?: DigestReadParams;
+}
+
+export interface AnnotateCommand {
+  method: "annotate";
+  params?: AnnotateParams;
+}
+
+export interface ForgetCommand {
+  method: "forget";
+  params?: ForgetParams;
+}
+
+/** An orchestrator has read its digest (W8). */
+export interface DigestReadParams {
+  /** The orchestrator. */
+  session: string;
+  /** The last entry that it read. */
+  cursor: number;
+  /** When it happened, in Unix milliseconds, if not now. */
+  at?: number | null;
+  /** Makes a retry safe: a repeat gets the first answer. */
+  key?: string | null;
+}
+
+/** Start an agent if none is live, call `hand_over`, and only then write the message (Q2). */
+export interface DeliverEffect {
+  kind: "deliver";
+  /** The message. */
+  send: string;
+  /** Its text. */
+  text: string | null;
+  /** Set if the message is a wrap-up. */
+  notice: Notice | null;
+  /** The session that it is for. */
+  session: string;
+  /** The same while this listing lasts, and new when the effect is listed anew. */
+  id: number;
+}
+
+/** Ask the agent to stop, and pass on what it says with `stop_answer` (S5). */
+export interface InterruptEffect {
+  kind: "interrupt";
+  /** The agent. */
+  agent: number;
+  /** The running turn, if one has shown. */
+  turn: string | null;
+  /** The session that it is for. */
+  session: string;
+  /** The same while this listing lasts, and new when the effect is listed anew. */
+  id: number;
+}
+
+/** End the agent's process, then give `evidence`. */
+export interface EndAgentEffect {
+  kind: "end_agent";
+  /** The agent. */
+  agent: number;
+  /** The session that it is for. */
+  session: string;
+  /** The same while this listing lasts, and new when the effect is listed anew. */
+  id: number;
+}
+
+/** Find out what became of the agent, then give `evidence`. */
+export interface ProbeEffect {
+  kind: "probe";
+  /** The agent. */
+  agent: number;
+  /** The session that it is for. */
+  session: string;
+  /** The same while this listing lasts, and new when the effect is listed anew. */
+  id: number;
+}
+
+/** Show this orchestrator its digest, then call `digest_read` (W8). */
+export interface WakeEffect {
+  kind: "wake";
+  /** The session that it is for. */
+  session: string;
+  /** The same while this listing lasts, and new when the effect is listed anew. */
+  id: number;
+}
+
+/** News of a worker. */
+export interface EntryView {
+  /** What to give to `digest_read` once this is read. */
+  cursor: number;
+  /** The worker. */
+  worker: string;
+  /** What happened. */
+  kind: News;
+  /** How that reads after the worker's name. */
+  label: string;
+  /** A report's state. */
+  state: ReportState | null;
+  /** A report's text, or an error's. These are the worker's words, not lastword's. */
+  text: string | null;
+  /** The turn that it is about. */
+  turn: string | null;
+  /** Whose stop ended that turn or send. */
+  by: By | null;
+  /** Why it ended. */
+  cause: Cause | null;
+  /** How many earlier entries of this sort about this worker a full digest has dropped. */
+  omitted: number;
+}
+
+/** The host ends the session's agent to get its resources back (S7). */
+export interface EvictParams {
+  /** The session. */
+  session: string;
+  /** Who asks. */
+  caller?: string | null;
+  /** When it happened, in Unix milliseconds, if not now. */
+  at?: number | null;
+  /** Makes a retry safe: a repeat gets the first answer. */
+  key?: string | null;
+}
+
+/** What the host saw of an agent's process, or found by a probe (T3). */
+export interface Evidence {
+  /** The session. */
+  session: string;
+  /** The agent. */
+  agent: number;
+  /** What the host knows. */
+  found: Found;
+  /** When the process exited. An exit before a stop voids that stop's claim (T4). */
+  exited_at?: number | null;
+}
+
+/** What the host saw of an agent's process, or found by a probe (T3). */
+export interface EvidenceParams {
+  /** The session. */
+  session: string;
+  /** The agent. */
+  agent: number;
+  /** What the host knows. */
+  found: Found;
+  /** When the process exited. An exit before a stop voids that stop's claim (T4). */
+  exited_at?: number | null;
+  /** When it happened, in Unix milliseconds, if not now. */
+  at?: number | null;
+  /** Makes a retry safe: a repeat gets the first answer. */
+  key?: string | null;
+}
+
+export interface ExplainParams {
+  /** The session. */
+  session: string;
+  /** The turn, if not the latest. */
+  turn?: string | null;
+}
+
+/** Why a turn reads as it does, why it did or did not earn a wrap-up, and why the queue stands still. */
+export interface Explanation {
+  /** The session. */
+  session: string;
+  /** The turn that was asked about, or else the latest. Null before the first. */
+  turn: string | null;
+  /** How the turn reads. */
+  label: string | null;
+  /** What became of it. */
+  outcome: Outcome | null;
+  /** Whose stop decided its end. */
+  by: By | null;
+  /** Why it ended. */
+  cause: Cause | null;
+  /** Why it has that outcome. */
+  end: Finding;
+  /** Why a wrap-up did or did not follow it. Null unless it is a worker's turn. */
+  wrap_up: Finding | null;
+  /** What keeps the session's messages back now. Null if nothing does. */
+  queue: Finding | null;
+  /** False if some of the session's history has been dropped, so that events may be missing. */
+  whole_history: boolean;
+}
+
+/** Why a call failed. */
+export interface Failure {
+  /** JSON-RPC's code: -32000 for a refusal, and -32001 if the store failed. */
+  code: number;
+  /** The cause and the way out, for people. */
+  message: string;
+  data: FailureData;
+}
+
+/** The cause, for programs. */
+export interface FailureData {
+  reason: ErrorReason;
+}
+
+/** The answer to one question. */
+export interface Finding {
+  /** The reasons, in reading order. */
+  statements: Statement[];
+  /** The events that they rest on, oldest first. */
+  events: HistoryEntry[];
+}
+
+/** Drops a closed session for good, once its agent is gone and its workers are forgotten. */
+export interface ForgetParams {
+  /** The session. */
+  session: string;
+  /** When it happened, in Unix milliseconds, if not now. */
+  at?: number | null;
+  /** Makes a retry safe: a repeat gets the first answer. */
+  key?: string | null;
+}
+
+/** The host is about to write a message to the agent. If this is refused, it must not (Q2). */
+export interface HandOverParams {
+  /** The session. */
+  session: string;
+  /** The message. */
+  send: string;
+  /** When it happened, in Unix milliseconds, if not now. */
+  at?: number | null;
+  /** Makes a retry safe: a repeat gets the first answer. */
+  key?: string | null;
+}
+
+/** A sign of life. */
+export interface HeartbeatParams {
+  /** The session. */
+  session: string;
+  /** The agent. */
+  agent: number;
+  /** When it happened, in Unix milliseconds, if not now. */
+  at?: number | null;
+  /** Makes a retry safe: a repeat gets the first answer. */
+  key?: string | null;
+}
+
+/** What this release is, and what it can do. */
+export interface Hello {
+  /** Always `lastword`. */
+  name: string;
+  /** The release. */
+  version: string;
+  /** Grows when a method's meaning changes. */
+  protocol: number;
+  /** The newest stored format that it reads. */
+  format: number;
+  /** Each method, with the names of its parameters. */
+  methods: Record<string, string[]>;
+}
+
+export type HelloParams = Record<string, never>;
+
+/** One stored event, for people and for programs. */
+export interface HistoryEntry {
+  /** Its place in the log. The events of one command share it. */
+  position: number;
+  /** The time of the command that caused it. */
+  at: number;
+  /** The session whose history it is in, unless it is about the whole store. */
+  session: string | null;
+  /** What it is about. */
+  topic: Topic;
+  /** What happened, in a sentence whose wording may change. It quotes the start of long texts. */
+  text: string;
+  /** What was stored, whole. */
+  event: unknown;
+}
+
+/** Events, oldest first. */
+export interface HistoryPage {
+  /** The events. */
+  entries: HistoryEntry[];
+  /** What to give as `after` for the next page. Null at the end. */
+  next: number | null;
+  /** How far the log was read. Give it as `after` later on, to get what has happened since. */
+  read_to: number;
+  /** The oldest position that is still stored. It is 1 unless history was dropped. */
+  kept_from: number;
+}
+
+export interface HistoryParams {
+  /** Only this session's events. */
+  session?: string | null;
+  /** Only these. By default, all but `routine`. */
+  topics?: Topic[] | null;
+  /** Only events at or after this time. */
+  since?: number | null;
+  /** Only events before this time. */
+  until?: number | null;
+  /** The `next` or `read_to` of the page before. */
+  after?: number | null;
+  /** How many: 100 by default, and at most 1,000. */
+  limit?: number | null;
+}
+
+/** How to open a store. Times are in milliseconds. */
+export interface HostOptions {
+  /** The store's name, if it is in a PostgreSQL database. */
+  store?: string | null;
+  /** With true, deadlines fire only on `tick`. */
+  manual_clock?: boolean | null;
+  /** With true, waits for as long as another host has the store. */
+  standby?: boolean | null;
+  /** In a database, how long this host may be silent before another takes its store. 8 s. */
+  lease_ms?: number | null;
+  /** In a database, how long a command waits for a server that is out of reach. 30 s. */
+  patience_ms?: number | null;
+  /** Drops the oldest history past this size. */
+  keep_bytes?: number | null;
+  /** Drops history that is older than this. */
+  keep_ms?: number | null;
+  /** How long claimed work may outlast an interrupt before the agent is ended. 10 s. */
+  interrupt_grace_ms?: number | null;
+  /** How long an agent may rest before it is ended. 30 min. */
+  idle_sweep_ms?: number | null;
+  /** How long a wrap-up may take to reach a turn. 2 min. */
+  wrap_up_start_ms?: number | null;
+  /** How long after its last wait a worker may still open a turn itself. 5 s. */
+  after_last_wait_ms?: number | null;
+  /** How long a worker waits before its orchestrator is told. 30 min. */
+  long_wait_ms?: number | null;
+  /** How long a worker's turn may be silent before its orchestrator is told. 30 min. */
+  stall_ms?: number | null;
+  /** The wrap-up for a worker that ended its turn with no report. */
+  silent_notice?: string | null;
+  /** The wrap-up for a worker that its own orchestrator stopped. */
+  stopped_notice?: string | null;
+  /** The wording of turns' labels. */
+  labels?: TurnLabels | null;
+}
+
+/** What a translator is told about its process. */
+export interface Launch {
+  /** What the agent speaks. */
+  protocol: Protocol;
+  /** The session that the process serves. */
+  session: string;
+  /** Its number. */
+  agent: number;
+  /** The absolute path of the folder that it works in. This process's own, if it is left out. */
+  folder?: string | null;
+  /** What an earlier process gave in a `conversation` step, to resume it. */
+  conversation?: string | null;
+}
+
+/** Files the session. */
+export interface MarkParams {
+  /** The session. */
+  session: string;
+  /** How it is filed. */
+  state: Filing;
+  /** When it happened, in Unix milliseconds, if not now. */
+  at?: number | null;
+  /** Makes a retry safe: a repeat gets the first answer. */
+  key?: string | null;
+}
+
+/** The writer's counters since the store was opened. A job is a command, a unit or a queued view. */
+export interface Metrics {
+  /** Jobs that wait for the writer now. At 1,024, submitting blocks. */
+  queue_depth: number;
+  /** Jobs done. */
+  jobs: number;
+  /** Batches done. The jobs of a batch share one sync. */
+  batches: number;
+  /** Jobs in the latest batch. */
+  last_batch: number;
+  /** Jobs in the largest batch. */
+  largest_batch: number;
+  /** Microseconds spent making batches durable. */
+  sync_micros: number;
+  /** That of the latest batch. */
+  last_sync_micros: number;
+  /** That of the slowest batch. */
+  longest_sync_micros: number;
+}
+
+export type MetricsParams = Record<string, never>;
+
+/** Creates a session, or opens a closed one again. */
+export interface OpenParams {
+  /** The session. */
+  session: string;
+  /** Makes it a worker of this session, for good. */
+  parent?: string | null;
+  /** Replaces the groups that it belongs to. */
+  groups?: string[] | null;
+  /** When it happened, in Unix milliseconds, if not now. */
+  at?: number | null;
+  /** Makes a retry safe: a repeat gets the first answer. */
+  key?: string | null;
+}
+
+/** Holds the queues, wrap-ups and wakes of a group's sessions. */
+export interface PauseParams {
+  /** The group. */
+  group: string;
+  /** When it happened, in Unix milliseconds, if not now. */
+  at?: number | null;
+  /** Makes a retry safe: a repeat gets the first answer. */
+  key?: string | null;
+}
+
+/** The agent may use the tool, this once. */
+export interface AllowPromptResponse {
+  kind: "allow";
+}
+
+/** It may not, for this reason. Its turn goes on. */
+export interface DenyPromptResponse {
+  kind: "deny";
+  reason: string;
+}
+
+/** One answer for each question, in order. */
+export interface AnswersPromptResponse {
+  kind: "answers";
+  answers: string[];
+}
+
+/** Something that an agent asks a person. */
+export interface Question {
+  /** The question. */
+  text: string;
+  /** The answers that the agent suggests. */
+  options: string[];
+}
+
+/** The host is about to exit: every live agent is ended, and no stop is recorded (S8). */
+export interface QuitParams {
+  /** When it happened, in Unix milliseconds, if not now. */
+  at?: number | null;
+  /** Makes a retry safe: a repeat gets the first answer. */
+  key?: string | null;
+}
+
+/** The host has started again, and settles what its last run left (G4). */
+export interface RelaunchParams {
+  /** What it found. Every other agent that is not gone becomes lost. */
+  evidence?: Evidence[];
+  /** When it happened, in Unix milliseconds, if not now. */
+  at?: number | null;
+  /** Makes a retry safe: a repeat gets the first answer. */
+  key?: string | null;
+}
+
+/** A worker tells its orchestrator how its task stands (W1). */
+export interface ReportParams {
+  /** The worker. */
+  session: string;
+  /** How the task stands. */
+  state: ReportState;
+  /** The worker's words. */
+  text: string;
+  /** When it happened, in Unix milliseconds, if not now. */
+  at?: number | null;
+  /** Makes a retry safe: a repeat gets the first answer. */
+  key?: string | null;
+}
+
+/** Lifts the holds `stopped`, `failed` and `limit`, so that the queue moves again. */
+export interface ResumeParams {
+  /** The session. */
+  session: string;
+  /** When it happened, in Unix milliseconds, if not now. */
+  at?: number | null;
+  /** Makes a retry safe: a repeat gets the first answer. */
+  key?: string | null;
+}
+
+/** What the agent did with a message. */
+export interface SendAnswerParams {
+  /** The session. */
+  session: string;
+  /** The agent that says so. */
+  agent: number;
+  /** The message. */
+  send: string;
+  /** What it did. */
+  answer: Receipt;
+  /** Why it refused. */
+  detail?: string | null;
+  /** When it happened, in Unix milliseconds, if not now. */
+  at?: number | null;
+  /** Makes a retry safe: a repeat gets the first answer. */
+  key?: string | null;
+}
+
+/** A message for the agent. */
+export interface SendParams {
+  /** The session. */
+  session: string;
+  /** A new id for it. */
+  send: string;
+  /** Who sends it. */
+  by: By;
+  /** What `deliver` will carry. */
+  text?: string | null;
+  /** Waits until the session is at rest. */
+  queue?: boolean;
+  /** When it happened, in Unix milliseconds, if not now. */
+  at?: number | null;
+  /** Makes a retry safe: a repeat gets the first answer. */
+  key?: string | null;
+}
+
+/** A message. */
+export interface SendView {
+  /** Its id. */
+  send: string;
+  /** Who sent it. */
+  by: By;
+  /** Where it stands. */
+  state: SendState;
+  /** Its text, unless it was delivered. */
+  text: string | null;
+  /** Set if it is a wrap-up. */
+  notice: Notice | null;
+  /** Why it was refused. */
+  detail: string | null;
+}
+
+/** Sessions, in the order of their ids. */
+export interface SessionPage {
+  /** The sessions. */
+  sessions: Summary[];
+  /** What to give as `after` for the next page. Null at the end. */
+  next: string | null;
+}
+
+export interface SessionsParams {
+  /** The `next` of the page before. */
+  after?: string | null;
+  /** How many: 100 by default, and at most 1,000. */
+  limit?: number | null;
+}
+
+/** No agent could be started: the sends listed for delivery are refused (Q6). */
+export interface StartFailedParams {
+  /** The session. */
+  session: string;
+  /** What went wrong. */
+  detail?: string | null;
+  /** When it happened, in Unix milliseconds, if not now. */
+  at?: number | null;
+  /** Makes a retry safe: a repeat gets the first answer. */
+  key?: string | null;
+}
+
+/** One reason. */
+export interface Statement {
+  /** The rule that applied, such as `T1`. */
+  rule: string;
+  /** In plain words, which may change. */
+  text: string;
+}
+
+/** Give this to lastword. */
+export interface SubmitStep {
+  kind: "submit";
+  command: Command;
+}
+
+/** Write this line, and a newline, to the agent. */
+export interface WriteStep {
+  kind: "write";
+  line: string;
+}
+
+/** The agent has started up. */
+export interface ReadyStep {
+  kind: "ready";
+}
+
+/** Whether the agent has more to do. While it has, another turn may follow the one that ended. */
+export interface ActiveStep {
+  kind: "active";
+  active: boolean;
+}
+
+/** The agent said this to the person. Pieces join up without separators. */
+export interface TextStep {
+  kind: "text";
+  text: string;
+}
+
+/** The agent waits for permission to use a tool, or for answers to its questions. */
+export interface PromptStep {
+  kind: "prompt";
+  prompt: string;
+  tool: string;
+  input: unknown;
+  questions: Question[];
+}
+
+/** The agent no longer wants a response to this prompt. */
+export interface PromptWithdrawnStep {
+  kind: "prompt_withdrawn";
+  prompt: string;
+}
+
+/** A later process can resume the conversation by this id. */
+export interface ConversationStep {
+  kind: "conversation";
+  conversation: string;
+}
+
+/** The conversation that this process was to resume does not exist. */
+export interface ConversationLostStep {
+  kind: "conversation_lost";
+}
+
+/** The agent will never be ready. This says why, and what a person can do about it. */
+export interface UnusableStep {
+  kind: "unusable";
+  problem: string;
+}
+
+/** What the agent said to an interrupt (S6). */
+export interface StopAnswerParams {
+  /** The session. */
+  session: string;
+  /** The agent that says so. */
+  agent: number;
+  /** What it said. */
+  answer: StopReceipt;
+  /** The turn that the interrupt named. */
+  turn?: string | null;
+  /** When it happened, in Unix milliseconds, if not now. */
+  at?: number | null;
+  /** Makes a retry safe: a repeat gets the first answer. */
+  key?: string | null;
+}
+
+/** Stops a session's work. It is recorded before the agent hears of it (S1). */
+export interface StopParams {
+  /** The session. */
+  session: string;
+  /** Who stops it. */
+  by: By;
+  /** Stops only this turn, and only if it still runs (S3). */
+  turn?: string | null;
+  /** Who asks. An orchestrator gives its own session's id. */
+  caller?: string | null;
+  /** Stops every descendant too (S10). */
+  all?: boolean;
+  /** When it happened, in Unix milliseconds, if not now. */
+  at?: number | null;
+  /** Makes a retry safe: a repeat gets the first answer. */
+  key?: string | null;
+}
+
+/** A recorded stop. */
+export interface StopView {
+  /** Counts the session's stops, from 1. */
+  number: number;
+  /** Why it was made. */
+  reason: StopReason;
+  /** The turn that was running. */
+  turn: string | null;
+  /** When it was made. */
+  at: number;
+  /** Who asked. */
+  caller: string | null;
+  /** What the agent said to its interrupt. */
+  answer: StopReceipt | null;
+}
+
+/** What a list shows of a session. The fields are its view's. */
+export interface Summary {
+  session: string;
+  parent: string | null;
+  label: string | null;
+  working: boolean;
+  hold: Hold | null;
+  resumable: boolean;
+}
+
+/** Acts on the deadlines that have passed. */
+export interface TickParams {
+  /** When it happened, in Unix milliseconds, if not now. */
+  at?: number | null;
+  /** Makes a retry safe: a repeat gets the first answer. */
+  key?: string | null;
+}
+
+/** The agent ended a turn (T1). */
+export interface TurnEndParams {
+  /** The session. */
+  session: string;
+  /** The agent that says so. */
+  agent: number;
+  /** The turn. */
+  turn: string;
+  /** The agent's own account. */
+  end: End;
+  /** When a usage limit is over. */
+  resets_at?: number | null;
+  /** What went wrong. */
+  detail?: string | null;
+  /** When it happened, in Unix milliseconds, if not now. */
+  at?: number | null;
+  /** Makes a retry safe: a repeat gets the first answer. */
+  key?: string | null;
+}
+
+/** A label for each outcome. `{duration}` stands for how long the turn took. */
+export interface TurnLabels {
+  running?: string | null;
+  completed?: string | null;
+  interrupted?: string | null;
+  failed?: string | null;
+  limited?: string | null;
+  unconfirmed?: string | null;
+}
+
+/** The agent began a turn. */
+export interface TurnStartParams {
+  /** The session. */
+  session: string;
+  /** The agent that says so. */
+  agent: number;
+  /** A new id for the turn. */
+  turn: string;
+  /** The messages that opened it. None, if the agent opened it itself. */
+  sends?: string[];
+  /** What it is for. */
+  kind?: TurnKind;
+  /** When it happened, in Unix milliseconds, if not now. */
+  at?: number | null;
+  /** Makes a retry safe: a repeat gets the first answer. */
+  key?: string | null;
+}
+
+/** A turn. */
+export interface TurnView {
+  /** Its id. */
+  turn: string;
+  /** What it is for. */
+  kind: TurnKind;
+  /** What became of it. */
+  outcome: Outcome;
+  /** Whose stop decided its end. */
+  by: By | null;
+  /** Why it ended. Null while it is running or unconfirmed. */
+  cause: Cause | null;
+  /** How it reads. */
+  label: string;
+  /** The mark to draw beside the label. */
+  mark: Tone | null;
+  /** Whether to draw an error row. */
+  error_row: boolean;
+  /** What the agent said went wrong. */
+  detail: string | null;
+  /** A wrap-up opened or joined it. */
+  wrap_up: boolean;
+  /** When it started. */
+  started_at: number;
+  /** When it ended. Null while it is running or unconfirmed. */
+  ended_at: number | null;
+}
+
+/** Ends a group's pause. */
+export interface UnpauseParams {
+  /** The group. */
+  group: string;
+  /** When it happened, in Unix milliseconds, if not now. */
+  at?: number | null;
+  /** Makes a retry safe: a repeat gets the first answer. */
+  key?: string | null;
+}
+
+/** An agent that is not proven gone, as `relaunch` shows it to a probe. */
+export interface UnsettledAgent {
+  /** Its session. */
+  session: string;
+  /** Its number. */
+  agent: number;
+  /** What the host gave to identify it. */
+  process: unknown;
+}
+
+/** The agents that a relaunch needs evidence about. */
+export interface UnsettledAgents {
+  /** The agents. */
+  agents: UnsettledAgent[];
+}
+
+export type UnsettledAgentsParams = Record<string, never>;
+
+/** A session has changed. Its view is null if it was forgotten. */
+export interface Update {
+  session: string;
+  view: View | null;
+}
+
+/** One session at one moment. Lists are oldest first: all that is open, and a window of the rest. */
+export interface View {
+  /** The session. */
+  session: string;
+  /** Its own orchestrator, if it is a worker. */
+  parent: string | null;
+  /** The groups that it belongs to. */
+  groups: string[];
+  /** How it was last marked. */
+  filing: Filing;
+  /** It has work: a turn that is not settled, or an open send. */
+  working: boolean;
+  /** It has work, a send due, or is waiting (W6). A worker that is not busy has come to rest. */
+  busy: boolean;
+  /** How its latest turn reads (T8). Null before the first. */
+  label: string | null;
+  /** What keeps its queue back. */
+  hold: Hold | null;
+  /** When the hold `limit` ends by itself. */
+  resets_at: number | null;
+  /** Work that nobody stopped was cut short, so a host may offer to carry on (S8). */
+  resumable: boolean;
+  /** Its latest agent. */
+  agent: AgentView | null;
+  /** Earlier agents that were replaced, and are not proven gone (G5). */
+  replaced: AgentView[];
+  /** What the host last gave to `annotate`. */
+  data: unknown;
+  /** Its turns. */
+  turns: TurnView[];
+  /** Its messages. */
+  sends: SendView[];
+  /** Its recorded stops. */
+  stops: StopView[];
+  /** Its open waits. */
+  waits: WaitView[];
+  /** What the host must do for it now. */
+  effects: Effect[];
+  /** What it has not yet read about its workers. */
+  digest: EntryView[];
+}
+
+export interface ViewParams {
+  /** The session. */
+  session: string;
+}
+
+/** A wait is over. Ending one that is not open does no harm. */
+export interface WaitEndParams {
+  /** The session. */
+  session: string;
+  /** The wait. */
+  wait: string;
+  /** When it happened, in Unix milliseconds, if not now. */
+  at?: number | null;
+  /** Makes a retry safe: a repeat gets the first answer. */
+  key?: string | null;
+}
+
+/** The session waits for something, so its rest needs no explanation yet (W6). */
+export interface WaitParams {
+  /** The session. */
+  session: string;
+  /** An id for the wait. An open wait with this id is replaced. */
+  wait: string;
+  /** What it waits for. */
+  kind: WaitKind;
+  /** When the wait is expected to be over. */
+  until?: number | null;
+  /** When it happened, in Unix milliseconds, if not now. */
+  at?: number | null;
+  /** Makes a retry safe: a repeat gets the first answer. */
+  key?: string | null;
+}
+
+/** An open wait. */
+export interface WaitView {
+  /** Its id. */
+  wait: string;
+  /** What is waited for. */
+  kind: WaitKind;
+  /** When it is expected to be over. */
+  until: number | null;
+}
+
+/** Takes back a queued or pending message (Q5). */
+export interface WithdrawParams {
+  /** The session. */
+  session: string;
+  /** The message. */
+  send: string;
+  /** When it happened, in Unix milliseconds, if not now. */
+  at?: number | null;
+  /** Makes a retry safe: a repeat gets the first answer. */
+  key?: string | null;
+}
+
+/** The machine slept: every running deadline starts anew (G7). */
+export interface WokeParams {
+  /** When it happened, in Unix milliseconds, if not now. */
+  at?: number | null;
+  /** Makes a retry safe: a repeat gets the first answer. */
+  key?: string | null;
+}
+
+/** Every method of the protocol. Calls take effect in the order in which they are made. */
+export abstract class Methods {
+  abstract call(method: string, params?: object): Promise<unknown>;
+
+  /** Stops a session's work. It is recorded before the agent hears of it (S1). */
+  stop(params: StopParams): Promise<Answered> {
+    return this.call("stop", params) as Promise<Answered>;
+  }
+
+  /** A person closes the session: its work is stopped and its agent ended (S7). */
+  closeSession(params: CloseParams): Promise<Answered> {
+    return this.call("close", params) as Promise<Answered>;
+  }
+
+  /** The host ends the session's agent to get its resources back (S7). */
+  evict(params: EvictParams): Promise<Answered> {
+    return this.call("evict", params) as Promise<Answered>;
+  }
+
+  /** The agent ended a turn (T1). */
+  turnEnd(params: TurnEndParams): Promise<Answered> {
+    return this.call("turn_end", params) as Promise<Answered>;
+  }
+
+  /** Creates a session, or opens a closed one again. */
+  openSession(params: OpenParams): Promise<Answered> {
+    return this.call("open", params) as Promise<Answered>;
+  }
+
+  /** A process now serves the session (G5). */
+  agentStarted(params: AgentStartedParams): Promise<Answered> {
+    return this.call("agent_started", params) as Promise<Answered>;
+  }
+
+  /** Replaces an agent's `process`, for a host that records an agent before it spawns it. */
+  agentProcess(params: AgentProcessParams): Promise<Answered> {
+    return this.call("agent_process", params) as Promise<Answered>;
+  }
+
+  /** No agent could be started: the sends listed for delivery are refused (Q6). */
+  startFailed(params: StartFailedParams): Promise<Answered> {
+    return this.call("start_failed", params) as Promise<Answered>;
+  }
+
+  /** A sign of life. */
+  heartbeat(params: HeartbeatParams): Promise<Answered> {
+    return this.call("heartbeat", params) as Promise<Answered>;
+  }
+
+  /** What the host saw of an agent's process, or found by a probe (T3). */
+  evidence(params: EvidenceParams): Promise<Answered> {
+    return this.call("evidence", params) as Promise<Answered>;
+  }
+
+  /** A message for the agent. */
+  send(params: SendParams): Promise<Answered> {
+    return this.call("send", params) as Promise<Answered>;
+  }
+
+  /** The host is about to write a message to the agent. If this is refused, it must not (Q2). */
+  handOver(params: HandOverParams): Promise<Answered> {
+    return this.call("hand_over", params) as Promise<Answered>;
+  }
+
+  /** What the agent did with a message. */
+  sendAnswer(params: SendAnswerParams): Promise<Answered> {
+    return this.call("send_answer", params) as Promise<Answered>;
+  }
+
+  /** Takes back a queued or pending message (Q5). */
+  withdraw(params: WithdrawParams): Promise<Answered> {
+    return this.call("withdraw", params) as Promise<Answered>;
+  }
+
+  /** The agent began a turn. */
+  turnStart(params: TurnStartParams): Promise<Answered> {
+    return this.call("turn_start", params) as Promise<Answered>;
+  }
+
+  /** What the agent said to an interrupt (S6). */
+  stopAnswer(params: StopAnswerParams): Promise<Answered> {
+    return this.call("stop_answer", params) as Promise<Answered>;
+  }
+
+  /** Ends the agent of a session at rest, and is refused if there is work (S7). */
+  clear(params: ClearParams): Promise<Answered> {
+    return this.call("clear", params) as Promise<Answered>;
+  }
+
+  /** Lifts the holds `stopped`, `failed` and `limit`, so that the queue moves again. */
+  resume(params: ResumeParams): Promise<Answered> {
+    return this.call("resume", params) as Promise<Answered>;
+  }
+
+  /** The host is about to exit: every live agent is ended, and no stop is recorded (S8). */
+  quit(params: QuitParams = {}): Promise<Answered> {
+    return this.call("quit", params) as Promise<Answered>;
+  }
+
+  /** Acts on the deadlines that have passed. */
+  tick(params: TickParams = {}): Promise<Answered> {
+    return this.call("tick", params) as Promise<Answered>;
+  }
+
+  /** The machine slept: every running deadline starts anew (G7). */
+  woke(params: WokeParams = {}): Promise<Answered> {
+    return this.call("woke", params) as Promise<Answered>;
+  }
+
+  /** A worker tells its orchestrator how its task stands (W1). */
+  report(params: ReportParams): Promise<Answered> {
+    return this.call("report", params) as Promise<Answered>;
+  }
+
+  /** The session waits for something, so its rest needs no explanation yet (W6). */
+  wait(params: WaitParams): Promise<Answered> {
+    return this.call("wait", params) as Promise<Answered>;
+  }
+
+  /** A wait is over. Ending one that is not open does no harm. */
+  waitEnd(params: WaitEndParams): Promise<Answered> {
+    return this.call("wait_end", params) as Promise<Answered>;
+  }
+
+  /** Holds the queues, wrap-ups and wakes of a group's sessions. */
+  pause(params: PauseParams): Promise<Answered> {
+    return this.call("pause", params) as Promise<Answered>;
+  }
+
+  /** Ends a group's pause. */
+  unpause(params: UnpauseParams): Promise<Answered> {
+    return this.call("unpause", params) as Promise<Answered>;
+  }
+
+  /** Files the session. */
+  mark(params: MarkParams): Promise<Answered> {
+    return this.call("mark", params) as Promise<Answered>;
+  }
+
+  /** An orchestrator has read its digest (W8). */
+  digestRead(params: DigestReadParams): Promise<Answered> {
+    return this.call("digest_read", params) as Promise<Answered>;
+  }
+
+  /** Keeps data of the host's with the session, such as the agent's conversation id. */
+  annotate(params: AnnotateParams): Promise<Answered> {
+    return this.call("annotate", params) as Promise<Answered>;
+  }
+
+  /** Drops a closed session for good, once its agent is gone and its workers are forgotten. */
+  forget(params: ForgetParams): Promise<Answered> {
+    return this.call("forget", params) as Promise<Answered>;
+  }
+
+  /** Stores several commands, all or none. */
+  atomic(params: AtomicParams): Promise<AllAnswered> {
+    return this.call("atomic", params) as Promise<AllAnswered>;
+  }
+
+  /** A session after every earlier call. */
+  view(params: ViewParams): Promise<View> {
+    return this.call("view", params) as Promise<View>;
+  }
+
+  /** A page of the sessions. */
+  sessions(params: SessionsParams = {}): Promise<SessionPage> {
+    return this.call("sessions", params) as Promise<SessionPage>;
+  }
+
+  /** A page of what was stored, oldest first. */
+  history(params: HistoryParams = {}): Promise<HistoryPage> {
+    return this.call("history", params) as Promise<HistoryPage>;
+  }
+
+  /** Why a turn reads as it does, and why the queue is held. */
+  explain(params: ExplainParams): Promise<Explanation> {
+    return this.call("explain", params) as Promise<Explanation>;
+  }
+
+  /** The agents that are not proven gone. */
+  unsettledAgents(params: UnsettledAgentsParams = {}): Promise<UnsettledAgents> {
+    return this.call("unsettled_agents", params) as Promise<UnsettledAgents>;
+  }
+
+  /** The writer's counters. */
+  metrics(params: MetricsParams = {}): Promise<Metrics> {
+    return this.call("metrics", params) as Promise<Metrics>;
+  }
+
+  /** The release, and its methods. */
+  hello(params: HelloParams = {}): Promise<Hello> {
+    return this.call("hello", params) as Promise<Hello>;
+  }
+}

@@ -1,0 +1,75 @@
+import { RefusedError, resultOf } from "./errors";
+import { Feed } from "./feed";
+import { Methods } from "./generated";
+import type { Effect, Found, HostOptions, Step, SubmitStep, UnsettledAgent, Update } from "./generated";
+import { native } from "./native";
+
+/** Says what has become of an agent. Answer `"unknown"` if you cannot tell. */
+export type Probe = (agent: UnsettledAgent) => Found | Promise<Found>;
+
+/**
+ * An open store. A command's promise resolves only once the command is durable. Commands that are
+ * made together share one sync, and none blocks the event loop.
+ */
+export class Host extends Methods {
+  readonly #native = new native.NativeHost();
+  #closed?: Promise<void>;
+
+  private constructor() {
+    super();
+  }
+
+  /**
+   * Opens a store, or creates it. It settles nothing: call {@link Host.relaunch}.
+   *
+   * @param data A folder, or with `options.store` a PostgreSQL connection string.
+   */
+  static async open(data: string, options: HostOptions = {}): Promise<Host> {
+    const host = new Host();
+    resultOf(await host.#native.open(JSON.stringify({ data, options })));
+    return host;
+  }
+
+  /** Calls a method by its name in the protocol. */
+  async call(method: string, params: object = {}): Promise<unknown> {
+    return resultOf(await this.#native.call(method, JSON.stringify(params)));
+  }
+
+  /** Settles what the last run left, by what `probe` finds of each agent that is not proven gone. */
+  async relaunch(probe: Probe): Promise<void> {
+    const { agents } = await this.unsettledAgents();
+    const evidence = agents.map(async (it) => ({ session: it.session, agent: it.agent, found: await probe(it) }));
+    await this.call("relaunch", { evidence: await Promise.all(evidence) });
+  }
+
+  /**
+   * Stores the commands among a translator's steps, and then gives the other steps. A refusal is
+   * passed over, since it means that the rules know better than the agent.
+   */
+  async record(steps: Step[]): Promise<Exclude<Step, SubmitStep>[]> {
+    const commands = steps.filter((step) => step.kind === "submit").map((step) => step.command);
+    for (const it of await Promise.allSettled(commands.map(({ method, params }) => this.call(method, params)))) {
+      if (it.status === "rejected" && !(it.reason instanceof RefusedError)) throw it.reason;
+    }
+    return steps.filter((step) => step.kind !== "submit");
+  }
+
+  /** The sessions that change from now on, each with its latest view. */
+  changes(): Feed<Update> {
+    return new Feed(this.#native.changes());
+  }
+
+  /** What the host must do: each listing once, beginning with those outstanding. One loop at a time. */
+  effects(): Feed<Effect> {
+    return new Feed(this.#native.effects());
+  }
+
+  /** Finishes the calls so far, ends the feeds, and lets go of the store. */
+  close(): Promise<void> {
+    return (this.#closed ??= this.#native.close().then(resultOf<undefined>));
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+}

@@ -1,0 +1,38 @@
+import { existsSync } from "node:fs";
+import { createRequire } from "node:module";
+import { join } from "node:path";
+
+/** What the strings hold is JSON. A result is `{"result": …}` or `{"error": …}`. */
+export interface NativeHost {
+  open(opening: string): Promise<string>;
+  call(method: string, params: string): Promise<string>;
+  changes(): NativeStream;
+  effects(): NativeStream;
+  close(): Promise<string>;
+}
+
+export interface NativeStream {
+  poll(): string | null;
+  ready(): Promise<unknown>;
+  close(): void;
+}
+
+export interface NativeTranslator {
+  call(json: string): string;
+  frame(line: string, isFromAgent: boolean): string;
+}
+
+interface Native {
+  NativeHost: new () => NativeHost;
+  NativeTranslator: new () => NativeTranslator;
+  identify(pid: number): string;
+  probeLocal(process: string): string;
+}
+
+const platform = `${process.platform}-${process.arch}`;
+const file = join(__dirname, `lastword.${platform}.node`);
+if (!existsSync(file)) {
+  throw new Error(`this lastword package has no build for ${platform}; run \`npm pack\` on such a machine`);
+}
+
+export const native: Native = createRequire(__filename)(file);

@@ -1,0 +1,122 @@
+//! Passes JSON between JavaScript and lastword. `lib/` makes the typed interface of it.
+
+use std::sync::OnceLock;
+
+use lastword::protocol::{self, Bridge, Reply, Stream, Translation};
+use napi::bindgen_prelude::Object;
+use napi::{Env, Error, Result};
+use napi_derive::napi;
+
+/// A promise, and what resolves it from any thread.
+fn promise(env: &Env) -> Result<(Object<'_>, Reply)> {
+    let (deferred, promise) = env.create_deferred()?;
+    Ok((promise, Box::new(move |json| deferred.resolve(move |_| Ok(json)))))
+}
+
+#[napi]
+#[derive(Default)]
+pub struct NativeHost {
+    bridge: OnceLock<Bridge>,
+}
+
+#[napi]
+impl NativeHost {
+    #[napi(constructor)]
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    #[napi]
+    pub fn open<'e>(&self, env: &'e Env, opening: String) -> Result<Object<'e>> {
+        let (promise, reply) = promise(env)?;
+        self.bridge.get_or_init(|| Bridge::open(opening, reply));
+        Ok(promise)
+    }
+
+    #[napi]
+    pub fn call<'e>(&self, env: &'e Env, method: String, params: String) -> Result<Object<'e>> {
+        let (bridge, (promise, reply)) = (self.bridge()?, promise(env)?);
+        bridge.call(method, params, reply);
+        Ok(promise)
+    }
+
+    #[napi]
+    pub fn changes(&self) -> Result<NativeStream> {
+        Ok(NativeStream { stream: self.bridge()?.changes() })
+    }
+
+    #[napi]
+    pub fn effects(&self) -> Result<NativeStream> {
+        Ok(NativeStream { stream: self.bridge()?.effects() })
+    }
+
+    #[napi]
+    pub fn close<'e>(&self, env: &'e Env) -> Result<Object<'e>> {
+        let (bridge, (promise, reply)) = (self.bridge()?, promise(env)?);
+        bridge.close(reply);
+        Ok(promise)
+    }
+
+    fn bridge(&self) -> Result<&Bridge> {
+        self.bridge.get().ok_or_else(|| Error::from_reason("use Host.open to get a host"))
+    }
+}
+
+#[napi]
+pub struct NativeStream {
+    stream: Stream,
+}
+
+#[napi]
+impl NativeStream {
+    #[napi]
+    pub fn poll(&self) -> Option<String> {
+        self.stream.poll()
+    }
+
+    #[napi]
+    pub fn ready<'e>(&self, env: &'e Env) -> Result<Object<'e>> {
+        let (promise, reply) = promise(env)?;
+        self.stream.when_ready(Box::new(|| reply(String::new())));
+        Ok(promise)
+    }
+
+    #[napi]
+    pub fn close(&self) {
+        self.stream.close();
+    }
+}
+
+#[napi]
+#[derive(Default)]
+pub struct NativeTranslator {
+    translation: Translation,
+}
+
+#[napi]
+impl NativeTranslator {
+    #[napi(constructor)]
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    #[napi]
+    pub fn call(&self, json: String) -> String {
+        self.translation.call(&json)
+    }
+
+    #[napi]
+    pub fn frame(&self, line: String, is_from_agent: bool) -> String {
+        self.translation.frame(&line, is_from_agent)
+    }
+}
+
+#[napi]
+pub fn identify(pid: u32) -> String {
+    protocol::identify(pid)
+}
+
+#[napi]
+pub fn probe_local(process: String) -> String {
+    protocol::probe_local(&process)
+}

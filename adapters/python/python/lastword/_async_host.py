@@ -1,0 +1,84 @@
+import inspect
+from asyncio import wrap_future
+from collections.abc import Awaitable, Callable
+from typing import Any, Generic, Self, TypeVar, Unpack, cast
+
+from ._errors import result_of
+from ._methods import AsyncMethods
+from ._native import NativeStream
+from ._store import Path, Store, evidence, item_of, other_steps, ready
+from .types import Effect, Found, HostOptions, Step, UnsettledAgent, Update
+
+T = TypeVar("T")
+
+
+class AsyncFeed(Generic[T]):
+    """As `Feed`, for `async for`. A wait that is cancelled loses no item."""
+
+    def __init__(self, stream: NativeStream) -> None:
+        self._stream = stream
+
+    def __aiter__(self) -> Self:
+        return self
+
+    async def __anext__(self) -> T:
+        while (outcome := self._stream.poll()) is None:
+            await wrap_future(ready(self._stream))
+        return cast(T, item_of(self._stream, outcome, StopAsyncIteration))
+
+    def close(self) -> None:
+        """Ends it. Dropping it does too."""
+        self._stream.close()
+
+
+class AsyncHost(AsyncMethods):
+    """As `Host`, for asyncio. No call blocks the loop, and cancelling one takes no command back."""
+
+    def __init__(self, store: Store) -> None:
+        if not isinstance(store, Store):
+            raise TypeError("use `await AsyncHost.open(...)` to get a host")
+        self._store = store
+
+    @classmethod
+    async def open(cls, data: Path, **options: Unpack[HostOptions]) -> Self:
+        """Opens a store, or creates it. It settles nothing: call `relaunch`.
+
+        `data` is a folder, or with `store` a PostgreSQL connection string.
+        """
+        store = Store(data, options)
+        result_of(await wrap_future(store.opened))
+        return cls(store)
+
+    async def call(self, method: str, /, **params: Any) -> Any:
+        """Calls a method by its name in the protocol."""
+        return result_of(await wrap_future(self._store.call(method, params)))
+
+    async def relaunch(self, probe: Callable[[UnsettledAgent], Found | Awaitable[Found]]) -> None:
+        """Settles what the last run left, by what `probe` finds of each agent that is not proven gone."""
+        proofs = []
+        for agent in (await self.unsettled_agents())["agents"]:
+            found = probe(agent)
+            proofs.append(evidence(agent, await found if inspect.isawaitable(found) else found))
+        await self.call("relaunch", evidence=proofs)
+
+    async def record(self, steps: list[Step]) -> list[Step]:
+        """As `Host.record`."""
+        return other_steps(steps, [await wrap_future(it) for it in self._store.submit(steps)])
+
+    def changes(self) -> AsyncFeed[Update]:
+        """As `Host.changes`."""
+        return AsyncFeed(self._store.native.changes())
+
+    def effects(self) -> AsyncFeed[Effect]:
+        """As `Host.effects`."""
+        return AsyncFeed(self._store.native.effects())
+
+    async def close(self) -> None:
+        """As `Host.close`."""
+        result_of(await wrap_future(self._store.close()))
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()

@@ -1,0 +1,81 @@
+from collections.abc import Callable
+from typing import Any, Generic, Self, TypeVar, Unpack, cast
+
+from ._errors import result_of
+from ._methods import Methods
+from ._native import NativeStream
+from ._store import Path, Store, evidence, item_of, other_steps, ready
+from .types import Effect, Found, HostOptions, Step, UnsettledAgent, Update
+
+T = TypeVar("T")
+
+
+class Feed(Generic[T]):
+    """Changes or effects, as an iterator that blocks.
+
+    Each item is made when it is taken, so a slow loop stalls nobody and gets nothing stale. It ends
+    when the host closes, and raises if the store is lost.
+    """
+
+    def __init__(self, stream: NativeStream) -> None:
+        self._stream = stream
+
+    def __iter__(self) -> Self:
+        return self
+
+    def __next__(self) -> T:
+        while (outcome := self._stream.poll()) is None:
+            ready(self._stream).result()
+        return cast(T, item_of(self._stream, outcome, StopIteration))
+
+    def close(self) -> None:
+        """Ends it, from any thread. Dropping it does too."""
+        self._stream.close()
+
+
+class Host(Methods):
+    """An open store. A command returns only once it is durable, and waits without the GIL.
+
+    Any thread may call it. Commands that wait together share one sync.
+    """
+
+    def __init__(self, data: Path, **options: Unpack[HostOptions]) -> None:
+        """Opens a store, or creates it. It settles nothing: call `relaunch`.
+
+        `data` is a folder, or with `store` a PostgreSQL connection string.
+        """
+        self._store = Store(data, options)
+        result_of(self._store.opened.result())
+
+    def call(self, method: str, /, **params: Any) -> Any:
+        """Calls a method by its name in the protocol."""
+        return result_of(self._store.call(method, params).result())
+
+    def relaunch(self, probe: Callable[[UnsettledAgent], Found]) -> None:
+        """Settles what the last run left, by what `probe` finds of each agent that is not proven gone."""
+        self.call("relaunch", evidence=[evidence(it, probe(it)) for it in self.unsettled_agents()["agents"]])
+
+    def record(self, steps: list[Step]) -> list[Step]:
+        """Stores the commands among a translator's steps, and then gives the other steps.
+
+        A refusal is passed over, since it means that the rules know better than the agent.
+        """
+        return other_steps(steps, [it.result() for it in self._store.submit(steps)])
+
+    def changes(self) -> Feed[Update]:
+        """The sessions that change from now on, each with its latest view."""
+        return Feed(self._store.native.changes())
+
+    def effects(self) -> Feed[Effect]:
+        """What the host must do: each listing once, beginning with those outstanding. One loop at a time."""
+        return Feed(self._store.native.effects())
+
+    def close(self) -> None:
+        """Finishes the calls so far, ends the feeds, and lets go of the store."""
+        result_of(self._store.close().result())
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

@@ -1,0 +1,95 @@
+"""What the blocking host and the asyncio one share: each call gives a future of its outcome."""
+
+import atexit
+import json
+import os
+import threading
+import weakref
+from collections.abc import Iterable
+from concurrent.futures import Future, wait
+from typing import Any
+
+from ._errors import LastwordError, RefusedError, result_of
+from ._native import NativeHost, NativeStream
+from .types import Evidence, Found, HostOptions, Step, UnsettledAgent
+
+Path = str | os.PathLike[str]
+
+
+def _future() -> Future[str]:
+    """It cannot be cancelled, since giving up the wait takes no command back."""
+    future: Future[str] = Future()
+    future.set_running_or_notify_cancel()
+    return future
+
+
+def _json(value: object) -> str:
+    return json.dumps(value, allow_nan=False, separators=(",", ":"))
+
+
+class Store:
+    def __init__(self, data: Path, options: HostOptions) -> None:
+        self.opened = _future()
+        self._pid = os.getpid()
+        self._closing = threading.Lock()
+        self._closed = _future()
+        self._native = NativeHost(
+            _json({"data": os.fspath(data), "options": options}), self.opened.set_result
+        )
+        _stores.add(self)
+
+    @property
+    def native(self) -> NativeHost:
+        if self._pid != os.getpid():
+            raise LastwordError("a host does not survive a fork; open one in this process", "store_closed")
+        return self._native
+
+    def call(self, method: str, params: object) -> Future[str]:
+        answered = _future()
+        self.native.call(method, _json(params), answered.set_result)
+        return answered
+
+    def submit(self, steps: list[Step]) -> list[Future[str]]:
+        commands = (step["command"] for step in steps if step["kind"] == "submit")
+        return [self.call(it["method"], it.get("params", {})) for it in commands]
+
+    def close(self) -> Future[str]:
+        native = self.native
+        if self._closing.acquire(blocking=False):
+            native.close(self._closed.set_result)
+        return self._closed
+
+
+_stores: weakref.WeakSet[Store] = weakref.WeakSet()
+
+
+@atexit.register
+def _close_all() -> None:
+    """So that what was submitted is stored, and no thread calls into a dying interpreter."""
+    wait([it.close() for it in list(_stores) if it._pid == os.getpid() and it.opened.done()])
+
+
+def ready(stream: NativeStream) -> Future[str]:
+    future = _future()
+    stream.when_ready(future.set_result)
+    return future
+
+
+def evidence(agent: UnsettledAgent, found: Found) -> Evidence:
+    return {"session": agent["session"], "agent": agent["agent"], "found": found}
+
+
+def other_steps(steps: list[Step], outcomes: Iterable[str]) -> list[Step]:
+    for outcome in outcomes:
+        try:
+            result_of(outcome)
+        except RefusedError:
+            continue
+    return [step for step in steps if step["kind"] != "submit"]
+
+
+def item_of(stream: NativeStream, outcome: str, end: type[Exception]) -> Any:
+    if (item := result_of(outcome)) is None:
+        stream.close()
+        raise end
+    return item

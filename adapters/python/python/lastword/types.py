@@ -1,0 +1,1263 @@
+# Generated from the Rust types by `LASTWORD_UPDATE_SCHEMA=1 cargo test`. Do not edit.
+"""What lastword takes and gives. Each is a plain dict or string."""
+
+from typing import Any, Literal, NotRequired, TypeAlias, TypedDict
+
+
+class AgentProcessParams(TypedDict):
+    """Replaces an agent's `process`, for a host that records an agent before it spawns it."""
+    session: "str"
+    """The session."""
+    agent: "int"
+    """The agent."""
+    process: "Any"
+    """Identifies the process for later probes."""
+    at: NotRequired["int | None"]
+    """When it happened, in Unix milliseconds, if not now."""
+    key: NotRequired["str | None"]
+    """Makes a retry safe: a repeat gets the first answer."""
+
+
+class AgentStartedParams(TypedDict):
+    """A process now serves the session (G5)."""
+    session: "str"
+    """The session."""
+    agent: "int"
+    """A number above that of every earlier agent."""
+    process: NotRequired["Any"]
+    """Identifies the process for later probes."""
+    replace: NotRequired["bool"]
+    """Takes the place of an agent that is not proven gone."""
+    at: NotRequired["int | None"]
+    """When it happened, in Unix milliseconds, if not now."""
+    key: NotRequired["str | None"]
+    """Makes a retry safe: a repeat gets the first answer."""
+
+
+class AgentView(TypedDict):
+    """An agent's process."""
+    number: "int"
+    """Its number."""
+    state: "AgentState"
+    """How much is known of it."""
+    process: "Any"
+    """What the host gave to identify it."""
+
+
+class AllAnswered(TypedDict):
+    """The result of several commands that were stored as one."""
+    answer: "Answer"
+    """Always `ok`."""
+    answers: "list[Answer]"
+    """One for each command."""
+
+
+class AnnotateParams(TypedDict):
+    """Keeps data of the host's with the session, such as the agent's conversation id."""
+    session: "str"
+    """The session."""
+    data: "Any"
+    """Replaces what was kept before."""
+    at: NotRequired["int | None"]
+    """When it happened, in Unix milliseconds, if not now."""
+    key: NotRequired["str | None"]
+    """Makes a retry safe: a repeat gets the first answer."""
+
+
+class Answered(TypedDict):
+    """The result of a command."""
+    answer: "Answer"
+    """How it was taken."""
+
+
+class AtomicParams(TypedDict):
+    """AtomicParams"""
+    commands: "list[Command]"
+    """From 1 to 1,024."""
+
+
+class ClearParams(TypedDict):
+    """Ends the agent of a session at rest, and is refused if there is work (S7)."""
+    session: "str"
+    """The session."""
+    at: NotRequired["int | None"]
+    """When it happened, in Unix milliseconds, if not now."""
+    key: NotRequired["str | None"]
+    """Makes a retry safe: a repeat gets the first answer."""
+
+
+class CloseParams(TypedDict):
+    """A person closes the session: its work is stopped and its agent ended (S7)."""
+    session: "str"
+    """The session."""
+    caller: NotRequired["str | None"]
+    """Who asks."""
+    at: NotRequired["int | None"]
+    """When it happened, in Unix milliseconds, if not now."""
+    key: NotRequired["str | None"]
+    """Makes a retry safe: a repeat gets the first answer."""
+
+
+class StopCommand(TypedDict):
+    """StopCommand"""
+    method: Literal["stop"]
+    params: NotRequired["StopParams"]
+
+
+class CloseCommand(TypedDict):
+    """CloseCommand"""
+    method: Literal["close"]
+    params: NotRequired["CloseParams"]
+
+
+class EvictCommand(TypedDict):
+    """EvictCommand"""
+    method: Literal["evict"]
+    params: NotRequired["EvictParams"]
+
+
+class TurnEndCommand(TypedDict):
+    """TurnEndCommand"""
+    method: Literal["turn_end"]
+    params: NotRequired["TurnEndParams"]
+
+
+class RelaunchCommand(TypedDict):
+    """RelaunchCommand"""
+    method: Literal["relaunch"]
+    params: NotRequired["RelaunchParams"]
+
+
+class OpenCommand(TypedDict):
+    """OpenCommand"""
+    method: Literal["open"]
+    params: NotRequired["OpenParams"]
+
+
+class AgentStartedCommand(TypedDict):
+    """AgentStartedCommand"""
+    method: Literal["agent_started"]
+    params: NotRequired["AgentStartedParams"]
+
+
+class AgentProcessCommand(TypedDict):
+    """AgentProcessCommand"""
+    method: Literal["agent_process"]
+    params: NotRequired["AgentProcessParams"]
+
+
+class StartFailedCommand(TypedDict):
+    """StartFailedCommand"""
+    method: Literal["start_failed"]
+    params: NotRequired["StartFailedParams"]
+
+
+class HeartbeatCommand(TypedDict):
+    """HeartbeatCommand"""
+    method: Literal["heartbeat"]
+    params: NotRequired["HeartbeatParams"]
+
+
+class EvidenceCommand(TypedDict):
+    """EvidenceCommand"""
+    method: Literal["evidence"]
+    params: NotRequired["EvidenceParams"]
+
+
+class SendCommand(TypedDict):
+    """SendCommand"""
+    method: Literal["send"]
+    params: NotRequired["SendParams"]
+
+
+class HandOverCommand(TypedDict):
+    """HandOverCommand"""
+    method: Literal["hand_over"]
+    params: NotRequired["HandOverParams"]
+
+
+class SendAnswerCommand(TypedDict):
+    """SendAnswerCommand"""
+    method: Literal["send_answer"]
+    params: NotRequired["SendAnswerParams"]
+
+
+class WithdrawCommand(TypedDict):
+    """WithdrawCommand"""
+    method: Literal["withdraw"]
+    params: NotRequired["WithdrawParams"]
+
+
+class TurnStartCommand(TypedDict):
+    """TurnStartCommand"""
+    method: Literal["turn_start"]
+    params: NotRequired["TurnStartParams"]
+
+
+class StopAnswerCommand(TypedDict):
+    """StopAnswerCommand"""
+    method: Literal["stop_answer"]
+    params: NotRequired["StopAnswerParams"]
+
+
+class ClearCommand(TypedDict):
+    """ClearCommand"""
+    method: Literal["clear"]
+    params: NotRequired["ClearParams"]
+
+
+class ResumeCommand(TypedDict):
+    """ResumeCommand"""
+    method: Literal["resume"]
+    params: NotRequired["ResumeParams"]
+
+
+class QuitCommand(TypedDict):
+    """QuitCommand"""
+    method: Literal["quit"]
+    params: NotRequired["QuitParams"]
+
+
+class TickCommand(TypedDict):
+    """TickCommand"""
+    method: Literal["tick"]
+    params: NotRequired["TickParams"]
+
+
+class WokeCommand(TypedDict):
+    """WokeCommand"""
+    method: Literal["woke"]
+    params: NotRequired["WokeParams"]
+
+
+class ReportCommand(TypedDict):
+    """ReportCommand"""
+    method: Literal["report"]
+    params: NotRequired["ReportParams"]
+
+
+class WaitCommand(TypedDict):
+    """WaitCommand"""
+    method: Literal["wait"]
+    params: NotRequired["WaitParams"]
+
+
+class WaitEndCommand(TypedDict):
+    """WaitEndCommand"""
+    method: Literal["wait_end"]
+    params: NotRequired["WaitEndParams"]
+
+
+class PauseCommand(TypedDict):
+    """PauseCommand"""
+    method: Literal["pause"]
+    params: NotRequired["PauseParams"]
+
+
+class UnpauseCommand(TypedDict):
+    """UnpauseCommand"""
+    method: Literal["unpause"]
+    params: NotRequired["UnpauseParams"]
+
+
+class MarkCommand(TypedDict):
+    """MarkCommand"""
+    method: Literal["mark"]
+    params: NotRequired["MarkParams"]
+
+
+class DigestReadCommand(TypedDict):
+    """DigestReadCommand"""
+    method: Literal["digest_read"]
+    params: NotRequired["DigestReadParams"]
+
+
+class AnnotateCommand(TypedDict):
+    """AnnotateCommand"""
+    method: Literal["annotate"]
+    params: NotRequired["AnnotateParams"]
+
+
+class ForgetCommand(TypedDict):
+    """ForgetCommand"""
+    method: Literal["forget"]
+    params: NotRequired["ForgetParams"]
+
+
+class DigestReadParams(TypedDict):
+    """An orchestrator has read its digest (W8)."""
+    session: "str"
+    """The orchestrator."""
+    cursor: "int"
+    """The last entry that it read."""
+    at: NotRequired["int | None"]
+    """When it happened, in Unix milliseconds, if not now."""
+    key: NotRequired["str | None"]
+    """Makes a retry safe: a repeat gets the first answer."""
+
+
+class DeliverEffect(TypedDict):
+    """Start an agent if none is live, call `hand_over`, and only then write the message (Q2)."""
+    kind: Literal["deliver"]
+    send: "str"
+    """The message."""
+    text: "str | None"
+    """Its text."""
+    notice: "Notice | None"
+    """Set if the message is a wrap-up."""
+    session: "str"
+    """The session that it is for."""
+    id: "int"
+    """The same while this listing lasts, and new when the effect is listed anew."""
+
+
+class InterruptEffect(TypedDict):
+    """Ask the agent to stop, and pass on what it says with `stop_answer` (S5)."""
+    kind: Literal["interrupt"]
+    agent: "int"
+    """The agent."""
+    turn: "str | None"
+    """The running turn, if one has shown."""
+    session: "str"
+    """The session that it is for."""
+    id: "int"
+    """The same while this listing lasts, and new when the effect is listed anew."""
+
+
+class EndAgentEffect(TypedDict):
+    """End the agent's process, then give `evidence`."""
+    kind: Literal["end_agent"]
+    agent: "int"
+    """The agent."""
+    session: "str"
+    """The session that it is for."""
+    id: "int"
+    """The same while this listing lasts, and new when the effect is listed anew."""
+
+
+class ProbeEffect(TypedDict):
+    """Find out what became of the agent, then give `evidence`."""
+    kind: Literal["probe"]
+    agent: "int"
+    """The agent."""
+    session: "str"
+    """The session that it is for."""
+    id: "int"
+    """The same while this listing lasts, and new when the effect is listed anew."""
+
+
+class WakeEffect(TypedDict):
+    """Show this orchestrator its digest, then call `digest_read` (W8)."""
+    kind: Literal["wake"]
+    session: "str"
+    """The session that it is for."""
+    id: "int"
+    """The same while this listing lasts, and new when the effect is listed anew."""
+
+
+class EntryView(TypedDict):
+    """News of a worker."""
+    cursor: "int"
+    """What to give to `digest_read` once this is read."""
+    worker: "str"
+    """The worker."""
+    kind: "News"
+    """What happened."""
+    label: "str"
+    """How that reads after the worker's name."""
+    state: "ReportState | None"
+    """A report's state."""
+    text: "str | None"
+    """A report's text, or an error's. These are the worker's words, not lastword's."""
+    turn: "str | None"
+    """The turn that it is about."""
+    by: "By | None"
+    """Whose stop ended that turn or send."""
+    cause: "Cause | None"
+    """Why it ended."""
+    omitted: "int"
+    """How many earlier entries of this sort about this worker a full digest has dropped."""
+
+
+class EvictParams(TypedDict):
+    """The host ends the session's agent to get its resources back (S7)."""
+    session: "str"
+    """The session."""
+    caller: NotRequired["str | None"]
+    """Who asks."""
+    at: NotRequired["int | None"]
+    """When it happened, in Unix milliseconds, if not now."""
+    key: NotRequired["str | None"]
+    """Makes a retry safe: a repeat gets the first answer."""
+
+
+class Evidence(TypedDict):
+    """What the host saw of an agent's process, or found by a probe (T3)."""
+    session: "str"
+    """The session."""
+    agent: "int"
+    """The agent."""
+    found: "Found"
+    """What the host knows."""
+    exited_at: NotRequired["int | None"]
+    """When the process exited. An exit before a stop voids that stop's claim (T4)."""
+
+
+class EvidenceParams(TypedDict):
+    """What the host saw of an agent's process, or found by a probe (T3)."""
+    session: "str"
+    """The session."""
+    agent: "int"
+    """The agent."""
+    found: "Found"
+    """What the host knows."""
+    exited_at: NotRequired["int | None"]
+    """When the process exited. An exit before a stop voids that stop's claim (T4)."""
+    at: NotRequired["int | None"]
+    """When it happened, in Unix milliseconds, if not now."""
+    key: NotRequired["str | None"]
+    """Makes a retry safe: a repeat gets the first answer."""
+
+
+class ExplainParams(TypedDict):
+    """ExplainParams"""
+    session: "str"
+    """The session."""
+    turn: NotRequired["str | None"]
+    """The turn, if not the latest."""
+
+
+class Explanation(TypedDict):
+    """Why a turn reads as it does, why it did or did not earn a wrap-up, and why the queue stands still."""
+    session: "str"
+    """The session."""
+    turn: "str | None"
+    """The turn that was asked about, or else the latest. None before the first."""
+    label: "str | None"
+    """How the turn reads."""
+    outcome: "Outcome | None"
+    """What became of it."""
+    by: "By | None"
+    """Whose stop decided its end."""
+    cause: "Cause | None"
+    """Why it ended."""
+    end: "Finding"
+    """Why it has that outcome."""
+    wrap_up: "Finding | None"
+    """Why a wrap-up did or did not follow it. None unless it is a worker's turn."""
+    queue: "Finding | None"
+    """What keeps the session's messages back now. None if nothing does."""
+    whole_history: "bool"
+    """False if some of the session's history has been dropped, so that events may be missing."""
+
+
+class Failure(TypedDict):
+    """Why a call failed."""
+    code: "int"
+    """JSON-RPC's code: -32000 for a refusal, and -32001 if the store failed."""
+    message: "str"
+    """The cause and the way out, for people."""
+    data: "FailureData"
+
+
+class FailureData(TypedDict):
+    """The cause, for programs."""
+    reason: "ErrorReason"
+
+
+class Finding(TypedDict):
+    """The answer to one question."""
+    statements: "list[Statement]"
+    """The reasons, in reading order."""
+    events: "list[HistoryEntry]"
+    """The events that they rest on, oldest first."""
+
+
+class ForgetParams(TypedDict):
+    """Drops a closed session for good, once its agent is gone and its workers are forgotten."""
+    session: "str"
+    """The session."""
+    at: NotRequired["int | None"]
+    """When it happened, in Unix milliseconds, if not now."""
+    key: NotRequired["str | None"]
+    """Makes a retry safe: a repeat gets the first answer."""
+
+
+class HandOverParams(TypedDict):
+    """The host is about to write a message to the agent. If this is refused, it must not (Q2)."""
+    session: "str"
+    """The session."""
+    send: "str"
+    """The message."""
+    at: NotRequired["int | None"]
+    """When it happened, in Unix milliseconds, if not now."""
+    key: NotRequired["str | None"]
+    """Makes a retry safe: a repeat gets the first answer."""
+
+
+class HeartbeatParams(TypedDict):
+    """A sign of life."""
+    session: "str"
+    """The session."""
+    agent: "int"
+    """The agent."""
+    at: NotRequired["int | None"]
+    """When it happened, in Unix milliseconds, if not now."""
+    key: NotRequired["str | None"]
+    """Makes a retry safe: a repeat gets the first answer."""
+
+
+class Hello(TypedDict):
+    """What this release is, and what it can do."""
+    name: "str"
+    """Always `lastword`."""
+    version: "str"
+    """The release."""
+    protocol: "int"
+    """Grows when a method's meaning changes."""
+    format: "int"
+    """The newest stored format that it reads."""
+    methods: "dict[str, list[str]]"
+    """Each method, with the names of its parameters."""
+
+
+class HelloParams(TypedDict):
+    """HelloParams"""
+
+
+class HistoryEntry(TypedDict):
+    """One stored event, for people and for programs."""
+    position: "int"
+    """Its place in the log. The events of one command share it."""
+    at: "int"
+    """The time of the command that caused it."""
+    session: "str | None"
+    """The session whose history it is in, unless it is about the whole store."""
+    topic: "Topic"
+    """What it is about."""
+    text: "str"
+    """What happened, in a sentence whose wording may change. It quotes the start of long texts."""
+    event: "Any"
+    """What was stored, whole."""
+
+
+class HistoryPage(TypedDict):
+    """Events, oldest first."""
+    entries: "list[HistoryEntry]"
+    """The events."""
+    next: "int | None"
+    """What to give as `after` for the next page. None at the end."""
+    read_to: "int"
+    """How far the log was read. Give it as `after` later on, to get what has happened since."""
+    kept_from: "int"
+    """The oldest position that is still stored. It is 1 unless history was dropped."""
+
+
+class HistoryParams(TypedDict):
+    """HistoryParams"""
+    session: NotRequired["str | None"]
+    """Only this session's events."""
+    topics: NotRequired["list[Topic] | None"]
+    """Only these. By default, all but `routine`."""
+    since: NotRequired["int | None"]
+    """Only events at or after this time."""
+    until: NotRequired["int | None"]
+    """Only events before this time."""
+    after: NotRequired["int | None"]
+    """The `next` or `read_to` of the page before."""
+    limit: NotRequired["int | None"]
+    """How many: 100 by default, and at most 1,000."""
+
+
+class HostOptions(TypedDict):
+    """How to open a store. Times are in milliseconds."""
+    store: NotRequired["str | None"]
+    """The store's name, if it is in a PostgreSQL database."""
+    manual_clock: NotRequired["bool | None"]
+    """With true, deadlines fire only on `tick`."""
+    standby: NotRequired["bool | None"]
+    """With true, waits for as long as another host has the store."""
+    lease_ms: NotRequired["int | None"]
+    """In a database, how long this host may be silent before another takes its store. 8 s."""
+    patience_ms: NotRequired["int | None"]
+    """In a database, how long a command waits for a server that is out of reach. 30 s."""
+    keep_bytes: NotRequired["int | None"]
+    """Drops the oldest history past this size."""
+    keep_ms: NotRequired["int | None"]
+    """Drops history that is older than this."""
+    interrupt_grace_ms: NotRequired["int | None"]
+    """How long claimed work may outlast an interrupt before the agent is ended. 10 s."""
+    idle_sweep_ms: NotRequired["int | None"]
+    """How long an agent may rest before it is ended. 30 min."""
+    wrap_up_start_ms: NotRequired["int | None"]
+    """How long a wrap-up may take to reach a turn. 2 min."""
+    after_last_wait_ms: NotRequired["int | None"]
+    """How long after its last wait a worker may still open a turn itself. 5 s."""
+    long_wait_ms: NotRequired["int | None"]
+    """How long a worker waits before its orchestrator is told. 30 min."""
+    stall_ms: NotRequired["int | None"]
+    """How long a worker's turn may be silent before its orchestrator is told. 30 min."""
+    silent_notice: NotRequired["str | None"]
+    """The wrap-up for a worker that ended its turn with no report."""
+    stopped_notice: NotRequired["str | None"]
+    """The wrap-up for a worker that its own orchestrator stopped."""
+    labels: NotRequired["TurnLabels | None"]
+    """The wording of turns' labels."""
+
+
+class Launch(TypedDict):
+    """What a translator is told about its process."""
+    protocol: "Protocol"
+    """What the agent speaks."""
+    session: "str"
+    """The session that the process serves."""
+    agent: "int"
+    """Its number."""
+    folder: NotRequired["str | None"]
+    """The absolute path of the folder that it works in. This process's own, if it is left out."""
+    conversation: NotRequired["str | None"]
+    """What an earlier process gave in a `conversation` step, to resume it."""
+
+
+class MarkParams(TypedDict):
+    """Files the session."""
+    session: "str"
+    """The session."""
+    state: "Filing"
+    """How it is filed."""
+    at: NotRequired["int | None"]
+    """When it happened, in Unix milliseconds, if not now."""
+    key: NotRequired["str | None"]
+    """Makes a retry safe: a repeat gets the first answer."""
+
+
+class Metrics(TypedDict):
+    """The writer's counters since the store was opened. A job is a command, a unit or a queued view."""
+    queue_depth: "int"
+    """Jobs that wait for the writer now. At 1,024, submitting blocks."""
+    jobs: "int"
+    """Jobs done."""
+    batches: "int"
+    """Batches done. The jobs of a batch share one sync."""
+    last_batch: "int"
+    """Jobs in the latest batch."""
+    largest_batch: "int"
+    """Jobs in the largest batch."""
+    sync_micros: "int"
+    """Microseconds spent making batches durable."""
+    last_sync_micros: "int"
+    """That of the latest batch."""
+    longest_sync_micros: "int"
+    """That of the slowest batch."""
+
+
+class MetricsParams(TypedDict):
+    """MetricsParams"""
+
+
+class OpenParams(TypedDict):
+    """Creates a session, or opens a closed one again."""
+    session: "str"
+    """The session."""
+    parent: NotRequired["str | None"]
+    """Makes it a worker of this session, for good."""
+    groups: NotRequired["list[str] | None"]
+    """Replaces the groups that it belongs to."""
+    at: NotRequired["int | None"]
+    """When it happened, in Unix milliseconds, if not now."""
+    key: NotRequired["str | None"]
+    """Makes a retry safe: a repeat gets the first answer."""
+
+
+class PauseParams(TypedDict):
+    """Holds the queues, wrap-ups and wakes of a group's sessions."""
+    group: "str"
+    """The group."""
+    at: NotRequired["int | None"]
+    """When it happened, in Unix milliseconds, if not now."""
+    key: NotRequired["str | None"]
+    """Makes a retry safe: a repeat gets the first answer."""
+
+
+class AllowPromptResponse(TypedDict):
+    """The agent may use the tool, this once."""
+    kind: Literal["allow"]
+
+
+class DenyPromptResponse(TypedDict):
+    """It may not, for this reason. Its turn goes on."""
+    kind: Literal["deny"]
+    reason: "str"
+
+
+class AnswersPromptResponse(TypedDict):
+    """One answer for each question, in order."""
+    kind: Literal["answers"]
+    answers: "list[str]"
+
+
+class Question(TypedDict):
+    """Something that an agent asks a person."""
+    text: "str"
+    """The question."""
+    options: "list[str]"
+    """The answers that the agent suggests."""
+
+
+class QuitParams(TypedDict):
+    """The host is about to exit: every live agent is ended, and no stop is recorded (S8)."""
+    at: NotRequired["int | None"]
+    """When it happened, in Unix milliseconds, if not now."""
+    key: NotRequired["str | None"]
+    """Makes a retry safe: a repeat gets the first answer."""
+
+
+class RelaunchParams(TypedDict):
+    """The host has started again, and settles what its last run left (G4)."""
+    evidence: NotRequired["list[Evidence]"]
+    """What it found. Every other agent that is not gone becomes lost."""
+    at: NotRequired["int | None"]
+    """When it happened, in Unix milliseconds, if not now."""
+    key: NotRequired["str | None"]
+    """Makes a retry safe: a repeat gets the first answer."""
+
+
+class ReportParams(TypedDict):
+    """A worker tells its orchestrator how its task stands (W1)."""
+    session: "str"
+    """The worker."""
+    state: "ReportState"
+    """How the task stands."""
+    text: "str"
+    """The worker's words."""
+    at: NotRequired["int | None"]
+    """When it happened, in Unix milliseconds, if not now."""
+    key: NotRequired["str | None"]
+    """Makes a retry safe: a repeat gets the first answer."""
+
+
+class ResumeParams(TypedDict):
+    """Lifts the holds `stopped`, `failed` and `limit`, so that the queue moves again."""
+    session: "str"
+    """The session."""
+    at: NotRequired["int | None"]
+    """When it happened, in Unix milliseconds, if not now."""
+    key: NotRequired["str | None"]
+    """Makes a retry safe: a repeat gets the first answer."""
+
+
+class SendAnswerParams(TypedDict):
+    """What the agent did with a message."""
+    session: "str"
+    """The session."""
+    agent: "int"
+    """The agent that says so."""
+    send: "str"
+    """The message."""
+    answer: "Receipt"
+    """What it did."""
+    detail: NotRequired["str | None"]
+    """Why it refused."""
+    at: NotRequired["int | None"]
+    """When it happened, in Unix milliseconds, if not now."""
+    key: NotRequired["str | None"]
+    """Makes a retry safe: a repeat gets the first answer."""
+
+
+class SendParams(TypedDict):
+    """A message for the agent."""
+    session: "str"
+    """The session."""
+    send: "str"
+    """A new id for it."""
+    by: "By"
+    """Who sends it."""
+    text: NotRequired["str | None"]
+    """What `deliver` will carry."""
+    queue: NotRequired["bool"]
+    """Waits until the session is at rest."""
+    at: NotRequired["int | None"]
+    """When it happened, in Unix milliseconds, if not now."""
+    key: NotRequired["str | None"]
+    """Makes a retry safe: a repeat gets the first answer."""
+
+
+class SendView(TypedDict):
+    """A message."""
+    send: "str"
+    """Its id."""
+    by: "By"
+    """Who sent it."""
+    state: "SendState"
+    """Where it stands."""
+    text: "str | None"
+    """Its text, unless it was delivered."""
+    notice: "Notice | None"
+    """Set if it is a wrap-up."""
+    detail: "str | None"
+    """Why it was refused."""
+
+
+class SessionPage(TypedDict):
+    """Sessions, in the order of their ids."""
+    sessions: "list[Summary]"
+    """The sessions."""
+    next: "str | None"
+    """What to give as `after` for the next page. None at the end."""
+
+
+class SessionsParams(TypedDict):
+    """SessionsParams"""
+    after: NotRequired["str | None"]
+    """The `next` of the page before."""
+    limit: NotRequired["int | None"]
+    """How many: 100 by default, and at most 1,000."""
+
+
+class StartFailedParams(TypedDict):
+    """No agent could be started: the sends listed for delivery are refused (Q6)."""
+    session: "str"
+    """The session."""
+    detail: NotRequired["str | None"]
+    """What went wrong."""
+    at: NotRequired["int | None"]
+    """When it happened, in Unix milliseconds, if not now."""
+    key: NotRequired["str | None"]
+    """Makes a retry safe: a repeat gets the first answer."""
+
+
+class Statement(TypedDict):
+    """One reason."""
+    rule: "str"
+    """The rule that applied, such as `T1`."""
+    text: "str"
+    """In plain words, which may change."""
+
+
+class SubmitStep(TypedDict):
+    """Give this to lastword."""
+    kind: Literal["submit"]
+    command: "Command"
+
+
+class WriteStep(TypedDict):
+    """Write this line, and a newline, to the agent."""
+    kind: Literal["write"]
+    line: "str"
+
+
+class ReadyStep(TypedDict):
+    """The agent has started up."""
+    kind: Literal["ready"]
+
+
+class ActiveStep(TypedDict):
+    """Whether the agent has more to do. While it has, another turn may follow the one that ended."""
+    kind: Literal["active"]
+    active: "bool"
+
+
+class TextStep(TypedDict):
+    """The agent said this to the person. Pieces join up without separators."""
+    kind: Literal["text"]
+    text: "str"
+
+
+class PromptStep(TypedDict):
+    """The agent waits for permission to use a tool, or for answers to its questions."""
+    kind: Literal["prompt"]
+    prompt: "str"
+    tool: "str"
+    input: "Any"
+    questions: "list[Question]"
+
+
+class PromptWithdrawnStep(TypedDict):
+    """The agent no longer wants a response to this prompt."""
+    kind: Literal["prompt_withdrawn"]
+    prompt: "str"
+
+
+class ConversationStep(TypedDict):
+    """A later process can resume the conversation by this id."""
+    kind: Literal["conversation"]
+    conversation: "str"
+
+
+class ConversationLostStep(TypedDict):
+    """The conversation that this process was to resume does not exist."""
+    kind: Literal["conversation_lost"]
+
+
+class UnusableStep(TypedDict):
+    """The agent will never be ready. This says why, and what a person can do about it."""
+    kind: Literal["unusable"]
+    problem: "str"
+
+
+class StopAnswerParams(TypedDict):
+    """What the agent said to an interrupt (S6)."""
+    session: "str"
+    """The session."""
+    agent: "int"
+    """The agent that says so."""
+    answer: "StopReceipt"
+    """What it said."""
+    turn: NotRequired["str | None"]
+    """The turn that the interrupt named."""
+    at: NotRequired["int | None"]
+    """When it happened, in Unix milliseconds, if not now."""
+    key: NotRequired["str | None"]
+    """Makes a retry safe: a repeat gets the first answer."""
+
+
+class StopParams(TypedDict):
+    """Stops a session's work. It is recorded before the agent hears of it (S1)."""
+    session: "str"
+    """The session."""
+    by: "By"
+    """Who stops it."""
+    turn: NotRequired["str | None"]
+    """Stops only this turn, and only if it still runs (S3)."""
+    caller: NotRequired["str | None"]
+    """Who asks. An orchestrator gives its own session's id."""
+    all: NotRequired["bool"]
+    """Stops every descendant too (S10)."""
+    at: NotRequired["int | None"]
+    """When it happened, in Unix milliseconds, if not now."""
+    key: NotRequired["str | None"]
+    """Makes a retry safe: a repeat gets the first answer."""
+
+
+class StopView(TypedDict):
+    """A recorded stop."""
+    number: "int"
+    """Counts the session's stops, from 1."""
+    reason: "StopReason"
+    """Why it was made."""
+    turn: "str | None"
+    """The turn that was running."""
+    at: "int"
+    """When it was made."""
+    caller: "str | None"
+    """Who asked."""
+    answer: "StopReceipt | None"
+    """What the agent said to its interrupt."""
+
+
+class Summary(TypedDict):
+    """What a list shows of a session. The fields are its view's."""
+    session: "str"
+    parent: "str | None"
+    label: "str | None"
+    working: "bool"
+    hold: "Hold | None"
+    resumable: "bool"
+
+
+class TickParams(TypedDict):
+    """Acts on the deadlines that have passed."""
+    at: NotRequired["int | None"]
+    """When it happened, in Unix milliseconds, if not now."""
+    key: NotRequired["str | None"]
+    """Makes a retry safe: a repeat gets the first answer."""
+
+
+class TurnEndParams(TypedDict):
+    """The agent ended a turn (T1)."""
+    session: "str"
+    """The session."""
+    agent: "int"
+    """The agent that says so."""
+    turn: "str"
+    """The turn."""
+    end: "End"
+    """The agent's own account."""
+    resets_at: NotRequired["int | None"]
+    """When a usage limit is over."""
+    detail: NotRequired["str | None"]
+    """What went wrong."""
+    at: NotRequired["int | None"]
+    """When it happened, in Unix milliseconds, if not now."""
+    key: NotRequired["str | None"]
+    """Makes a retry safe: a repeat gets the first answer."""
+
+
+class TurnLabels(TypedDict):
+    """A label for each outcome. `{duration}` stands for how long the turn took."""
+    running: NotRequired["str | None"]
+    completed: NotRequired["str | None"]
+    interrupted: NotRequired["str | None"]
+    failed: NotRequired["str | None"]
+    limited: NotRequired["str | None"]
+    unconfirmed: NotRequired["str | None"]
+
+
+class TurnStartParams(TypedDict):
+    """The agent began a turn."""
+    session: "str"
+    """The session."""
+    agent: "int"
+    """The agent that says so."""
+    turn: "str"
+    """A new id for the turn."""
+    sends: NotRequired["list[str]"]
+    """The messages that opened it. None, if the agent opened it itself."""
+    kind: NotRequired["TurnKind"]
+    """What it is for."""
+    at: NotRequired["int | None"]
+    """When it happened, in Unix milliseconds, if not now."""
+    key: NotRequired["str | None"]
+    """Makes a retry safe: a repeat gets the first answer."""
+
+
+class TurnView(TypedDict):
+    """A turn."""
+    turn: "str"
+    """Its id."""
+    kind: "TurnKind"
+    """What it is for."""
+    outcome: "Outcome"
+    """What became of it."""
+    by: "By | None"
+    """Whose stop decided its end."""
+    cause: "Cause | None"
+    """Why it ended. None while it is running or unconfirmed."""
+    label: "str"
+    """How it reads."""
+    mark: "Tone | None"
+    """The mark to draw beside the label."""
+    error_row: "bool"
+    """Whether to draw an error row."""
+    detail: "str | None"
+    """What the agent said went wrong."""
+    wrap_up: "bool"
+    """A wrap-up opened or joined it."""
+    started_at: "int"
+    """When it started."""
+    ended_at: "int | None"
+    """When it ended. None while it is running or unconfirmed."""
+
+
+class UnpauseParams(TypedDict):
+    """Ends a group's pause."""
+    group: "str"
+    """The group."""
+    at: NotRequired["int | None"]
+    """When it happened, in Unix milliseconds, if not now."""
+    key: NotRequired["str | None"]
+    """Makes a retry safe: a repeat gets the first answer."""
+
+
+class UnsettledAgent(TypedDict):
+    """An agent that is not proven gone, as `relaunch` shows it to a probe."""
+    session: "str"
+    """Its session."""
+    agent: "int"
+    """Its number."""
+    process: "Any"
+    """What the host gave to identify it."""
+
+
+class UnsettledAgents(TypedDict):
+    """The agents that a relaunch needs evidence about."""
+    agents: "list[UnsettledAgent]"
+    """The agents."""
+
+
+class UnsettledAgentsParams(TypedDict):
+    """UnsettledAgentsParams"""
+
+
+class Update(TypedDict):
+    """A session has changed. Its view is null if it was forgotten."""
+    session: "str"
+    view: "View | None"
+
+
+class View(TypedDict):
+    """One session at one moment. Lists are oldest first: all that is open, and a window of the rest."""
+    session: "str"
+    """The session."""
+    parent: "str | None"
+    """Its own orchestrator, if it is a worker."""
+    groups: "list[str]"
+    """The groups that it belongs to."""
+    filing: "Filing"
+    """How it was last marked."""
+    working: "bool"
+    """It has work: a turn that is not settled, or an open send."""
+    busy: "bool"
+    """It has work, a send due, or is waiting (W6). A worker that is not busy has come to rest."""
+    label: "str | None"
+    """How its latest turn reads (T8). None before the first."""
+    hold: "Hold | None"
+    """What keeps its queue back."""
+    resets_at: "int | None"
+    """When the hold `limit` ends by itself."""
+    resumable: "bool"
+    """Work that nobody stopped was cut short, so a host may offer to carry on (S8)."""
+    agent: "AgentView | None"
+    """Its latest agent."""
+    replaced: "list[AgentView]"
+    """Earlier agents that were replaced, and are not proven gone (G5)."""
+    data: "Any"
+    """What the host last gave to `annotate`."""
+    turns: "list[TurnView]"
+    """Its turns."""
+    sends: "list[SendView]"
+    """Its messages."""
+    stops: "list[StopView]"
+    """Its recorded stops."""
+    waits: "list[WaitView]"
+    """Its open waits."""
+    effects: "list[Effect]"
+    """What the host must do for it now."""
+    digest: "list[EntryView]"
+    """What it has not yet read about its workers."""
+
+
+class ViewParams(TypedDict):
+    """ViewParams"""
+    session: "str"
+    """The session."""
+
+
+class WaitEndParams(TypedDict):
+    """A wait is over. Ending one that is not open does no harm."""
+    session: "str"
+    """The session."""
+    wait: "str"
+    """The wait."""
+    at: NotRequired["int | None"]
+    """When it happened, in Unix milliseconds, if not now."""
+    key: NotRequired["str | None"]
+    """Makes a retry safe: a repeat gets the first answer."""
+
+
+class WaitParams(TypedDict):
+    """The session waits for something, so its rest needs no explanation yet (W6)."""
+    session: "str"
+    """The session."""
+    wait: "str"
+    """An id for the wait. An open wait with this id is replaced."""
+    kind: "WaitKind"
+    """What it waits for."""
+    until: NotRequired["int | None"]
+    """When the wait is expected to be over."""
+    at: NotRequired["int | None"]
+    """When it happened, in Unix milliseconds, if not now."""
+    key: NotRequired["str | None"]
+    """Makes a retry safe: a repeat gets the first answer."""
+
+
+class WaitView(TypedDict):
+    """An open wait."""
+    wait: "str"
+    """Its id."""
+    kind: "WaitKind"
+    """What is waited for."""
+    until: "int | None"
+    """When it is expected to be over."""
+
+
+class WithdrawParams(TypedDict):
+    """Takes back a queued or pending message (Q5)."""
+    session: "str"
+    """The session."""
+    send: "str"
+    """The message."""
+    at: NotRequired["int | None"]
+    """When it happened, in Unix milliseconds, if not now."""
+    key: NotRequired["str | None"]
+    """Makes a retry safe: a repeat gets the first answer."""
+
+
+class WokeParams(TypedDict):
+    """The machine slept: every running deadline starts anew (G7)."""
+    at: NotRequired["int | None"]
+    """When it happened, in Unix milliseconds, if not now."""
+    key: NotRequired["str | None"]
+    """Makes a retry safe: a repeat gets the first answer."""
+
+
+AgentState: TypeAlias = Literal["live", "lost", "orphaned", "gone"]
+"""How much is known of an agent."""
+
+Answer: TypeAlias = Literal["ok", "duplicate", "queued", "recorded", "already", "idle", "too_late"]
+"""How a command was taken."""
+
+By: TypeAlias = Literal["person", "orchestrator", "host"]
+"""Who sent a message or made a stop."""
+
+Cause: TypeAlias = Literal["user_stop", "user_close", "orchestrator_stop", "host_stop", "evict", "agent", "crash", "quit", "superseded"]
+"""Why a turn ended: a stop's reason, or what happened without one."""
+
+End: TypeAlias = Literal["completed", "max_turns", "failed", "usage_limit", "cancelled", "no_verdict"]
+"""The agent's own account of a turn's end."""
+
+Filing: TypeAlias = Literal["active", "parked", "completed", "archived"]
+"""How a session is filed. Only an active worker is asked to wrap up."""
+
+Found: TypeAlias = Literal["exited", "absent", "alive", "orphaned", "unknown"]
+"""What the host knows of an agent's process."""
+
+Hold: TypeAlias = Literal["closed", "stopped", "paused", "limit", "failed", "asking"]
+"""What keeps a session's queue back."""
+
+News: TypeAlias = Literal["report", "failed", "limited", "unconfirmed", "interrupted", "held", "idle", "silent", "waiting", "stalled"]
+"""What a digest entry tells an orchestrator of its worker."""
+
+Notice: TypeAlias = Literal["silent", "stopped"]
+"""Which notice a wrap-up carries."""
+
+Outcome: TypeAlias = Literal["running", "completed", "interrupted", "failed", "limited", "unconfirmed"]
+"""What became of a turn."""
+
+Protocol: TypeAlias = Literal["claude", "codex", "acp"]
+"""An agent's wire protocol."""
+
+Reason: TypeAlias = Literal["unknown_session", "unknown_send", "unknown_turn", "unknown_agent", "stale_agent", "agent_unsettled", "no_agent", "held", "closed", "busy", "too_large", "invalid"]
+"""Why a command was refused."""
+
+Receipt: TypeAlias = Literal["accepted", "joined", "refused"]
+"""What an agent did with a message."""
+
+ReportState: TypeAlias = Literal["progress", "done", "blocked", "question"]
+"""What a worker says of its task."""
+
+SendState: TypeAlias = Literal["queued", "pending", "handed_over", "accepted", "delivered", "refused", "stopped", "withdrawn", "in_doubt"]
+"""Where a message stands."""
+
+StopReason: TypeAlias = Literal["user_stop", "user_close", "orchestrator_stop", "host_stop", "evict"]
+"""Why a stop was made."""
+
+StopReceipt: TypeAlias = Literal["taken", "not_running", "failed"]
+"""What an agent said to an interrupt."""
+
+Tone: TypeAlias = Literal["muted", "red"]
+"""The mark to draw beside a turn's label."""
+
+Topic: TypeAlias = Literal["session", "agent", "message", "hold", "turn", "stop", "wait", "report", "wrap_up", "routine"]
+"""What an event is about."""
+
+TurnKind: TypeAlias = Literal["work", "compaction"]
+"""What a turn is for."""
+
+WaitKind: TypeAlias = Literal["scheduled_wake", "pr_monitor", "review_monitor", "run_monitor", "merge_when_ready", "dependency", "shell", "subagent", "workflow", "question", "approval"]
+"""What a session waits for."""
+
+Command: TypeAlias = StopCommand | CloseCommand | EvictCommand | TurnEndCommand | RelaunchCommand | OpenCommand | AgentStartedCommand | AgentProcessCommand | StartFailedCommand | HeartbeatCommand | EvidenceCommand | SendCommand | HandOverCommand | SendAnswerCommand | WithdrawCommand | TurnStartCommand | StopAnswerCommand | ClearCommand | ResumeCommand | QuitCommand | TickCommand | WokeCommand | ReportCommand | WaitCommand | WaitEndCommand | PauseCommand | UnpauseCommand | MarkCommand | DigestReadCommand | AnnotateCommand | ForgetCommand
+"""Any command."""
+
+Effect: TypeAlias = DeliverEffect | InterruptEffect | EndAgentEffect | ProbeEffect | WakeEffect
+"""One listing of something that the host must do. It stays listed until its result is recorded."""
+
+ErrorReason: TypeAlias = Reason | Literal["parse_error", "invalid_request", "unknown_method", "invalid_params", "outcome_unknown", "poisoned", "replaced", "store_closed", "locked", "no_store", "damaged", "needs_newer", "database", "disk_full", "io"]
+"""Why a call failed."""
+
+PromptResponse: TypeAlias = AllowPromptResponse | DenyPromptResponse | AnswersPromptResponse
+"""What a person says to a prompt."""
+
+Step: TypeAlias = SubmitStep | WriteStep | ReadyStep | ActiveStep | TextStep | PromptStep | PromptWithdrawnStep | ConversationStep | ConversationLostStep | UnusableStep
+"""One thing for the host to do, or to know. Carry them out in order."""

@@ -1,0 +1,89 @@
+//! Passes JSON between Python and lastword. `python/lastword` makes the typed interface of it.
+
+use pyo3::prelude::*;
+
+/// No call here waits. What takes time is given to a callback, on another thread.
+#[pymodule]
+mod _native {
+    use lastword::protocol::{self, Bridge, Reply, Stream, Translation};
+    use pyo3::prelude::*;
+
+    /// An interpreter that is shutting down has nobody left to tell.
+    fn reply(callback: Py<PyAny>) -> Reply {
+        Box::new(move |json| drop(Python::try_attach(|py| callback.call1(py, (json,)).map(drop))))
+    }
+
+    #[pyclass(frozen)]
+    struct NativeHost(Bridge);
+
+    #[pymethods]
+    impl NativeHost {
+        #[new]
+        fn new(opening: String, opened: Py<PyAny>) -> Self {
+            Self(Bridge::open(opening, reply(opened)))
+        }
+
+        fn call(&self, method: String, params: String, answered: Py<PyAny>) {
+            self.0.call(method, params, reply(answered));
+        }
+
+        fn changes(&self) -> NativeStream {
+            NativeStream(self.0.changes())
+        }
+
+        fn effects(&self) -> NativeStream {
+            NativeStream(self.0.effects())
+        }
+
+        fn close(&self, closed: Py<PyAny>) {
+            self.0.close(reply(closed));
+        }
+    }
+
+    #[pyclass(frozen)]
+    struct NativeStream(Stream);
+
+    #[pymethods]
+    impl NativeStream {
+        fn poll(&self) -> Option<String> {
+            self.0.poll()
+        }
+
+        fn when_ready(&self, callback: Py<PyAny>) {
+            self.0.when_ready(Box::new(|| reply(callback)(String::new())));
+        }
+
+        fn close(&self) {
+            self.0.close();
+        }
+    }
+
+    #[pyclass(frozen)]
+    struct NativeTranslator(Translation);
+
+    #[pymethods]
+    impl NativeTranslator {
+        #[new]
+        fn new() -> Self {
+            Self(Translation::default())
+        }
+
+        fn call(&self, json: &str) -> String {
+            self.0.call(json)
+        }
+
+        fn frame(&self, line: &[u8], is_from_agent: bool) -> String {
+            self.0.frame(&String::from_utf8_lossy(line), is_from_agent)
+        }
+    }
+
+    #[pyfunction]
+    fn identify(pid: u32) -> String {
+        protocol::identify(pid)
+    }
+
+    #[pyfunction]
+    fn probe_local(py: Python, process: &str) -> String {
+        py.detach(|| protocol::probe_local(process))
+    }
+}
