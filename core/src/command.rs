@@ -13,6 +13,14 @@ pub(crate) use bounds::Bounded;
 use define::commands;
 
 /// A command, with its time and retry key.
+///
+/// ```
+/// use lastword_core::command::Stop;
+/// use lastword_core::{By, Request};
+///
+/// let request = Request::new(Stop::new("chat", By::Person).turn("t1")).key("press-1");
+/// assert_eq!(request.command.method(), "stop");
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Request {

@@ -9,6 +9,20 @@ use crate::session::{Agent, Contact};
 use crate::{AgentNumber, EffectId, Notice, SendId, Session, SessionId, Text, TurnId};
 
 /// One listing of something that the host must do. It stays listed until its result is recorded.
+///
+/// ```
+/// use lastword_core::command::{Open, SendMessage};
+/// use lastword_core::{Action, By};
+///
+/// # let mut state = lastword_core::State::default();
+/// # let settings = lastword_core::Settings::default();
+/// let story = [Open::new("c").into(), SendMessage::new("c", "m1", By::Person).into()];
+/// lastword_core::decide(&state, &settings, 0.into(), &story)?.apply(&mut state);
+///
+/// let effects = state.session("c").unwrap().effects();
+/// assert!(matches!(effects[0].action, Action::Deliver { .. }));
+/// # Ok::<(), lastword_core::Refusal>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]

@@ -9,6 +9,12 @@ const REQUEST: &str = "Begin nothing new. Use the report tool exactly once to sa
     finished, what you tried and ruled out, and what is left. Then end your turn.";
 
 /// Durations, notice texts and labels. Start from [`Settings::default`] and assign.
+///
+/// ```
+/// let mut settings = lastword_core::Settings::default();
+/// settings.stall = std::time::Duration::from_secs(600);
+/// settings.labels.interrupted = "Stopped after {duration}".into();
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Settings {

@@ -14,6 +14,17 @@ use crate::{Event, Group, Session, SessionId, Timestamp};
 type Deadlines = BTreeSet<(Timestamp, SessionId)>;
 
 /// Everything that the events so far add up to.
+///
+/// ```
+/// use lastword_core::command::Open;
+/// use lastword_core::{Settings, State, decide, evolve};
+///
+/// let mut state = State::default();
+/// let decision = decide(&state, &Settings::default(), 0.into(), &[Open::new("chat").into()])?;
+/// decision.events.iter().for_each(|event| evolve(&mut state, event));
+/// assert_eq!(State::from(state.snapshot()), state);
+/// # Ok::<(), lastword_core::Refusal>(())
+/// ```
 #[derive(Clone, Debug, Default, Eq)]
 pub struct State {
     pub(crate) sessions: HashMap<SessionId, Arc<Session>>,

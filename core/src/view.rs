@@ -8,6 +8,20 @@ use crate::session::{Agent, Contact, Entry, Send, Stop, Turn, Wait};
 use crate::*;
 
 /// One session at one moment. Lists are oldest first: all that is open, and a window of the rest.
+///
+/// ```
+/// use lastword_core::command::{AgentStarted, Open, TurnStart};
+///
+/// # let mut state = lastword_core::State::default();
+/// # let settings = lastword_core::Settings::default();
+/// let story =
+///     [Open::new("c").into(), AgentStarted::new("c", 1).into(), TurnStart::new("c", 1, "t1").into()];
+/// lastword_core::decide(&state, &settings, 0.into(), &story)?.apply(&mut state);
+///
+/// let view = state.session("c").unwrap().view(&settings.labels);
+/// assert_eq!((view.working, view.label.as_deref()), (true, Some("Working")));
+/// # Ok::<(), lastword_core::Refusal>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]

@@ -56,9 +56,30 @@ pub use lastword_core::{
     Refusal, ReportState, Request, SendId, SendState, SessionId, Settings, StopReason, StopReceipt,
     Text, Timestamp, Tone, TurnId, TurnKind, View, WaitId, WaitKind, command, limits, view,
 };
-pub use lastword_store::{
-    Clock, Error, FORMAT_VERSION, Metrics, Recovery, Retention, Ticket, TornTail,
-};
+/// ```
+/// use lastword::command::Resume;
+/// use lastword::{Host, Reason};
+///
+/// # let folder = tempfile::tempdir()?;
+/// let error = Host::open(&folder)?.call(Resume::new("nobody")).unwrap_err();
+/// assert_eq!(error.reason(), Some(Reason::UnknownSession));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub use lastword_store::Error;
+/// ```
+/// use lastword::command::Open;
+/// use lastword::{Answer, Error, Host};
+///
+/// async fn open_chat(host: &Host) -> Result<Answer, Error> {
+///     host.submit(Open::new("chat")).await
+/// }
+/// # let folder = tempfile::tempdir()?;
+/// let ticket = Host::open(&folder)?.submit(Open::new("chat"));
+/// assert_eq!(ticket.wait()?, Answer::Ok);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub use lastword_store::Ticket;
+pub use lastword_store::{Clock, FORMAT_VERSION, Metrics, Recovery, Retention, TornTail};
 pub use location::Location;
 pub use options::Options;
 pub use reader::Reader;
@@ -67,7 +88,10 @@ pub use session::Session;
 pub use supervisor::probe_local;
 
 /// The Rust examples in the manual run as doctests.
-#[cfg(all(doctest, feature = "supervisor", unix))]
+#[cfg(all(doctest, feature = "supervisor", feature = "postgres", unix))]
 #[doc = include_str!("../../../README.md")]
 #[doc = include_str!("../../../docs/embedding.md")]
+#[doc = include_str!("../../../docs/adopting.md")]
+#[doc = include_str!("../../../docs/debugging.md")]
+#[doc = include_str!("../../../docs/fleets.md")]
 struct Manual;

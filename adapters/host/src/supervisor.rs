@@ -76,6 +76,25 @@ pub enum Activity {
 /// Starts, feeds, interrupts and ends the agents of one [`Host`], with a thread for each process.
 ///
 /// Send messages through the host as usual. Dropping the supervisor is [`Supervisor::quit`].
+///
+/// ```
+/// use lastword::supervisor::{Activity, Agent, Supervisor};
+/// use lastword::{By, Host};
+///
+/// # let folder = tempfile::tempdir()?;
+/// let host = Host::open(&folder)?;
+/// let agent = Agent::claude().program("/no/such/claude", &[] as &[&str]);
+/// let supervisor = Supervisor::start(&host, move |_view| agent.clone(), |session, activity| {
+///     if let Activity::Text(words) = activity {
+///         println!("{session}: {words}");
+///     }
+/// })?;
+/// let mut changes = host.subscribe();
+/// host.session("chat")?.send("m1", By::Person, "Fix the build.")?;
+/// changes.find(|it| it.view.as_ref().is_some_and(|view| view.hold.is_some())); // It cannot start.
+/// supervisor.quit()?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct Supervisor {
     shared: Arc<Shared>,
     /// Taken by the first quit, which the others then wait for.

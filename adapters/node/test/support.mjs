@@ -1,0 +1,21 @@
+import { randomUUID } from "node:crypto";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { after } from "node:test";
+
+const root = mkdtempSync(join(tmpdir(), "lastword-"));
+after(() => rmSync(root, { recursive: true }));
+
+export const folder = () => join(root, randomUUID());
+
+/** Each gives the arguments of `Host.open` for a new store. */
+export const places = {
+  "a folder": () => [folder(), {}],
+  PostgreSQL: () => [setting("LASTWORD_TEST_POSTGRES"), { store: randomUUID() }],
+};
+
+export function setting(name) {
+  if (!process.env[name]) throw new Error(`${name} is not set; .ci/bindings shows how`);
+  return process.env[name];
+}
