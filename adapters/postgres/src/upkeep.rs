@@ -4,7 +4,7 @@ use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use lastword_core::Snapshot;
-use lastword_store::{Error, FileOptions, Position, Retention, UpkeepFailure};
+use lastword_store::{Error, Position, Retention, UpkeepFailure};
 
 use crate::claim::Title;
 use crate::link::{Fault, Link, column};
@@ -12,6 +12,8 @@ use crate::snapshots::{self, Taken};
 use crate::{Address, schema};
 
 const THREAD: &str = "lastword-upkeep";
+/// More than in a folder: each snapshot also goes through the server's log and to its replicas.
+const SNAPSHOT_AFTER_BYTES: u64 = 32 << 20;
 
 pub(crate) struct Upkeep {
     job: Job,
@@ -43,14 +45,14 @@ impl Upkeep {
         Self { job, latest, bytes_since, attempted_at, failure, working: None }
     }
 
-    /// Snapshots are as far apart as a folder's. One that fails is tried when the next is due.
+    /// A snapshot that fails is tried when the next is due.
     pub fn offer(&mut self, position: Position, take: &dyn Fn() -> Snapshot) {
         if self.working.as_ref().is_some_and(|it| !it.is_finished()) {
             return;
         }
         self.finish();
-        let Retention { max_age, .. } = self.job.retention;
-        let step = FileOptions::keeping(self.job.retention).snapshot_after_bytes;
+        let Retention { max_bytes, max_age, .. } = self.job.retention;
+        let step = (max_bytes.unwrap_or(u64::MAX) / 8).clamp(64 << 10, SNAPSHOT_AFTER_BYTES);
         // A quiet store would never reach the next snapshot, and so never drop anything.
         let period = max_age.map(|age| (age / 4).max(Duration::from_secs(1)));
         let has_aged =

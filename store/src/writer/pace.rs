@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
-/// Batches that begin within this of each other are close. On a slower disk none are.
-const CLOSE: Duration = Duration::from_millis(1);
+/// Batches that begin within this of each other are close. With a slower disk or database none are.
+const CLOSE: Duration = Duration::from_millis(2);
 /// One gap shorter than this does not end a long run of close batches.
 const HICCUP: Duration = Duration::from_millis(10);
 /// Close batches in a row that make the pace brisk. One turn's commands are fewer.
