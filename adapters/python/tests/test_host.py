@@ -9,7 +9,6 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-
 from lastword import AsyncHost, Host, LastwordError, RefusedError, Translator, identify, probe_local
 
 

@@ -7,7 +7,6 @@ from functools import partial
 from pathlib import Path
 
 import pytest
-
 from lastword import AsyncHost, Host, RefusedError
 
 FILES = sorted(Path(os.environ["LASTWORD_TEST_TRANSCRIPTS"]).iterdir())

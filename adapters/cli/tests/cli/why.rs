@@ -7,12 +7,14 @@ use serde_json::{Value, json};
 use crate::serve::{exchange, lines, open, parse, request};
 use crate::support::{User, assert_has, column};
 
+/// 2026-01-05T09:00:00Z.
+const START_MS: u64 = 1_767_603_600_000;
 const HOSTILE: &str = "<b>\u{1b}[2J\"w";
 
 /// In `store`: a person stops `chat` after 15 s, and the host dies. A worker of `chat` stays silent.
 pub fn story() -> String {
     let at = |at: u64, method, mut params: Value, session| {
-        (params["session"], params["at"]) = (json!(session), json!(at));
+        (params["session"], params["at"]) = (json!(session), json!(START_MS + at));
         request(method, params)
     };
     lines([
@@ -77,7 +79,7 @@ fn the_log_is_filtered_by_session_topic_time_and_count() {
     assert_eq!(column(&stops, "topic"), ["stop", "hold", "stop", "stop"]);
     assert_eq!(stops[0]["event"]["stop_recorded"]["reason"], "user_stop");
     assert_eq!(log(&user, &["--last=1", "--topic=stop"])[0], stops[3]);
-    let period = ["--since=1970-01-01T00:00:01Z", "--until=1970-01-01 00:00:02"];
+    let period = ["--since=2026-01-05T09:00:01Z", "--until=2026-01-05 09:00:02"];
     assert_eq!(column(&log(&user, &period), "text"), [r#"Turn "t1" started."#]);
     assert_eq!(log(&user, &["--since=1h"]), json!([]));
     assert!(column(&log(&user, &["--all"]), "topic").contains(&json!("routine")));
