@@ -40,12 +40,12 @@ async function carryOutEffects() {
       const answer = (/** @type {"taken" | "failed"} */ answer) => host.stopAnswer({ session, agent, turn, answer });
       running?.claude.interrupt().then(() => answer("taken"), () => answer("failed")).catch(() => {});
     } else if (effect.kind === "end_agent") {
-      const { agent } = await host.view({ session });
+      const [own, { agent }] = [running, await host.view({ session })];
       while (agent && probeLocal(agent) === "orphaned") {
         process.kill(/** @type {import("lastword").LocalProcess} */ (agent.process).pid);
         await sleep(100);
       }
-      await (running?.exited ?? host.evidence({ session, agent: effect.agent, found: "absent" }));
+      await (own?.exited ?? host.evidence({ session, agent: effect.agent, found: "absent" }));
     }
   }
 }
@@ -65,6 +65,7 @@ function startAgent(agent, send, text) {
     }
     await new Promise(() => {}); // The input stays open for interrupts.
   }
+  let exit = Promise.resolve();
   const claude = query({
     prompt: input(),
     options: {
@@ -73,6 +74,7 @@ function startAgent(agent, send, text) {
         // Detached, so that Ctrl-C reaches only this host.
         const child = spawn(command, args, { cwd, env, detached: true, stdio: ["pipe", "pipe", "inherit"] });
         if (child.pid) void host.agentProcess({ session, agent, process: identify(child.pid) });
+        exit = new Promise((resolve) => child.once("close", resolve));
         return child;
       },
     },
@@ -88,6 +90,7 @@ function startAgent(agent, send, text) {
     } catch (error) {
       if ((await host.view({ session })).working) console.error(String(error));
     }
+    await exit;
     running = undefined;
     await host.evidence({ session, agent, found: "exited" });
   }

@@ -1,17 +1,16 @@
 //! Passes JSON between Python and lastword. `python/lastword` makes the typed interface of it.
 
+mod callbacks;
+
 use pyo3::prelude::*;
 
 /// No call here waits. What takes time is given to a callback, on another thread.
 #[pymodule]
 mod _native {
-    use lastword::protocol::{self, Bridge, Reply, Stream, Translation};
+    use lastword::protocol::{self, Bridge, Stream, Translation};
     use pyo3::prelude::*;
 
-    /// An interpreter that is shutting down has nobody left to tell.
-    fn reply(callback: Py<PyAny>) -> Reply {
-        Box::new(move |json| drop(Python::try_attach(|py| callback.call1(py, (json,)).map(drop))))
-    }
+    use crate::callbacks::{self, reply};
 
     #[pyclass(frozen)]
     struct NativeHost(Bridge);
@@ -75,6 +74,11 @@ mod _native {
         fn frame(&self, line: &[u8], is_from_agent: bool) -> String {
             self.0.frame(&String::from_utf8_lossy(line), is_from_agent)
         }
+    }
+
+    #[pyfunction]
+    fn end_callbacks(py: Python) {
+        py.detach(callbacks::end);
     }
 
     #[pyfunction]

@@ -152,3 +152,19 @@ def test_a_forked_child_is_told_and_does_not_hang(tmp_path):
         host.hello()
     """
     run_python(script, tmp_path)
+
+
+def test_an_interpreter_waits_for_a_callback_before_it_ends(tmp_path):
+    script = """if 1:
+        import sys, threading, time, lastword
+        host, entered = lastword.Host(sys.argv[1]), threading.Event()
+        def dawdle(_):
+            entered.set()
+            time.sleep(0.2)
+            open(sys.argv[1] + "/finished", "w").close()
+        host._store._closed.add_done_callback(dawdle)
+        host.close()
+        entered.wait()
+    """
+    run_python(script, tmp_path)
+    assert (tmp_path / "finished").exists()

@@ -54,11 +54,11 @@ impl Axis {
     /// Moments that are far enough apart to be labelled.
     pub fn ticks(&self) -> impl Iterator<Item = Timestamp> {
         let mut free_from = 0.0;
-        self.places.iter().filter_map(move |(at, x)| {
-            (*x >= free_from).then(|| {
-                free_from = x + BETWEEN_TICKS;
-                *at
-            })
-        })
+        let has_room = move |(_, x): &(_, &f64)| {
+            let is_free = **x >= free_from;
+            free_from = if is_free { *x + BETWEEN_TICKS } else { free_from };
+            is_free
+        };
+        self.places.iter().filter(has_room).map(|(at, _)| *at)
     }
 }

@@ -10,7 +10,7 @@ from concurrent.futures import Future, wait
 from typing import Any
 
 from ._errors import LastwordError, RefusedError, result_of
-from ._native import NativeHost, NativeStream
+from ._native import NativeHost, NativeStream, end_callbacks
 from .types import Evidence, Found, HostOptions, Step, UnsettledAgent
 
 Path = str | os.PathLike[str]
@@ -29,6 +29,7 @@ def _json(value: object) -> str:
 
 class Store:
     def __init__(self, data: Path, options: HostOptions) -> None:
+        _require_running()
         self.opened = _future()
         self._pid = os.getpid()
         self._closing = threading.Lock()
@@ -42,6 +43,7 @@ class Store:
     def native(self) -> NativeHost:
         if self._pid != os.getpid():
             raise LastwordError("a host does not survive a fork; open one in this process", "store_closed")
+        _require_running()
         return self._native
 
     def call(self, method: str, params: object) -> Future[str]:
@@ -54,19 +56,29 @@ class Store:
         return [self.call(it["method"], it.get("params", {})) for it in commands]
 
     def close(self) -> Future[str]:
-        native = self.native
-        if self._closing.acquire(blocking=False):
-            native.close(self._closed.set_result)
+        if not self._closed.done():
+            native = self.native
+            if self._closing.acquire(blocking=False):
+                native.close(self._closed.set_result)
         return self._closed
 
 
 _stores: weakref.WeakSet[Store] = weakref.WeakSet()
+_exiting = threading.Event()
+
+
+def _require_running() -> None:
+    if _exiting.is_set():
+        way_out = "register an exit handler that needs a host after importing lastword"
+        raise LastwordError(f"the interpreter is exiting; {way_out}", "store_closed")
 
 
 @atexit.register
 def _close_all() -> None:
     """So that what was submitted is stored, and no thread calls into a dying interpreter."""
     wait([it.close() for it in list(_stores) if it._pid == os.getpid() and it.opened.done()])
+    _exiting.set()
+    end_callbacks()
 
 
 def ready(stream: NativeStream) -> Future[str]:

@@ -116,8 +116,7 @@ pub fn assert_nothing_lost_or_doubled(server: &Server, owners: &[Tally]) {
         "writers overlap"
     );
     for (stored, owner) in tenures.iter().zip(owners) {
-        let is_next =
-            |(n, (_, data)): (usize, &(&str, &str))| *data == json!({"note": n}).to_string();
+        let is_next = |(n, (_, data)): (usize, &(&str, &str))| parse(data)[0]["note"] == n;
         assert!(
             stored.iter().enumerate().all(is_next),
             "a note of {} is missing or doubled",
