@@ -70,7 +70,7 @@ pub struct HistoryEntry {
     pub topic: Topic,
     /// What happened, in a sentence whose wording may change. It quotes the start of long texts.
     pub text: String,
-    /// What was stored, whole.
+    /// What was stored, whole. A kind of event never changes its shape, but kinds are added.
     pub event: Change,
 }
 

@@ -1,5 +1,6 @@
 //! Why a session reads as it does, from what was stored.
 
+mod claims;
 mod end;
 mod queue;
 mod wrap_up;
@@ -146,17 +147,14 @@ impl<'s> Explainer<'s> {
         let matters = match &event.change.0 {
             Fact::DigestNoted { entry } => entry.worker == self.session.id,
             Fact::Sent { .. } | Fact::Annotated { .. } => false,
-            Fact::AgentHeard => is_own,
             _ => is_own && event.topic() != Topic::Routine,
         };
         if !matters {
             return;
         }
-        match (&event.change.0, self.history.last().map(Stored::fact)) {
-            // What came before was a forgotten session's, of the same name.
-            (Fact::Opened { .. }, _) => self.history.clear(),
-            (Fact::AgentHeard, Some(Fact::AgentHeard)) => drop(self.history.pop()),
-            _ => {}
+        // What came before was a forgotten session's, of the same name.
+        if matches!(event.change.0, Fact::Opened { .. }) {
+            self.history.clear();
         }
         self.history.push(Stored { position, event });
     }
@@ -171,10 +169,11 @@ impl<'s> Explainer<'s> {
         let took =
             |it: &Subject| verdict.map_or(Duration::ZERO, |v| v.ended_at.since(it.started_at));
 
-        let mut end = subject.as_ref().map(|it| self.end(it, labels)).unwrap_or_default();
+        let mut end = Notes::default();
         if turn.is_none() {
-            self.since_latest_turn(&mut end, labels);
+            self.own_label(&mut end, subject.is_some(), labels);
         }
+        subject.iter().for_each(|it| self.end(&mut end, it, labels));
         let wrap_up = subject.as_ref().filter(|_| session.is_worker()).map(|it| self.wrap_up(it));
         let queue = Some(self.queue()).filter(|it| !it.statements.is_empty());
         Ok(Explanation {
@@ -212,6 +211,10 @@ impl<'s> Explainer<'s> {
         });
         let started_at = self.history[start].event.at;
         Ok(Subject { id, kind, started_at, verdict, start: Some(start) })
+    }
+
+    fn fact(&self, place: usize) -> &Fact {
+        self.history[place].fact()
     }
 
     /// The facts from this place on, each with its place.

@@ -140,7 +140,7 @@ pub(super) fn circumstance(ending: Ending) -> &'static str {
         Ending::Superseded => "another turn started over it",
         Ending::Gone { host_quit: false } => "the agent's process ended while it ran",
         Ending::Gone { host_quit: true } => "the agent's process ended while the host was quitting",
-        Ending::Lost => "contact with the agent was lost while it ran",
+        Ending::Lost => "the agent was lost or replaced while it ran",
     }
 }
 
@@ -153,7 +153,9 @@ pub(super) fn fate(state: SendState) -> &'static str {
         SendState::Refused => "was refused",
         SendState::Stopped => "was stopped before it ran",
         SendState::Withdrawn => "was withdrawn before its hand-over",
-        SendState::InDoubt => "is in doubt: its agent ended, and nobody knows whether it ran",
+        SendState::InDoubt => {
+            "is in doubt: its agent ended or was replaced, and nobody knows whether it ran"
+        }
     }
 }
 

@@ -6,66 +6,51 @@ use std::time::Duration;
 use super::{Explainer, Notes, Subject};
 use crate::event::Fact;
 use crate::history::Topic;
-use crate::history::sentences::{circumstance, deed, ending_with};
-use crate::session::{Claim, Ending, Verdict};
+use crate::history::sentences::{circumstance, ending_with};
+use crate::session::{Ending, Verdict};
 use crate::*;
 
 impl Explainer<'_> {
-    pub(super) fn end(&self, turn: &Subject, labels: &Labels) -> Notes {
-        let mut notes = Notes::default();
-        let while_current = self.while_current(turn);
-        for place in while_current.clone() {
-            let event = &self.history[place].event;
-            if matches!(event.topic(), Topic::Turn | Topic::Stop | Topic::Agent) {
-                notes.cited.push(place);
-            }
-        }
-        let decided = self.facts(while_current.start).rev().find_map(|(place, fact)| {
-            matches!(fact, Fact::TurnDecided { turn: id, .. } if id == turn.id).then_some(place)
-        });
-        // A replaced agent's death can come long after its turn was the current one.
-        let death = decided
-            .and_then(|decided| {
-                self.last_before(decided, |it| matches!(it, Fact::AgentGone { .. }))
-            })
-            .filter(|_| turn.verdict.is_some_and(|it| matches!(it.ending, Ending::Gone { .. })));
-        notes.cited.extend(decided.into_iter().chain(death));
+    pub(super) fn end(&self, notes: &mut Notes, turn: &Subject, labels: &Labels) {
+        let (life, death) = (self.while_current(turn), self.death(turn));
+        let bears_on_it = |it: &usize| {
+            matches!(self.history[*it].event.topic(), Topic::Turn | Topic::Stop | Topic::Agent)
+        };
+        notes
+            .cited
+            .extend(life.clone().filter(bears_on_it).chain(self.decision(turn)).chain(death));
 
         match turn.verdict {
-            Some(verdict) => outcome(&mut notes, verdict),
+            Some(verdict) => outcome(notes, verdict),
             None => notes.say("T8", "It is still running: the agent has not ended it."),
         }
-        for (place, fact) in self.facts(while_current.start).take(while_current.len()) {
-            if let Fact::TurnClaimed { claim } = fact {
-                self.claim(&mut notes, turn, (place..while_current.end, claim), death, labels);
-            }
+        self.claims(notes, turn, life.clone(), labels);
+        turn.verdict.into_iter().for_each(|verdict| attribution(notes, verdict));
+        if let Some(Fact::AgentGone { found: Found::Absent, exited_at: None, .. }) =
+            death.map(|it| self.fact(it))
+        {
+            notes
+                .say("T5", "Nobody saw the agent exit, so the turn ends at its last sign of life.");
         }
-        turn.verdict.into_iter().for_each(|verdict| attribution(&mut notes, verdict));
-        if let Some(death) = death {
-            self.date(&mut notes, death);
-        }
-        let was_lost = |it: &usize| matches!(self.history[*it].fact(), Fact::TurnDecided { verdict, .. } if verdict.ending == Ending::Lost);
-        if notes.cited.iter().any(was_lost)
-            && turn.verdict.is_none_or(|it| it.ending != Ending::Lost)
+        let is_lost = |verdict: &Verdict| verdict.ending == Ending::Lost;
+        let mut facts = life.map(|it| self.fact(it));
+        if facts.any(|it| matches!(it, Fact::TurnDecided { turn: id, verdict } if id == turn.id && is_lost(verdict)))
+            && !turn.verdict.is_some_and(is_lost)
         {
             notes.say("T3", "It was unconfirmed for a while, until evidence revised that.");
         }
-        notes
     }
 
     /// What gives the session a label that is not its latest turn's.
-    pub(super) fn since_latest_turn(&self, notes: &mut Notes, labels: &Labels) {
+    pub(super) fn own_label(&self, notes: &mut Notes, has_turn: bool, labels: &Labels) {
         if self.session.stopped_before_turn {
             let label = labels.turn(Outcome::Interrupted, Duration::ZERO);
             let what = "a stop ended its latest message before that opened a turn";
-            notes.say("T8", format!("The session reads {label:?}, because {what}."));
-            let all = self.history.len();
-            let stop = self.last_before(all, |it| matches!(it, Fact::StoppedBeforeTurn));
-            let recorded = stop.and_then(|end| {
-                self.last_before(end, |it| matches!(it, Fact::StopRecorded { .. }))
-            });
-            notes.cited.extend(stop.into_iter().chain(recorded));
-        } else if notes.statements.is_empty() {
+            notes.say("T8", format!("The session itself reads {label:?}, because {what}."));
+            let stop =
+                self.last_before(self.history.len(), |it| matches!(it, Fact::StoppedBeforeTurn));
+            notes.cited.extend(stop.into_iter().flat_map(|it| self.with_its_stop(it)));
+        } else if !has_turn {
             notes.say("T8", "The session has had no turn, so it has no label.");
         }
     }
@@ -83,83 +68,17 @@ impl Explainer<'_> {
         start..end.unwrap_or(self.history.len())
     }
 
-    /// Says who made a claim, and what came of it. `since` begins at the claim.
-    fn claim(
-        &self,
-        notes: &mut Notes,
-        turn: &Subject,
-        (since, claim): (Range<usize>, &Claim),
-        death: Option<usize>,
-        labels: &Labels,
-    ) {
-        let (deed, number) = (deed(claim.reason), claim.stop);
-        let on_send =
-            |it: &Fact| matches!(it, Fact::SendClaimed { claim: own, .. } if own == claim);
-        let inherited = self.last_before(turn.start.unwrap_or_default(), on_send);
-        let made = match inherited {
-            Some(place) => {
-                notes.cited.push(place);
-                notes
-                    .cited
-                    .extend(self.last_before(place, |it| matches!(it, Fact::StopRecorded { .. })));
-                format!("{deed} before it began, and it inherited that claim from its message")
-            }
-            None => {
-                let after = labels.duration(claim.at.since(turn.started_at));
-                format!("{deed} {after} into it, and that stop claimed it")
-            }
-        };
-        notes.say("S2", format!("{made} (stop {number})."));
-
-        let is_dropped = |it: usize| matches!(self.history[it].fact(), Fact::TurnDisowned { kept } if *kept != Some(*claim));
-        let exited_at = death.map(|place| match self.history[place].fact() {
-            Fact::AgentGone { exited_at, .. } => *exited_at,
-            _ => None,
-        });
-        let Some(verdict) = turn.verdict.filter(|it| it.ending != Ending::Lost) else {
-            return match since.clone().any(is_dropped) {
-                true => notes.say("S6", disowned(claim)),
-                false => notes.say("T3", "A stop never proves that a turn has ended."),
-            };
-        };
-        match exited_at {
-            _ if verdict.claimed_by == Some(number) => {}
-            _ if since.clone().any(is_dropped) => notes.say("S6", disowned(claim)),
-            Some(Some(exit)) if exit < claim.at => notes.say(
-                "T4",
-                format!("Stop {number} does not count: the agent had exited before it."),
-            ),
-            _ if self.was_outranked(verdict, claim) => notes
-                .say("S4", format!("Stop {number} does not count: another stop holds the turn.")),
-            _ => notes.say(
-                "T4",
-                format!(
-                    "Stop {number} does not count: it was made while the agent was lost, and the \
-                     agent was not heard from again."
-                ),
-            ),
-        }
+    /// The place of its latest outcome. For a replaced agent's turn, that can come much later.
+    fn decision(&self, turn: &Subject) -> Option<usize> {
+        let is_own = |it: &Fact| matches!(it, Fact::TurnDecided { turn: id, .. } if id == turn.id);
+        self.last_before(self.history.len(), is_own).filter(|&it| Some(it) > turn.start)
     }
 
-    fn was_outranked(&self, verdict: &Verdict, claim: &Claim) -> bool {
-        self.facts(0).any(|(_, fact)| {
-            matches!(fact, Fact::TurnClaimed { claim: holder }
-                if Some(holder.stop) == verdict.claimed_by && holder.rank >= claim.rank)
-        })
+    /// The place of the agent's death, if that ended the turn.
+    pub(super) fn death(&self, turn: &Subject) -> Option<usize> {
+        turn.verdict.filter(|it| matches!(it.ending, Ending::Gone { .. }))?;
+        self.last_before(self.decision(turn)?, |it| matches!(it, Fact::AgentGone { .. }))
     }
-
-    fn date(&self, notes: &mut Notes, death: usize) {
-        if let Fact::AgentGone { found: Found::Absent, exited_at: None, .. } =
-            self.history[death].fact()
-        {
-            notes
-                .say("T5", "Nobody saw the agent exit, so the turn ends at its last sign of life.");
-        }
-    }
-}
-
-fn disowned(claim: &Claim) -> String {
-    format!("Stop {} does not count: the agent said that it was not running this turn.", claim.stop)
 }
 
 fn outcome(notes: &mut Notes, verdict: &Verdict) {
@@ -179,17 +98,23 @@ fn attribution(notes: &mut Notes, verdict: &Verdict) {
         _ if *ending == Ending::Lost => {
             ("T3", "There is no proof either way. Evidence about the agent will settle it.".into())
         }
-        (Some(By::Host), Some(stop)) if *outcome == Outcome::Failed => (
-            "T2",
-            format!("Stop {stop} held it, but was the host's: nobody asked for the work to end."),
-        ),
+        (Some(By::Host), Some(stop)) if *outcome == Outcome::Failed => {
+            let who = "no person or orchestrator asked for the work to end";
+            ("T2", format!("Stop {stop} held it, but was the host's: {who}."))
+        }
         (Some(_), Some(stop)) => {
             ("T2", format!("Stop {stop} held it when it ended, so the end is that stop's doing."))
         }
         (None, Some(stop)) => {
             ("T1", format!("Stop {stop} held it, but the agent's own verdict always stands."))
         }
-        (_, None) => ("T2", "No stop held it when it ended, so the end is nobody's doing.".into()),
+        (_, None) if *outcome == Outcome::Completed => return,
+        (_, None) if *ending == Ending::Gone { host_quit: true } => {
+            ("S8", "Quitting is no stop, so nobody interrupted it.".into())
+        }
+        (_, None) => {
+            ("T2", "No stop held it when it ended, so the end is put down to nobody.".into())
+        }
     };
     notes.say(rule, text);
 }

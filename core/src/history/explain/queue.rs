@@ -50,8 +50,8 @@ fn meaning(hold: Hold) -> (&'static str, &'static str) {
         Hold::Closed => ("S7", "A person closed the session. It takes messages once it is opened."),
         Hold::Stopped => (
             "Q3",
-            "A person stopped the session, so only what a person sends afterwards goes through. \
-             That, or `resume`, lifts the hold.",
+            "A person's Stop holds back queued messages, except a person's later ones. Direct messages still \
+             go. `resume`, the agent taking a person's new message, or someone else's recorded stop lifts it.",
         ),
         Hold::Paused => ("Q4", "One of its groups is paused. `unpause` lifts the hold."),
         Hold::Limit => (

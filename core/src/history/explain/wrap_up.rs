@@ -5,18 +5,22 @@ use std::collections::HashMap;
 use super::{Explainer, Notes, Subject};
 use crate::event::Fact;
 use crate::history::sentences::fate;
-use crate::session::Ending;
+use crate::session::{Ending, Owed};
 use crate::*;
+
+const TOLD: &str = ", and its orchestrator was told";
 
 impl Explainer<'_> {
     pub(super) fn wrap_up(&self, turn: &Subject) -> Notes {
         let mut notes = Notes::default();
         let start = turn.start.unwrap_or_default();
+        let is_judgement = |it: &Fact| matches!(it, Fact::Judged { turn: id, .. } if id == turn.id);
+        let last = self.last_before(self.history.len(), is_judgement);
         for (place, fact) in self.facts(start) {
             match fact {
-                Fact::Judged { turn: id, row } if id == turn.id => {
-                    notes.say("W3", format!("{} (row {row}).", ruling(*row)));
-                    notes.cited.extend(self.grounds(*row, start, place));
+                Fact::Judged { row, .. } if is_judgement(fact) => {
+                    let stands = Some(place) == last && turn.verdict.is_some();
+                    self.judgement(&mut notes, turn, (place, *row), stands);
                 }
                 Fact::WrapUpIssued { send, basis } if basis.turn == *turn.id => {
                     self.what_became_of(&mut notes, send, place);
@@ -26,38 +30,99 @@ impl Explainer<'_> {
             }
             notes.cited.push(place);
         }
-        if notes.statements.is_empty() {
-            let why = match turn.verdict.map(|it| it.ending) {
-                _ if turn.kind == TurnKind::Compaction => "A compaction is not judged.",
-                None => "It has not ended, so it is not judged yet.",
-                Some(Ending::Superseded) => "Another turn started over it, and is judged instead.",
-                Some(_) => "Its judgement is in history that has been dropped.",
-            };
-            notes.say("W3", why);
-        }
+        let unjudged = match turn.verdict.map(|it| it.ending) {
+            _ if turn.kind == TurnKind::Compaction => "A compaction is not judged.",
+            None => "It has not ended, so its end is not judged yet.",
+            Some(Ending::Superseded) => "Another turn started over it, and is judged instead.",
+            Some(_) if last.is_none() => "Its judgement is in history that has been dropped.",
+            Some(_) => return notes,
+        };
+        notes.say("W3", unjudged);
         notes
+    }
+
+    fn judgement(
+        &self,
+        notes: &mut Notes,
+        turn: &Subject,
+        (place, row): (usize, u8),
+        stands: bool,
+    ) {
+        let grounds = self.grounds(row, turn.start.unwrap_or_default(), place);
+        let ruling = match (row, stands) {
+            (10, true) => "It was asked to report",
+            (10, false) => "At first it was asked to report",
+            (_, true) => "No wrap-up followed",
+            (_, false) => "At first no wrap-up followed",
+        };
+        notes.say("W3", format!("{ruling}: {} (row {row}).", self.reason(row, place, &grounds)));
+        notes.cited.extend(grounds);
+        if stands && matches!(row, 6 | 7) {
+            let sequel = match &self.session.duty.owed {
+                Some(Owed::UntilAtRest(it) | Owed::UntilWaitsEnd(it)) if it.turn == *turn.id => {
+                    "Unless it reports or has another turn, it is judged again once that is over."
+                }
+                _ => "Since then a report, or later work, has taken this turn's place.",
+            };
+            notes.say(if row == 6 { "W7" } else { "W6" }, sequel);
+        }
+    }
+
+    /// Which of a row's conditions held.
+    fn reason(&self, row: u8, judged: usize, grounds: &[usize]) -> String {
+        let decided = self.last_before(judged, |it| matches!(it, Fact::TurnDecided { .. }));
+        let verdict = decided.and_then(|it| match self.fact(it) {
+            Fact::TurnDecided { verdict, .. } => Some(verdict),
+            _ => None,
+        });
+        let conditions = Vec::from_iter(grounds.iter().filter_map(|&it| condition(self.fact(it))));
+        let or = |otherwise: &str| match conditions.is_empty() {
+            true => otherwise.to_owned(),
+            false => conditions.join(" and "),
+        };
+        match (row, verdict) {
+            (1, Some(it)) => format!("the turn was recorded as {}{TOLD}", it.outcome),
+            (2, _) => "it had reported during the turn".into(),
+            (3, Some(it)) if matches!(it.ending, Ending::Gone { .. }) => {
+                format!("its agent was gone{TOLD}")
+            }
+            (3, Some(it)) if it.claimed_by.is_some() => {
+                format!("someone other than its own orchestrator had stopped it{TOLD}")
+            }
+            (1 | 3, _) => format!("the turn was cut short with no stop{TOLD}"),
+            (4, _) => or("a report still stood"),
+            (5, _) => or("a hold kept back all of its queued messages") + TOLD,
+            (6, _) => "it had another message, whose turn was to be judged instead".into(),
+            (7, _) => or("it had busy workers of its own, or unread news of them"),
+            (8, _) => format!("it had reported progress{TOLD} that it is at rest"),
+            (9, _) => format!("this was its wrap-up turn, in which it stayed silent{TOLD}"),
+            _ => "it came to rest with no report, and nothing else explained that".into(),
+        }
     }
 
     fn what_became_of(&self, notes: &mut Notes, wrap_up: &SendId, issued: usize) {
         for (place, fact) in self.facts(issued) {
             match fact {
                 Fact::WrapUpGivenUp => {
-                    notes.say("W5", "The wrap-up was overdue, so its orchestrator was told.");
+                    notes.say("W5", format!("The wrap-up was overdue{TOLD}."));
                     notes.cited.push(place);
                 }
                 Fact::SendEnded { send, state: SendState::Delivered, .. } if send == wrap_up => {
                     let start =
                         self.last_before(place, |it| matches!(it, Fact::TurnStarted { .. }));
-                    if let Some(Fact::TurnStarted { turn, .. }) =
-                        start.map(|it| self.history[it].fact())
-                    {
+                    if let Some(Fact::TurnStarted { turn, .. }) = start.map(|it| self.fact(it)) {
                         notes.say("W4", format!("The wrap-up ran in turn {turn:?}."));
                     }
                     return notes.cited.extend(start.into_iter().chain([place]));
                 }
                 Fact::SendEnded { send, state, .. } if send == wrap_up => {
-                    notes.say("W5", format!("The wrap-up {}.", fate(*state)));
-                    return notes.cited.extend(self.together_with(place, |_| true));
+                    let command = self.together_with(place, |_| true);
+                    let cause = command.iter().find_map(|&it| cause_of_withdrawal(self.fact(it)));
+                    let cause =
+                        format!(", because {}", cause.unwrap_or("another message came first"));
+                    let cause = if *state == SendState::Withdrawn { &cause } else { "" };
+                    notes.say("W5", format!("The wrap-up {}{cause}.", fate(*state)));
+                    return notes.cited.extend(command);
                 }
                 _ => {}
             }
@@ -67,7 +132,7 @@ impl Explainer<'_> {
         }
     }
 
-    /// The events behind a row's condition, as they stood at the judgement.
+    /// The events behind a row's conditions, as they stood at the judgement.
     fn grounds(&self, row: u8, start: usize, judged: usize) -> Vec<usize> {
         let mut in_force = HashMap::new();
         for (place, fact) in self.facts(0).take(judged) {
@@ -83,13 +148,17 @@ impl Explainer<'_> {
                 (5, Fact::PauseSet { paused }) => (Ground::Hold(Hold::Paused), *paused),
                 (5, Fact::HoldSet { hold, .. }) => (Ground::Hold(*hold), true),
                 (5, Fact::HoldLifted { hold }) => (Ground::Hold(*hold), false),
-                (7, Fact::WaitBegan { wait }) => (Ground::Wait(&wait.id), true),
-                (7, Fact::WaitEnded { wait }) => (Ground::Wait(wait), false),
+                (5 | 7, Fact::WaitBegan { wait }) => {
+                    (Ground::Wait(&wait.id), row == 7 || wait.kind.is_prompt())
+                }
+                (5 | 7, Fact::WaitEnded { wait }) => (Ground::Wait(wait), false),
                 _ => continue,
             };
             in_force.insert(about, is_on.then_some(place));
         }
-        in_force.into_values().flatten().collect()
+        let mut places = Vec::from_iter(in_force.into_values().flatten());
+        places.sort_unstable();
+        places
     }
 }
 
@@ -103,29 +172,28 @@ enum Ground<'h> {
     Wait(&'h WaitId),
 }
 
-/// The rows of W3.
-fn ruling(row: u8) -> &'static str {
-    match row {
-        1 => {
-            "No wrap-up: the turn failed, met a limit or is unconfirmed, and its orchestrator was \
-             told so"
+fn condition(ground: &Fact) -> Option<String> {
+    Some(match ground {
+        Fact::Reported { state } => format!("its report `{state}` still stood"),
+        Fact::Filed { filing } => format!("it was marked {filing}"),
+        Fact::UserHoldSet { .. } => "a person had written to it".into(),
+        Fact::Closed => "it was closed".into(),
+        Fact::PauseSet { .. } => "its group was paused".into(),
+        Fact::HoldSet { hold, .. } => format!("it was under the hold `{hold}`"),
+        Fact::WaitBegan { wait } => format!("its `{}` wait {:?} was open", wait.kind, wait.id),
+        _ => return None,
+    })
+}
+
+fn cause_of_withdrawal(beside: &Fact) -> Option<&'static str> {
+    Some(match beside {
+        Fact::PauseSet { .. } => "its group was paused",
+        Fact::Filed { .. } => "the worker was filed away",
+        Fact::Reported { .. } => "the worker reported",
+        Fact::TurnStarted { .. } => "another turn started",
+        Fact::DigestNoted { entry } if entry.kind == News::Silent => {
+            "it was overdue or the host took it back"
         }
-        2 => "No wrap-up: it reported during the turn",
-        3 => {
-            "No wrap-up: something other than its own orchestrator's interrupt cut the turn short, \
-             and its orchestrator was told so"
-        }
-        4 => "No wrap-up: it is filed away, or an earlier report still stands",
-        5 => {
-            "No wrap-up: it is closed, held or in a person's hands, so nothing may start a turn, and \
-             its orchestrator was told so"
-        }
-        6 => "No wrap-up yet: it has another message, and the end of that turn is judged instead",
-        7 => "No wrap-up yet: it waits for something, or for workers of its own",
-        8 => "No wrap-up: it reported progress, and its orchestrator was told that it is at rest",
-        9 => "No second wrap-up: it stayed silent when asked, and its orchestrator was told so",
-        _ => {
-            "It was asked to report: it came to rest with no report, and nothing else explains that"
-        }
-    }
+        _ => return None,
+    })
 }
