@@ -25,6 +25,11 @@ pub trait Archive: Send + Sync {
     /// Whether a host has it open.
     fn is_in_use(&self) -> Result<bool, Error>;
 
+    /// The store as it is at the next call, however it changes after that, if that can be had.
+    fn frozen(&self) -> Option<Box<dyn Archive>> {
+        None
+    }
+
     /// The state at the end of the log.
     fn replay(&self) -> Result<Replay, Error>;
 

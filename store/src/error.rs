@@ -105,6 +105,8 @@ pub enum Error {
     Database {
         /// The cause, and the way out.
         problem: String,
+        /// The server is out of reach or busy, so trying again can work.
+        may_pass: bool,
     },
 
     /// Another host has taken the store over. This one can never write to it again.
@@ -178,7 +180,12 @@ impl Error {
 
     #[doc(hidden)]
     pub fn database(problem: impl Into<String>) -> Self {
-        Self::Database { problem: problem.into() }
+        Self::database_that(false, problem)
+    }
+
+    #[doc(hidden)]
+    pub fn database_that(may_pass: bool, problem: impl Into<String>) -> Self {
+        Self::Database { problem: problem.into(), may_pass }
     }
 
     #[doc(hidden)]

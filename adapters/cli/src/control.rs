@@ -82,6 +82,17 @@ impl Listener {
     }
 }
 
+/// Whether a run on this machine died with the store open, and so left its socket.
+pub fn has_crashed(store: &Path) -> bool {
+    let connected = Address::of(store).and_then(|it| UnixStream::connect(&it.path));
+    connected.is_err_and(|error| error.kind() == ErrorKind::ConnectionRefused)
+}
+
+/// The caller holds the store's lock.
+pub fn forget_crash(store: &Path) {
+    let _ = Address::of(store).and_then(|it| fs::remove_file(&it.path));
+}
+
 /// The live host's answer, or `None` if nobody listens.
 pub fn ask(store: &Path, command: &Command) -> Result<Option<Answer>> {
     let nobody = |error: &io::Error| {

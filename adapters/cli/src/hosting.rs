@@ -1,6 +1,5 @@
 //! Opens a store to run agents in it, or to settle those of a dead host.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -11,15 +10,15 @@ use crate::{stores, terminal};
 
 /// `status` holds the lock of a dead host's store while it ends the agent, which can take 2 s.
 const LOCK_PATIENCE: Duration = Duration::from_secs(3);
+const LONGEST_NAME: usize = 250;
 
 /// Where a run on this machine listens. No session's folder has an `@` in its name.
 pub fn socket_folder(store: &Location) -> Result<PathBuf> {
     if let Some(folder) = store.folder() {
         return Ok(std::path::absolute(folder)?);
     }
-    let mut hasher = DefaultHasher::new();
-    store.to_string().hash(&mut hasher);
-    Ok(stores::root()?.join(format!("@{:016x}", hasher.finish())))
+    let name = stores::folder_name(&store.to_string());
+    Ok(stores::root()?.join(format!("@{}", &name[name.len().saturating_sub(LONGEST_NAME)..])))
 }
 
 pub fn open(store: &Location) -> Result<Host> {
@@ -28,7 +27,7 @@ pub fn open(store: &Location) -> Result<Host> {
     Ok(Host::open_with(store, options).inspect(terminal::warn_of_torn_tail)?)
 }
 
-/// No deadline fires. `None` if a host has it, even one that is frozen or is connecting again.
+/// No deadline fires. `None` if a host has it, even one that is connecting again.
 pub fn take_over(store: &Location) -> Result<Option<Host>, Error> {
     if store.folder().is_none() && store.is_in_use()? {
         return Ok(None);

@@ -121,7 +121,12 @@ enum Cli {
 
 /// Runs the command that the arguments name.
 pub fn main() -> ExitCode {
-    carry_out(Cli::parse()).unwrap_or_else(|error| {
+    let command =
+        Cli::try_parse().unwrap_or_else(|error| match terminal::redacted(error.to_string()) {
+            same if same == error.to_string() => error.exit(),
+            other => clap::Error::raw(error.kind(), other.trim_start_matches("error: ")).exit(),
+        });
+    carry_out(command).unwrap_or_else(|error| {
         // Whoever closed the pipe has read all that they wanted.
         if error.downcast_ref().is_none_or(|it: &io::Error| it.kind() != io::ErrorKind::BrokenPipe)
         {

@@ -11,7 +11,7 @@ use serde_json::json;
 use crate::stores::Chosen;
 use crate::terminal::{self, or_dash};
 use crate::transport::Transport;
-use crate::{hosting, run};
+use crate::{control, hosting, run};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -49,6 +49,12 @@ pub fn main(arguments: Arguments) -> Result<ExitCode> {
             json
         };
         writeln!(out, "{}", json!({"sessions": Vec::from_iter(sessions.iter().map(with_store))}))?;
+    } else if arguments.store.is_whole_database() && !sessions.is_empty() {
+        for together in sessions.chunk_by(|a, b| a.0.to_string() == b.0.to_string()) {
+            writeln!(out, "{}", together[0].0)?;
+            list(out, &Vec::from_iter(together.iter().map(|(_, view)| view.clone())))?;
+            writeln!(out)?;
+        }
     } else if !sessions.is_empty() {
         list(out, &Vec::from_iter(sessions.into_iter().map(|(_, view)| view)))?;
     } else if code == ExitCode::SUCCESS {
@@ -62,14 +68,21 @@ pub fn settled_views(store: &Location, via: Option<&Transport>) -> Result<Vec<Vi
     let views: Vec<_> = Reader::open(store)?.views().collect();
     let mut agents = views.iter().flat_map(|view| view.agent.iter().chain(&view.replaced));
     if agents.any(|agent| agent.state != AgentState::Gone)
+        && (store.folder().is_some() || via.is_some() || crashed_here(store))
         && let Some(host) = hosting::take_over(store)?
     {
         supervisor::relaunch(&host)?;
         supervisor::end_orphans(&host)?;
         via.into_iter().try_for_each(|via| supervisor::settle_remote(&host, via))?;
+        hosting::socket_folder(store).iter().for_each(|folder| control::forget_crash(folder));
         return Ok(host.views(None).collect());
     }
     Ok(views)
+}
+
+/// Taking a database's store deposes its owner, who may only be out of reach for a while.
+fn crashed_here(store: &Location) -> bool {
+    hosting::socket_folder(store).is_ok_and(|folder| control::has_crashed(&folder))
 }
 
 fn list(out: &mut impl Write, views: &[View]) -> io::Result<()> {

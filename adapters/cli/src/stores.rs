@@ -68,6 +68,11 @@ impl Chosen {
         self.data.is_some()
     }
 
+    #[cfg(unix)]
+    pub fn is_whole_database(&self) -> bool {
+        self.store.is_none() && self.data.as_deref().and_then(connection_string).is_some()
+    }
+
     /// The store that a session is in.
     pub fn of_session(&self, session: &str) -> Result<Location> {
         ensure!(!session.is_empty(), "a session's name cannot be empty");
@@ -75,7 +80,7 @@ impl Chosen {
         if let Some(named) = self.named()? {
             return Ok(named);
         }
-        let name = utf8_percent_encode(session, NOT_IN_FOLDER_NAMES).to_string();
+        let name = folder_name(session);
         ensure!(name.len() <= MAX_FOLDER_NAME_BYTES, "this session's name is too long; shorten it");
         Ok(root()?.join(name).into())
     }
@@ -108,6 +113,10 @@ impl Chosen {
         folders.sort();
         Ok(folders.into_iter().map(Into::into).collect())
     }
+}
+
+pub fn folder_name(text: &str) -> String {
+    utf8_percent_encode(text, NOT_IN_FOLDER_NAMES).to_string()
 }
 
 pub fn unknown(session: &str) -> anyhow::Error {

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 
-use lastword::Host;
+use lastword::{Host, Location};
 
 /// The text with its control characters spelled out, except for line breaks and tabs.
 pub fn plain(text: &str) -> String {
@@ -25,7 +25,22 @@ pub fn one_line(text: &str) -> String {
 
 /// Says something on standard error. If that is closed, there is nobody to tell.
 pub fn warn(message: impl Display) {
-    let _ = writeln!(io::stderr(), "lastword: {}", plain(&message.to_string()));
+    let _ = writeln!(io::stderr(), "lastword: {}", plain(&redacted(message.to_string())));
+}
+
+/// Without any connection string among the arguments. One in the wrong place would be quoted.
+pub fn redacted(message: String) -> String {
+    std::env::args_os().fold(message, |message, argument| {
+        let argument = argument.to_string_lossy();
+        let flagged = argument.strip_prefix("--").and_then(|it| it.split_once('='));
+        match flagged.map_or(&*argument, |(_, value)| value) {
+            // One without these has no password, and may be the start of the store's name.
+            secret if Location::is_connection_string(secret) && secret.contains(['@', '=']) => {
+                message.replace(secret, "<a connection string>")
+            }
+            _ => message,
+        }
+    })
 }
 
 pub fn warn_of_torn_tail(host: &Host) {

@@ -43,10 +43,12 @@ impl Location {
         database.stores()?.iter().map(located).collect()
     }
 
-    /// Whether this text is a connection string, and so is never taken for a folder's name.
+    /// Whether this text looks like a connection string, and so is never taken for a folder's name.
+    #[doc(hidden)]
     pub fn is_connection_string(text: &str) -> bool {
-        let starts = ["postgres:", "postgresql:", "host=", "hostaddr=", "dbname=", "password="];
-        text.split_whitespace().any(|word| starts.iter().any(|start| word.starts_with(start)))
+        let keys = text.split('=').rev().skip(1).filter_map(|it| it.split_whitespace().last());
+        let is_key = |key| ["host", "hostaddr", "dbname", "password"].contains(&key);
+        text.contains("://") || keys.map(|it| it.trim_start_matches(['"', '\''])).any(is_key)
     }
 
     /// The folder, if the store is in one.
@@ -77,6 +79,9 @@ impl Location {
 
 /// A folder that was named after a connection string would show its password.
 pub(crate) fn disk(path: &Path) -> Result<Arc<Folder>, Error> {
+    if path.as_os_str().is_empty() {
+        return Err(Error::no_store(path));
+    }
     match Location::is_connection_string(&path.to_string_lossy()) {
         true => Err(Error::database(
             "a connection string was given where a folder is needed; name a folder, or if this can \
@@ -102,7 +107,9 @@ impl From<&Location> for Location {
 impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.0 {
-            Place::Folder(path) if disk(path).is_err() => f.write_str("a connection string"),
+            Place::Folder(path) if Self::is_connection_string(&path.to_string_lossy()) => {
+                f.write_str("a connection string")
+            }
             Place::Folder(path) => path.display().fmt(f),
             #[cfg(feature = "postgres")]
             Place::Postgres(address) => address.fmt(f),

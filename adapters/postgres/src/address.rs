@@ -1,26 +1,62 @@
-//! Connection strings. No part of one is ever shown but its host, port and database.
+//! Which database, and which store in it. Only a host, a port and a name are ever shown.
 
 use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use lastword_core::limits::MAX_ID_BYTES;
 use lastword_store::Error;
-use percent_encoding::percent_decode_str;
 use postgres::Config;
-use postgres::config::{Host, TargetSessionAttrs};
+use postgres::config::TargetSessionAttrs;
 
+use crate::connection_string::{self, Settings};
 use crate::link::{Fault, Link, column};
 use crate::schema;
 use crate::tls::Tls;
 
-const SCHEMES: [&str; 2] = ["postgres://", "postgresql://"];
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(4);
+const DEFAULTS: [(&str, &str); 4] = [
+    ("application_name", "lastword"),
+    ("connect_timeout", "4"),
+    // So that a link that was given up ends soon, if its server has gone.
+    ("keepalives_idle", "20"),
+    ("keepalives_interval", "5"),
+];
+/// They make no difference here, or lastword sets them itself.
+const IGNORED: [&str; 9] = [
+    "client_encoding",
+    "fallback_application_name",
+    "gssencmode",
+    "keepalives_count",
+    "load_balance_hosts",
+    "sslcompression",
+    "sslsni",
+    "ssl_min_protocol_version",
+    "target_session_attrs",
+];
+/// Any other unknown key may be a piece of a password, and so is not named.
+const UNSUPPORTED: [&str; 8] = [
+    "gsslib",
+    "krbsrvname",
+    "passfile",
+    "require_auth",
+    "requirepeer",
+    "service",
+    "sslcrl",
+    "sslpassword",
+];
 
 /// A PostgreSQL database. Making one connects to nothing.
 #[derive(Clone)]
-pub struct Database(Arc<(Config, Tls)>);
+pub struct Database(Arc<Servers>);
+
+struct Servers {
+    each: Vec<Config>,
+    /// The one that answered last, and so is tried first.
+    favourite: AtomicUsize,
+    tls: Tls,
+    shown: String,
+}
 
 /// A named store in a [`Database`].
 #[derive(Clone, Debug)]
@@ -32,34 +68,35 @@ pub struct Address {
 impl Database {
     /// Takes a URL or `key=value` pairs. Without a password there, it takes `PGPASSWORD`.
     pub fn parse(text: &str) -> Result<Self, Error> {
-        // The parser's own message can quote a piece of a password.
-        let malformed = || {
-            Error::database(
-                "this is not a connection string that lastword can read; use \
-                 postgres://USER:PASSWORD@HOST:PORT/DATABASE?sslmode=MODE, with any @ or other \
-                 special character in a value percent-encoded",
-            )
+        let mut settings = connection_string::parse(text).ok_or_else(malformed)?;
+        if let Some(key) = UNSUPPORTED.iter().find(|key| settings.contains_key(**key)) {
+            return Err(Error::database(format!(
+                "lastword does not support `{key}`; leave it out"
+            )));
+        }
+        settings.retain(|key, _| !IGNORED.contains(&key.as_str()));
+        let password = std::env::var("PGPASSWORD").ok();
+        for (key, value) in
+            DEFAULTS.into_iter().chain(password.as_deref().map(|it| ("password", it)))
+        {
+            settings.entry(key.into()).or_insert(value.into());
+        }
+        let tls = Tls::take_from(&mut settings)?;
+        let places = split_hosts(settings)?;
+        let configure = |place: &Settings| {
+            let mut config: Config =
+                connection_string::spell(place).parse().map_err(|_| malformed())?;
+            config.ssl_mode(tls.negotiation(&place["host"]));
+            if places.len() > 1 {
+                config.target_session_attrs(TargetSessionAttrs::ReadWrite);
+            }
+            Ok(config)
         };
-        let mut tls = Tls::default();
-        let rest = match SCHEMES.iter().any(|scheme| text.starts_with(scheme)) {
-            true => url_without_tls(text, &mut tls),
-            false => pairs_without_tls(text, &mut tls),
-        };
-        let mut config: Config = rest.ok_or_else(malformed)?.parse().map_err(|_| malformed())?;
-        if config.get_hosts().is_empty() && config.get_hostaddrs().is_empty() {
-            return Err(Error::database("the connection string names no host; add one"));
-        }
-        config.ssl_mode(tls.negotiation()?).target_session_attrs(TargetSessionAttrs::ReadWrite);
-        if let (None, Ok(password)) = (config.get_password(), std::env::var("PGPASSWORD")) {
-            config.password(password);
-        }
-        if config.get_application_name().is_none() {
-            config.application_name("lastword");
-        }
-        if config.get_connect_timeout().is_none() {
-            config.connect_timeout(CONNECT_TIMEOUT);
-        }
-        Ok(Self(Arc::new((config, tls))))
+        let each = places.iter().map(configure).collect::<Result<_, Error>>()?;
+        let first = &places[0];
+        let name = first.get("dbname").or(first.get("user")).map_or("", String::as_str);
+        let shown = format!("postgres://{}:{}/{name}", first["host"], first["port"]);
+        Ok(Self(Arc::new(Servers { each, favourite: AtomicUsize::new(0), tls, shown })))
     }
 
     /// One of its stores, which need not exist yet.
@@ -84,73 +121,64 @@ impl Database {
         list().map_err(|fault: Fault| fault.about(self))
     }
 
-    pub(crate) fn config(&self) -> &Config {
-        &self.0.0
+    /// Tries each server in turn. The fault is the first's, if none will do.
+    pub(crate) fn connect<T>(
+        &self,
+        attempt: impl Fn(&Config) -> Result<T, Fault>,
+    ) -> Result<T, Fault> {
+        let Servers { each, favourite, .. } = &*self.0;
+        let (first, mut fault) = (favourite.load(Ordering::Relaxed), None);
+        for (place, config) in each.iter().enumerate().cycle().skip(first).take(each.len()) {
+            match attempt(config) {
+                Ok(connected) => {
+                    favourite.store(place, Ordering::Relaxed);
+                    return Ok(connected);
+                }
+                Err(own) => fault = fault.or(Some(own)),
+            }
+        }
+        Err(fault.unwrap_or(Fault::lasting("it has no host")))
     }
 
     pub(crate) fn tls(&self) -> &Tls {
-        &self.0.1
+        &self.0.tls
     }
 }
 
-/// The `postgres` crate refuses libpq's settings for certificates, so they are taken out first.
-fn url_without_tls(url: &str, tls: &mut Tls) -> Option<String> {
-    let (base, query) = url.split_once('?').unwrap_or((url, ""));
-    // Anywhere else, an `@` would make part of a password pass for a host or a user.
-    if base.matches('@').count() > 1 || query.contains('@') {
-        return None;
-    }
-    let mut kept = Vec::new();
-    for pair in query.split('&').filter(|pair| !pair.is_empty()) {
-        let (key, value) = pair.split_once('=')?;
-        if !tls.take(key, &percent_decode_str(value).decode_utf8().ok()?) {
-            kept.push(pair);
-        }
-    }
-    Some(format!("{base}?{}", kept.join("&")))
+/// The parser's own message can quote a piece of a password.
+fn malformed() -> Error {
+    Error::database(
+        "this connection string is malformed, or has an unknown setting; use \
+         postgres://USER:PASSWORD@HOST:PORT/DATABASE?sslmode=MODE, with any @ or other special \
+         character in a value percent-encoded",
+    )
 }
 
-fn pairs_without_tls(text: &str, tls: &mut Tls) -> Option<String> {
-    let (mut rest, mut kept) = (text.trim_start(), String::new());
-    while !rest.is_empty() {
-        let (key, after) = rest.split_once('=')?;
-        let (value, after) = pair_value(after.trim_start())?;
-        if !tls.take(key.trim_end(), &value) {
-            kept.extend([&rest[..rest.len() - after.len()], " "]);
-        }
-        rest = after.trim_start();
-    }
-    Some(kept)
-}
-
-/// A word or a quotation, with backslash escapes, and what follows it.
-fn pair_value(text: &str) -> Option<(String, &str)> {
-    let is_quoted = text.starts_with('\'');
-    let (mut value, mut chars) = (String::new(), text[usize::from(is_quoted)..].chars());
-    loop {
-        match chars.next() {
-            Some('\\') => value.extend(chars.next()),
-            Some('\'') if is_quoted => break,
-            Some(space) if space.is_whitespace() && !is_quoted => break,
-            Some(other) => value.push(other),
-            None if is_quoted => return None,
-            None => break,
-        }
-    }
-    Some((value, chars.as_str()))
+/// At least one, and each with a `host` and a `port`.
+fn split_hosts(mut shared: Settings) -> Result<Vec<Settings>, Error> {
+    let [hosts, addresses, ports] = ["host", "hostaddr", "port"].map(|key| shared.remove(key));
+    let Some(hosts) = hosts.or(addresses.clone()) else {
+        return Err(Error::database("the connection string names no host; add one"));
+    };
+    let ports = Vec::from_iter(ports.as_deref().unwrap_or_default().split(','));
+    let own = |(place, host): (usize, &str)| {
+        let port =
+            ports.get(place).or(ports.first()).filter(|it| !it.is_empty()).unwrap_or(&"5432");
+        let address =
+            addresses.as_ref().and_then(|all| Some(("hostaddr", all.split(',').nth(place)?)));
+        let own = [("host", host), ("port", port)].into_iter().chain(address);
+        shared
+            .clone()
+            .into_iter()
+            .chain(own.map(|(key, value)| (key.into(), value.into())))
+            .collect()
+    };
+    Ok(hosts.split(',').enumerate().map(own).collect())
 }
 
 impl fmt::Display for Database {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let config = self.config();
-        let host = match config.get_hosts().first() {
-            Some(Host::Tcp(name)) => name.clone(),
-            Some(_) => "socket".into(),
-            None => config.get_hostaddrs().first().map(|it| it.to_string()).unwrap_or_default(),
-        };
-        let port = config.get_ports().first().unwrap_or(&5432);
-        let name = config.get_dbname().or(config.get_user()).unwrap_or_default();
-        write!(f, "postgres://{host}:{port}/{name}")
+        f.write_str(&self.0.shown)
     }
 }
 
@@ -178,6 +206,8 @@ impl fmt::Display for Address {
 
 #[cfg(test)]
 mod tests {
+    use std::time::Duration;
+
     use postgres::config::SslMode;
 
     use super::*;
@@ -186,11 +216,11 @@ mod tests {
     fn both_forms_name_the_same_database() {
         for text in [
             "postgres://app:s%40cret@db:6432/books?sslmode=verify-full&connect_timeout=9",
-            "postgresql://db:6432/books?user=app&password=s%40cret&connect_timeout=9&sslmode=require",
+            "postgresql://db/books?port=6432&gssencmode=disable&sslcert=&user=app&password=s@cret&connect_timeout=9&sslmode=require",
             r" host=db port = 6432 sslrootcert='/a b/\'c' sslmode=verify-ca dbname=books user=app password='s@cret' connect_timeout=9",
         ] {
             let database = Database::parse(text).unwrap();
-            let config = database.config();
+            let config = &database.0.each[0];
             assert_eq!(format!("{database:?}"), "postgres://db:6432/books");
             assert_eq!(config.get_password(), Some(&b"s@cret"[..]));
             assert_eq!(config.get_ssl_mode(), SslMode::Require);
@@ -199,17 +229,27 @@ mod tests {
     }
 
     #[test]
+    fn each_host_has_its_own_port_and_a_socket_has_no_tls() {
+        let Database(all) =
+            Database::parse("postgres://[::1]:1,b,%2Frun:3/x?sslmode=require").unwrap();
+        let found = all.each.iter().map(|it| (it.get_ports()[0], it.get_ssl_mode()));
+        assert!(found.eq([(1, SslMode::Require), (5432, SslMode::Require), (3, SslMode::Disable)]));
+    }
+
+    #[test]
     fn no_mistake_shows_a_piece_of_the_password() {
         for text in [
             "postgres://app:hunter@zebra@db/books",
             "postgres://app:hunter?zebra=@db/books",
-            "postgres://db/books?password=hunter@zebra",
             "postgres://db/books?password=hunter&zebra=1",
             "postgres://app:hunter/books",
             "postgres://app:hunter@db/books?sslmode=zebra",
             "host=db password=hunter zebra=1",
             "host=db password='hunter zebra",
             "password=hunter",
+            "postgres://app:hunter/zebra@db/books",
+            "postgres://db/books&password=hunter",
+            "host=db dbname= password=hunter",
         ] {
             let error = format!("{:?}", Database::parse(text).unwrap_err());
             assert!(!error.contains("hunter") && !error.contains("zebra"), "{error}");

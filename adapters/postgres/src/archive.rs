@@ -31,6 +31,8 @@ pub struct PostgresArchive {
     address: Address,
     /// The last call's connection.
     spare: Mutex<Option<Link>>,
+    /// All calls share one transaction.
+    is_frozen: bool,
 }
 
 pub(crate) struct Replayed {
@@ -53,7 +55,7 @@ struct Reading<'a> {
 impl PostgresArchive {
     /// It connects to nothing yet.
     pub fn new(address: Address) -> Self {
-        Self { address, spare: Mutex::new(None) }
+        Self { address, spare: Mutex::new(None), is_frozen: false }
     }
 
     pub(crate) fn replayed(&self) -> Result<Replayed, Error> {
@@ -88,7 +90,8 @@ impl PostgresArchive {
         let begun = self.begin().map_err(|fault| fault.about(&self.address))?;
         let mut reading = begun.ok_or_else(|| Error::no_store(self.address.name()))?;
         let result = work(&mut reading)?;
-        *self.spare.lock() = reading.link.script("COMMIT").ok().map(|()| reading.link);
+        let is_kept = self.is_frozen || reading.link.script("COMMIT").is_ok();
+        *self.spare.lock() = is_kept.then_some(reading.link);
         Ok(result)
     }
 
@@ -97,7 +100,7 @@ impl PostgresArchive {
             link.script("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY").map(|()| link)
         };
         let spare = self.spare.lock().take();
-        let mut link = match spare.map(begin) {
+        let mut link = match spare.map(|link| if self.is_frozen { Ok(link) } else { begin(link) }) {
             Some(Ok(link)) => link,
             _ => begin(Link::open(&self.address.database, Link::PATIENT)?)?,
         };
@@ -126,13 +129,17 @@ impl Archive for PostgresArchive {
                 (Link::open(&self.address.database, Link::PATIENT)?, Vigil::default());
             while let Some(seen) = Sighting::of(&mut link, &self.address.store)? {
                 if seen.is_connected || vigil.shows_gone(&seen) {
-                    return Ok(seen.is_connected);
+                    return Ok(seen.is_connected && !seen.is_silent);
                 }
                 thread::sleep(POLL);
             }
             Ok(false)
         };
         watch().map_err(|fault: Fault| fault.about(&self.address))
+    }
+
+    fn frozen(&self) -> Option<Box<dyn Archive>> {
+        Some(Box::new(Self { is_frozen: true, ..Self::new(self.address.clone()) }))
     }
 
     fn replay(&self) -> Result<Replay, Error> {

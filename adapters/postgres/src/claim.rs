@@ -48,16 +48,20 @@ pub(crate) struct Sighting {
     token: Option<i64>,
     renewed_at: SystemTime,
     lease: Duration,
-    has_lapsed: bool,
+    /// It has neither renewed its lease nor sent anything for that long.
+    pub is_silent: bool,
     pub is_connected: bool,
 }
 
 impl Sighting {
-    /// A restart of the server begins the lease anew, since nobody could renew it meanwhile.
+    /// An owner whose commits the server holds up cannot renew, but its attempts show that it lives.
     pub fn of(link: &mut Link, store: &str) -> Result<Option<Self>, Fault> {
         let sql = "SELECT id, epoch, token, renewed_at, lease_ms,
-                greatest(renewed_at, pg_postmaster_start_time()) + lease_ms * interval '1 ms'
-                    < clock_timestamp(),
+                CASE WHEN renewed_at > clock_timestamp() - lease_ms * interval '1 ms' THEN false
+                ELSE NOT EXISTS (SELECT FROM pg_locks JOIN pg_stat_activity USING (pid)
+                    WHERE locktype = 'advisory' AND mode = 'ShareLock'
+                        AND (classid::bigint << 32 | objid::bigint) = token
+                        AND query_start > clock_timestamp() - lease_ms * interval '1 ms') END,
                 coalesce(NOT pg_try_advisory_xact_lock(token), false)
             FROM lastword.stores WHERE name = $1";
         let Some(row) = link.query(sql, (store.to_owned(),))?.pop() else { return Ok(None) };
@@ -67,7 +71,7 @@ impl Sighting {
             token: column(&row, 2)?,
             renewed_at: column(&row, 3)?,
             lease: Duration::from_millis(number(&row, 4)?),
-            has_lapsed: column(&row, 5)?,
+            is_silent: column(&row, 5)?,
             is_connected: column(&row, 6)?,
         }))
     }
@@ -85,7 +89,7 @@ impl Vigil {
         let same = self.absent.filter(|(renewed_at, _)| *renewed_at == it.renewed_at);
         self.absent = (!it.is_connected).then(|| same.unwrap_or((it.renewed_at, Instant::now())));
         let stays_away = self.absent.is_some_and(|(_, since)| since.elapsed() >= it.lease / 4);
-        it.token.is_none() || it.has_lapsed || stays_away
+        it.token.is_none() || it.is_connected && it.is_silent || stays_away
     }
 }
 
@@ -118,8 +122,8 @@ fn wait_and_take(
     mut is_arriving: bool,
 ) -> Result<Option<(Link, Title, Position)>, Fault> {
     let mut link = Link::open(&address.database, Link::PATIENT)?;
-    schema::prepare_to_write(&mut link)?;
     show_presence(&mut link, token)?;
+    schema::prepare_to_write(&mut link)?;
     link.timeout = terms.answer_timeout().max(Duration::from_secs(4));
 
     let (mut vigil, arrived) = (Vigil::default(), Instant::now());
@@ -154,6 +158,8 @@ fn take(
     token: i64,
     terms: &Terms,
 ) -> Result<Option<(Title, Position)>, Fault> {
+    // They may have been migrated while this host waited.
+    schema::exists(link)?;
     if let Some(frozen) = seen.token.filter(|_| seen.is_connected) {
         end_other_connections(link, frozen)?;
     }
@@ -169,13 +175,15 @@ fn take(
     Ok(Some((Title { id: seen.id, epoch: column(&row, 0)?, token }, number(&row, 1)?)))
 }
 
-/// The server frees this lock as soon as the connection closes.
+/// Takes a lock that the server frees as soon as the connection closes, and ends the connections
+/// that this host has given up.
 pub(crate) fn show_presence(link: &mut Link, token: i64) -> Result<(), Fault> {
-    link.query("SELECT pg_advisory_lock_shared($1)", (token,)).map(drop)
+    link.query("SELECT pg_advisory_lock_shared($1)", (token,))?;
+    end_other_connections(link, token)
 }
 
 /// A connection that stopped in the middle of a commit holds the store's row until it is ended.
-pub(crate) fn end_other_connections(link: &mut Link, token: i64) -> Result<(), Fault> {
+fn end_other_connections(link: &mut Link, token: i64) -> Result<(), Fault> {
     let sql = "SELECT pg_terminate_backend(pid) FROM pg_locks
         WHERE locktype = 'advisory' AND objsubid = 1 AND (classid::bigint << 32 | objid::bigint) = $1
             AND mode = 'ShareLock' AND pid <> pg_backend_pid()";

@@ -10,6 +10,7 @@ mod address;
 mod archive;
 mod batch;
 mod claim;
+mod connection_string;
 mod import;
 mod link;
 mod log;

@@ -11,13 +11,14 @@ use std::{fmt, io, thread};
 use lastword_store::Error;
 use parking_lot::{Condvar, Mutex};
 use postgres::types::{FromSql, ToSql};
-use postgres::{Client, Row, Statement};
+use postgres::{Client, Config, Row, Statement};
 
 use crate::Database;
 
 /// The fence relies on an update seeing the row as it is once its lock is free.
 const SETTINGS: &str = "SET default_transaction_isolation = 'read committed';
-    SET statement_timeout = 0; SET lock_timeout = 0; SET client_min_messages = warning";
+    SET statement_timeout = 0; SET lock_timeout = 0; SET idle_in_transaction_session_timeout = 0;
+    SET client_min_messages = warning";
 
 type Job = Box<dyn FnOnce(&mut Connection) + Send>;
 
@@ -47,9 +48,13 @@ impl Link {
     pub const PATIENT: Duration = Duration::from_secs(60);
 
     pub fn open(database: &Database, timeout: Duration) -> Result<Self, Fault> {
+        database.connect(|config| Self::open_one(database, config, timeout))
+    }
+
+    fn open_one(database: &Database, config: &Config, timeout: Duration) -> Result<Self, Fault> {
         let ((jobs, queue), reply) = (mpsc::channel::<Job>(), Reply::new());
-        let (own, connected) = (database.clone(), reply.clone());
-        let work = move || match Connection::open(&own) {
+        let (own, own_config, connected) = (database.clone(), config.clone(), reply.clone());
+        let work = move || match Connection::open(&own, own_config) {
             Ok(mut connection) => {
                 connected.give(Ok(()));
                 queue.iter().for_each(|job| job(&mut connection));
@@ -59,11 +64,8 @@ impl Link {
         let spawned = thread::Builder::new().name("lastword-postgres".into()).spawn(work);
         spawned.map_err(|cause| Fault::passing(format!("cannot start a thread: {cause}")))?;
 
-        let config = database.config();
-        let each = config.get_connect_timeout().copied().unwrap_or_default();
-        let hosts = config.get_hosts().len().max(config.get_hostaddrs().len()) as u32;
-        // The driver times only the dialling of each host, and not the greeting after it.
-        reply.take(each.saturating_mul(hosts + 1))?;
+        // The driver times only the dialling, and not the greeting after it.
+        reply.take(config.get_connect_timeout().copied().unwrap_or(Self::PATIENT))?;
         Ok(Self { jobs, timeout })
     }
 
@@ -107,10 +109,10 @@ impl Link {
 }
 
 impl Connection {
-    fn open(database: &Database) -> Result<Self, Fault> {
+    fn open(database: &Database, mut config: Config) -> Result<Self, Fault> {
         let tls = database.tls().connector().map_err(|cause| Fault::lasting(cause.to_string()))?;
         let is_unreplicated = Arc::new(AtomicBool::new(false));
-        let (mut config, flag) = (database.config().clone(), is_unreplicated.clone());
+        let flag = is_unreplicated.clone();
         config.notice_callback(move |notice| {
             flag.fetch_or(notice.routine() == Some("SyncRepWaitForLSN"), Ordering::Relaxed);
         });
@@ -180,7 +182,7 @@ impl Fault {
     pub fn about(&self, what: &dyn fmt::Display) -> Error {
         let way_out =
             if self.may_pass { "; check that the server runs and can be reached" } else { "" };
-        Error::database(format!("cannot use {what}: {self}{way_out}"))
+        Error::database_that(self.may_pass, format!("cannot use {what}: {self}{way_out}"))
     }
 }
 

@@ -3,12 +3,13 @@
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Weak};
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use lastword_core::{Reason, Refusal, Snapshot, Timestamp};
 use lastword_store::{Error, Log, Position, Replay, Retention, UpkeepFailure};
 use parking_lot::Mutex;
 
+use crate::archive::Replayed;
 use crate::batch::Batch;
 use crate::claim::POLL;
 use crate::tenure::Tenure;
@@ -22,7 +23,7 @@ const MAX_RECORD_BYTES: usize = 1000 << 20;
 
 /// A store that this host owns. Dropping it without [`Log::close`] is like a crash.
 pub struct PostgresLog {
-    tenure: Arc<Mutex<Tenure>>,
+    shared: Arc<Shared>,
     batch: Batch,
     /// Part of the batch is committed, so no later failure can say that nothing was stored.
     has_spilled: bool,
@@ -30,6 +31,14 @@ pub struct PostgresLog {
     unusable_snapshots: Vec<Error>,
     /// Dropping it ends the thread that renews the lease.
     _renewing: mpsc::Sender<()>,
+}
+
+type Listener = Box<dyn FnOnce(Error) + Send>;
+
+/// What the writer shares with the thread that renews the lease.
+struct Shared {
+    tenure: Mutex<Tenure>,
+    listener: Mutex<Option<Listener>>,
 }
 
 impl PostgresLog {
@@ -40,15 +49,15 @@ impl PostgresLog {
         retention: Retention,
     ) -> Result<(Self, Replay), Error> {
         let (tenure, title, last) = Tenure::begin(address, terms)?;
-        let tenure = Arc::new(Mutex::new(tenure));
+        let shared = Arc::new(Shared { tenure: Mutex::new(tenure), listener: Mutex::new(None) });
         // First, since a replay can take longer than the lease.
-        let renewing = keep_renewing(Arc::downgrade(&tenure), terms.lease / 8)?;
-        let replayed = PostgresArchive::new(address.clone()).replayed()?;
+        let renewing = keep_renewing(Arc::downgrade(&shared), terms.lease / 8)?;
+        let replayed = replay(address, terms.patience)?;
         if replayed.replay.position != last {
             return Err(Error::locked(address.name()));
         }
         let log = Self {
-            tenure,
+            shared,
             batch: Batch::starting_at(last + 1),
             has_spilled: false,
             upkeep: Upkeep::new(address, title, retention, replayed.snapshot, replayed.bytes),
@@ -60,14 +69,11 @@ impl PostgresLog {
 
     /// Returns a function that takes a listener for the end of this host's ownership. The listener
     /// is called even if no command is under way, and must not block.
-    pub fn when_lost(&self) -> impl FnOnce(Box<dyn FnOnce(Error) + Send>) + use<> {
-        let shared = self.tenure.clone();
+    pub fn when_lost(&self) -> impl FnOnce(Listener) + use<> {
+        let shared = self.shared.clone();
         move |listener| {
-            let mut tenure = shared.lock();
-            match tenure.end() {
-                Some(why) => listener(why.clone()),
-                None => tenure.on_end = Some(listener),
-            }
+            *shared.listener.lock() = Some(listener);
+            shared.with(|_| {});
         }
     }
 
@@ -82,7 +88,7 @@ impl PostgresLog {
     }
 
     fn commit(&mut self) -> Result<(), Error> {
-        let committed = self.tenure.lock().commit(&self.batch);
+        let committed = self.shared.with(|tenure| tenure.commit(&self.batch));
         committed.map_err(|error| match error {
             Error::OutcomeUnknown(_) => error,
             _ if self.has_spilled => error.outcome_unknown(),
@@ -125,27 +131,54 @@ impl Log for PostgresLog {
 
     fn close(&mut self) {
         self.upkeep.finish();
-        self.tenure.lock().release();
+        self.shared.with(Tenure::release);
+    }
+}
+
+impl Shared {
+    /// Tells the listener only once the lock is free, since it may close the store.
+    fn with<T>(&self, work: impl FnOnce(&mut Tenure) -> T) -> T {
+        let mut tenure = self.tenure.lock();
+        let (result, end) = (work(&mut tenure), tenure.end().cloned());
+        drop(tenure);
+        if let Some(why) = end.filter(|why| !matches!(why, Error::Closed)) {
+            let listener = self.listener.lock().take();
+            listener.into_iter().for_each(|tell| tell(why.clone()));
+        }
+        result
+    }
+}
+
+/// The store is claimed by now, so a server that is away for a moment must not end the opening.
+fn replay(address: &Address, patience: Duration) -> Result<Replayed, Error> {
+    let began = Instant::now();
+    loop {
+        match PostgresArchive::new(address.clone()).replayed() {
+            Err(Error::Database { may_pass: true, .. }) if began.elapsed() < patience => {
+                thread::sleep(POLL);
+            }
+            replayed => return replayed,
+        }
     }
 }
 
 /// Commits renew the lease too, so this writes only while the store is idle.
-fn keep_renewing(tenure: Weak<Mutex<Tenure>>, period: Duration) -> Result<mpsc::Sender<()>, Error> {
+fn keep_renewing(shared: Weak<Shared>, period: Duration) -> Result<mpsc::Sender<()>, Error> {
     const THREAD: &str = "lastword-lease";
     let (alive, ended) = mpsc::channel();
+    let renew_if_due = move |tenure: &mut Tenure| {
+        if tenure.end().is_none() && tenure.renewed_at.elapsed() >= period {
+            tenure.renew();
+        }
+        let pause = period.saturating_sub(tenure.renewed_at.elapsed()).max(POLL.min(period) / 2);
+        tenure.end().is_none().then_some(pause)
+    };
     let work = move || {
         let mut pause = period;
         while ended.recv_timeout(pause) == Err(RecvTimeoutError::Timeout)
-            && let Some(shared) = tenure.upgrade()
+            && let Some(next) = shared.upgrade().and_then(|it| it.with(renew_if_due))
         {
-            let mut tenure = shared.lock();
-            if tenure.end().is_some() {
-                return;
-            }
-            if tenure.renewed_at.elapsed() >= period {
-                tenure.renew();
-            }
-            pause = period.saturating_sub(tenure.renewed_at.elapsed()).max(POLL.min(period) / 2);
+            pause = next;
         }
     };
     let spawned = thread::Builder::new().name(THREAD.into()).spawn(work);

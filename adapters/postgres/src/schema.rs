@@ -12,7 +12,8 @@ pub(crate) fn exists(link: &mut Link) -> Result<bool, Fault> {
     if !column::<bool>(&link.one(sql, ())?, 0)? {
         return Ok(false);
     }
-    match column(&link.one("SELECT number FROM lastword.version", ())?, 0)? {
+    let sql = "SELECT number FROM lastword.version ORDER BY number <> $1, number LIMIT 1";
+    match column(&link.one(sql, (VERSION,))?, 0)? {
         VERSION => Ok(true),
         newer => Err(Fault::lasting(format!(
             "its tables have version {newer}, and this lastword knows {VERSION}; upgrade it"

@@ -1,6 +1,7 @@
 -- Version 1 of the tables. docs/fleets.md describes them.
 
-CREATE TABLE lastword.version (number integer NOT NULL);
+-- The versions that may use them. A change that older hosts can live with keeps their rows.
+CREATE TABLE lastword.version (number integer PRIMARY KEY);
 INSERT INTO lastword.version VALUES (1);
 
 -- Each commit rewrites its store's row, so the pages keep room for that.

@@ -22,9 +22,8 @@ const APPEND: &str = "WITH fence AS (
     SELECT id, $2, $4, $5, $6, $7 FROM fence RETURNING store";
 const LOOK: &str =
     "SELECT epoch, token, owner, last_position, first_position FROM lastword.stores WHERE id = $1";
-/// As `LOOK`, but a write: it waits for a commit in flight, and then for the standbys to have it.
-const SETTLE: &str = "UPDATE lastword.stores SET epoch = epoch WHERE id = $1
-    RETURNING epoch, token, owner, last_position, first_position";
+/// It changes nothing, but waits for a commit in flight, and then for the replicas to have it.
+const SETTLE: &str = "UPDATE lastword.stores SET epoch = epoch WHERE id = $1";
 const RENEW: &str = "UPDATE lastword.stores SET renewed_at = clock_timestamp()
     WHERE id = $1 AND token = $2 AND last_position = $3 RETURNING id";
 
@@ -42,14 +41,13 @@ pub(crate) struct Tenure {
     pub renewed_at: Instant,
     /// Why it is over.
     end: Option<Error>,
-    pub on_end: Option<Box<dyn FnOnce(Error) + Send>>,
 }
 
 impl Tenure {
     pub fn begin(address: &Address, terms: Terms) -> Result<(Self, Title, Position), Error> {
         let (link, title, last) = claim::claim(address, &terms)?;
         let (address, link, renewed_at) = (address.clone(), Some(link), Instant::now());
-        let it = Self { address, title, terms, link, last, renewed_at, end: None, on_end: None };
+        let it = Self { address, title, terms, link, last, renewed_at, end: None };
         Ok((it, title, last))
     }
 
@@ -92,8 +90,10 @@ impl Tenure {
             it.renewed_at = Instant::now();
             Ok(Ok(()))
         });
-        if let Ok(Err(error)) = renewed {
-            self.finish(error);
+        match renewed {
+            Ok(Err(error)) => self.finish(error),
+            Err(fault) if !fault.may_pass => self.finish(fault.about(&self.address)),
+            _ => {}
         }
     }
 
@@ -103,6 +103,7 @@ impl Tenure {
         if let Some(mut link) = self.link.take() {
             let _ = link.query(sql, (self.title.id, self.title.token));
         }
+        self.finish(Error::Closed);
     }
 
     fn attempt<T>(
@@ -122,7 +123,7 @@ impl Tenure {
     fn reconnect(&self) -> Result<Link, Fault> {
         let mut link = Link::open(&self.address.database, self.terms.answer_timeout())?;
         claim::show_presence(&mut link, self.title.token)?;
-        claim::end_other_connections(&mut link, self.title.token)?;
+        schema::exists(&mut link)?;
         schema::make_commits_durable(&mut link)?;
         Ok(link)
     }
@@ -133,11 +134,12 @@ impl Tenure {
         let values = (id, epoch, token, first, last, checksum, batch.bytes.clone());
         if link.query(APPEND, values)?.is_empty() {
             // Either the fence held, or an attempt whose answer was lost got there first.
-            let row = link.one(SETTLE, (id,))?;
+            link.query(SETTLE, (id,))?;
             let sql = "SELECT FROM lastword.batches
                 WHERE store = $1 AND last_position = $2 AND epoch = $3 AND checksum = $4";
             if link.query(sql, (id, last, epoch, checksum))?.is_empty() {
                 // A new owner may have dropped it from the history since.
+                let row = link.one(LOOK, (id,))?;
                 let may_be_dropped = number(&row, 4)? > batch.first;
                 return match self.judge(&row)? {
                     Ok(()) => Err(Fault::passing("its settings no longer make commits durable")),
@@ -178,7 +180,6 @@ impl Tenure {
     /// Closes the connection too, so that a standby need not wait for the lease.
     fn finish(&mut self, why: Error) {
         self.link = None;
-        self.end = Some(why.clone());
-        self.on_end.take().into_iter().for_each(|tell| tell(why.clone()));
+        self.end.get_or_insert(why);
     }
 }

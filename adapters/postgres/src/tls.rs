@@ -14,43 +14,42 @@ use rustls::server::ParsedCertificate;
 use rustls::{ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
+use crate::connection_string::Settings;
+
 type Loaded<T> = Result<T, Box<dyn StdError>>;
 
-#[derive(Default)]
 pub(crate) struct Tls {
-    mode: Option<String>,
+    mode: String,
     root: Option<String>,
     certificate: Option<String>,
     key: Option<String>,
+    binds_channel: bool,
 }
 
 impl Tls {
-    /// Says whether the setting is one of these.
-    pub fn take(&mut self, key: &str, value: &str) -> bool {
-        let setting = match key {
-            "sslmode" => &mut self.mode,
-            "sslrootcert" => &mut self.root,
-            "sslcert" => &mut self.certificate,
-            "sslkey" => &mut self.key,
-            _ => return false,
-        };
-        *setting = Some(value.into());
-        true
+    pub fn take_from(settings: &mut Settings) -> Result<Self, Error> {
+        let [mode, mut root, mut certificate, mut key] =
+            ["sslmode", "sslrootcert", "sslcert", "sslkey"].map(|it| settings.remove(it));
+        let unset = if root.as_deref() == Some("system") { "verify-full" } else { "prefer" };
+        let mode = mode.unwrap_or(unset.into());
+        match mode.as_str() {
+            "disable" => (root, certificate, key) = (None, None, None),
+            "allow" | "prefer" | "require" | "verify-ca" | "verify-full" => {}
+            _ => {
+                let modes = "disable, allow, prefer, require, verify-ca and verify-full";
+                return Err(Error::database(format!("`sslmode` is one of {modes}")));
+            }
+        }
+        let binds_channel = settings.get("channel_binding").is_some_and(|it| it == "require");
+        Ok(Self { mode, root, certificate, key, binds_channel })
     }
 
-    fn mode(&self) -> &str {
-        let unset = if self.root.as_deref() == Some("system") { "verify-full" } else { "prefer" };
-        self.mode.as_deref().unwrap_or(unset)
-    }
-
-    pub fn negotiation(&self) -> Result<SslMode, Error> {
-        match self.mode() {
-            "disable" => Ok(SslMode::Disable),
-            "allow" | "prefer" => Ok(SslMode::Prefer),
-            "require" | "verify-ca" | "verify-full" => Ok(SslMode::Require),
-            _ => Err(Error::database(
-                "`sslmode` is one of disable, allow, prefer, require, verify-ca and verify-full",
-            )),
+    pub fn negotiation(&self, host: &str) -> SslMode {
+        match self.mode.as_str() {
+            _ if host.starts_with('/') => SslMode::Disable,
+            "disable" => SslMode::Disable,
+            "allow" | "prefer" => SslMode::Prefer,
+            _ => SslMode::Require,
         }
     }
 
@@ -61,10 +60,11 @@ impl Tls {
             reason = "it lacks only post-quantum key exchange; the other is a large C build"
         )]
         let provider = Arc::new(crypto::ring::default_provider());
-        let is_checked = self.mode().starts_with("verify") || self.root.is_some();
+        let is_checked = self.mode.starts_with("verify") || self.root.is_some();
         let verifier = Verifier {
             roots: is_checked.then(|| self.roots()).transpose()?,
-            checks_name: self.mode() == "verify-full",
+            checks_key: is_checked || self.binds_channel,
+            checks_name: self.mode == "verify-full",
             algorithms: provider.signature_verification_algorithms,
         };
         let builder = ClientConfig::builder_with_provider(provider)
@@ -82,17 +82,15 @@ impl Tls {
         }))
     }
 
-    fn roots(&self) -> Loaded<RootCertStore> {
-        let mut roots = RootCertStore::empty();
-        roots.add_parsable_certificates(match self.root.as_deref() {
+    fn roots(&self) -> Loaded<Vec<CertificateDer<'static>>> {
+        Ok(match self.root.as_deref() {
             // Any site can get a certificate from these, so only its name tells the server apart.
-            None | Some("system") if self.mode() != "verify-full" => {
+            None | Some("system") if self.mode != "verify-full" => {
                 return Err("name a file as `sslrootcert`, or use `sslmode=verify-full`".into());
             }
             None | Some("system") => rustls_native_certs::load_native_certs().certs,
             Some(file) => certificates(file)?,
-        });
-        Ok(roots)
+        })
     }
 }
 
@@ -107,7 +105,9 @@ fn certificates(file: &str) -> Loaded<Vec<CertificateDer<'static>>> {
 /// As in libpq, `prefer` and `require` encrypt without asking who the server is.
 #[derive(Debug)]
 struct Verifier {
-    roots: Option<RootCertStore>,
+    roots: Option<Vec<CertificateDer<'static>>>,
+    /// Holding an unchecked certificate's key proves nothing, and rustls cannot read the oldest kind.
+    checks_key: bool,
     checks_name: bool,
     algorithms: WebPkiSupportedAlgorithms,
 }
@@ -122,14 +122,12 @@ impl ServerCertVerifier for Verifier {
         now: UnixTime,
     ) -> Result<ServerCertVerified, rustls::Error> {
         if let Some(roots) = &self.roots {
-            let own = ParsedCertificate::try_from(own)?;
-            verify_server_cert_signed_by_trust_anchor(
-                &own,
-                roots,
-                chain,
-                now,
-                self.algorithms.all,
-            )?;
+            let (is_pinned, own) = (roots.contains(own), ParsedCertificate::try_from(own)?);
+            if !is_pinned {
+                let (mut store, all) = (RootCertStore::empty(), self.algorithms.all);
+                store.add_parsable_certificates(roots.iter().cloned());
+                verify_server_cert_signed_by_trust_anchor(&own, &store, chain, now, all)?;
+            }
             if self.checks_name {
                 verify_server_name(&own, name)?;
             }
@@ -143,6 +141,9 @@ impl ServerCertVerifier for Verifier {
         certificate: &CertificateDer<'_>,
         signed: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, rustls::Error> {
+        if !self.checks_key {
+            return Ok(HandshakeSignatureValid::assertion());
+        }
         crypto::verify_tls12_signature(message, certificate, signed, &self.algorithms)
     }
 
@@ -152,6 +153,9 @@ impl ServerCertVerifier for Verifier {
         certificate: &CertificateDer<'_>,
         signed: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, rustls::Error> {
+        if !self.checks_key {
+            return Ok(HandshakeSignatureValid::assertion());
+        }
         crypto::verify_tls13_signature(message, certificate, signed, &self.algorithms)
     }
 

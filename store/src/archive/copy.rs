@@ -70,6 +70,8 @@ pub fn copy(
     to: &dyn Archive,
     progress: &mut dyn FnMut(Progress),
 ) -> Result<Verified, Error> {
+    let frozen = from.frozen();
+    let from = frozen.as_deref().unwrap_or(from);
     let snapshots = from.snapshots()?;
     let end = from.replay()?;
     let first = from.records(end.position, &mut |_, _| Ok(ControlFlow::Break(())))?;

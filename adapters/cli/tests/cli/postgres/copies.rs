@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use super::load::Owner;
 use super::server::Server;
 use crate::serve::{SERVE, exchange, lines, open, request};
 use crate::support::{Running, wait_for};
@@ -68,6 +69,19 @@ fn a_live_store_can_be_backed_up_but_not_moved() {
         .call(&["compact", "--data", &server.url()])
         .exits(1)
         .warns("where a folder is needed");
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_backup_is_whole_although_history_is_dropped_meanwhile() {
+    let server = Server::start("");
+    let owner = Owner::start(&server, &server.url(), "owner", &["--keep-bytes=100KB"]);
+    owner.goes_on();
+    let is_dropping = || server.sql("SELECT first_position > 1 FROM lastword.stores") == "t";
+    wait_for("history to be dropped", || is_dropping().then_some(()));
+    for round in 0..12 {
+        server.call("backup", &["--to", &round.to_string()]).exits(0);
+    }
 }
 
 #[test]

@@ -1,10 +1,12 @@
 //! Under load: nothing acknowledged is lost or doubled, and there is never more than one writer.
 
 use rustix::process::Signal;
+use serde_json::json;
 
 use super::load::{Owner, assert_nothing_lost_or_doubled};
 use super::relay::{Cut, Relay};
 use super::server::Server;
+use crate::serve::{open, request};
 use crate::support::wait_for;
 
 const STANDBY: &[&str] = &["--standby", "--lease=2s"];
@@ -144,4 +146,41 @@ fn a_server_that_stays_away_leaves_the_outcome_unknown() {
     server.call("status", &[]).exits(1).warns("check that the server runs");
     server.resume();
     assert_nothing_lost_or_doubled(&server, &[tally]);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_server_that_stalls_for_longer_than_the_lease_deposes_nobody_and_collects_no_connections() {
+    let server = Server::start("");
+    let owner = Owner::start(&server, &server.url(), "owner", STANDBY);
+    owner.goes_on();
+    let standby = Owner::start(&server, &server.url(), "standby", STANDBY);
+    wait_for_connections(&server, 2);
+    for lock in ["batches IN SHARE MODE", "stores"] {
+        server.sql(&format!("BEGIN; LOCK lastword.{lock}; SELECT pg_sleep(5); COMMIT"));
+        owner.goes_on();
+        wait_for_connections(&server, 2);
+    }
+    assert_eq!(standby.acknowledged(), 0);
+    drop(standby);
+    assert_nothing_lost_or_doubled(&server, &[owner.finish()]);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn status_deposes_no_owner_that_is_out_of_reach_but_a_person_can_stop_a_silent_ones_work() {
+    let server = Server::start("");
+    let relay = Relay::to(server.port);
+    server
+        .exchange([open("chat"), request("agent_started", json!({"session": "chat", "agent": 1}))]);
+    let owner = Owner::start(&server, &relay.url, "owner", &["--lease=1s"]);
+    owner.goes_on();
+    relay.set_down(true);
+    relay.cut(Cut::Request);
+    server.call("status", &[]).exits(0);
+    relay.set_down(false);
+    owner.goes_on();
+
+    owner.signal(Signal::STOP);
+    server.call("stop", &["chat"]).exits(0);
 }

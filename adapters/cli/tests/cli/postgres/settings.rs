@@ -38,7 +38,9 @@ fn unlogged_tables_and_newer_ones_are_refused() {
     server.exchange([open("chat")]);
     server.sql("ALTER TABLE lastword.batches SET UNLOGGED");
     server.call("serve", &[]).exits(1).warns("unlogged");
-    server.sql("UPDATE lastword.version SET number = 2");
+    server.sql("INSERT INTO lastword.version VALUES (2)");
+    server.call("log", &[]).exits(0);
+    server.sql("DELETE FROM lastword.version WHERE number = 1");
     for command in ["serve", "log"] {
         server.call(command, &[]).exits(1).warns("its tables have version 2");
     }
@@ -81,6 +83,9 @@ fn hosts_that_start_together_share_one_schema_that_an_administrator_made() {
         .map(|it| server.user.start(&["serve", "--data", &url("host@"), "--store", it]));
     hosts.into_iter().for_each(|host| drop(host.finish().exits(0)));
     server.sql("GRANT USAGE ON SCHEMA lastword TO viewer; GRANT SELECT ON ALL TABLES IN SCHEMA lastword TO viewer");
+    server
+        .exchange([open("chat"), request("agent_started", json!({"session": "chat", "agent": 1}))]);
+    server.user.call(&["status", "--data", &url("viewer@")]).exits(0).says("#s\n");
     server.user.call(&["verify", "--data", &url("viewer@"), "--store=s"]).exits(0);
     server
         .user
@@ -141,6 +146,35 @@ fn tls_is_checked_as_asked_and_no_password_is_shown() {
     serve(&server, named, "sslmode=disable").exits(1).warns("no encryption");
     serve(&server, "app:hunter3@localhost", "").exits(1).warns("password authentication failed");
     serve(&server, "app:hunter@2@localhost", "").exits(1).warns("percent-encoded");
+    serve(&server, named, "sslmode=verify-full&sslrootcert=./data/server.crt").exits(0);
+    for misplaced in ["status", "log"] {
+        let ended = server.user.call(&[misplaced, "postgres://app:hunter2@localhost/postgres"]);
+        assert!(!ended.warns("<a connection string>").err.contains("hunter"));
+    }
     server.user.environment.push(("PGPASSWORD", "hunter@2".into()));
     serve(&server, "app@localhost", "").exits(0);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_host_that_never_answers_gives_way_to_the_next() {
+    let (server, mute) = (Server::start(""), std::net::TcpListener::bind("127.0.0.1:0").unwrap());
+    let both = server.url().replace('@', &format!("@{},", mute.local_addr().unwrap()));
+    let mut serve =
+        server.user.start(&["serve", "--store=s", "--data", &format!("{both}&connect_timeout=2")]);
+    serve.write(lines([open("chat")]));
+    serve.finish().exits(0).says("ok");
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn an_idle_owner_that_may_no_longer_log_in_is_told() {
+    let server = Server::start("");
+    let mut owner = owner(&server, &["--lease=1s"]);
+    owner.write(lines([request("subscribe", json!({}))]));
+    owner.says("subscribe");
+    server.sql("ALTER ROLE app NOLOGIN");
+    server.halt();
+    server.resume();
+    assert!(owner.says(r#""method":"lost""#).contains("not permitted to log in"));
 }

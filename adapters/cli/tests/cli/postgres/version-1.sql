@@ -63,6 +63,8 @@ ALTER TABLE ONLY lastword.stores
     ADD CONSTRAINT stores_name_key UNIQUE (name);
 ALTER TABLE ONLY lastword.stores
     ADD CONSTRAINT stores_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY lastword.version
+    ADD CONSTRAINT version_pkey PRIMARY KEY (number);
 ALTER TABLE ONLY lastword.batches
     ADD CONSTRAINT batches_store_fkey FOREIGN KEY (store) REFERENCES lastword.stores(id) ON DELETE CASCADE;
 ALTER TABLE ONLY lastword.snapshots
