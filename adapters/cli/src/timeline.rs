@@ -65,7 +65,7 @@ pub fn main(arguments: Arguments) -> Result<()> {
     }
 }
 
-/// A store's lanes, and whether they show all of the period.
+/// A store's lanes, and whether they show all of its history.
 fn read(
     location: &Location,
     leader: Option<&str>,
@@ -84,7 +84,8 @@ fn read(
         let page = reader.history(&query)?;
         page.entries.into_iter().for_each(|entry| moments.add(entry));
         let Some(next) = page.next else {
-            let is_whole = page.kept_from == 1 && moments.is_whole;
+            let is_whole =
+                page.kept_from == 1 && moments.is_whole && query.since.or(query.until).is_none();
             return Ok((moments.into_lanes(&parents), is_whole));
         };
         query.after = next;

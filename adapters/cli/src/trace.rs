@@ -64,7 +64,9 @@ fn play(arguments: &Arguments) -> Result<View> {
         match lines.next()? {
             Some(Line::Whole(line)) => {
                 is_empty &= line.is_empty();
-                trace.line(&String::from_utf8_lossy(line))?;
+                trace.line(
+                    str::from_utf8(line).with_context(|| format!("line {number} is not UTF-8"))?,
+                )?;
             }
             Some(Line::TooLong) => bail!("line {number} is longer than {MAX_LINE_BYTES} bytes"),
             None => break,

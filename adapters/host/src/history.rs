@@ -77,6 +77,24 @@ impl Query {
         self
     }
 
+    /// Begins at this time.
+    #[must_use]
+    pub fn since(self, since: impl Into<Timestamp>) -> Self {
+        Self { since: Some(since.into()), ..self }
+    }
+
+    /// Ends before this time.
+    #[must_use]
+    pub fn until(self, until: impl Into<Timestamp>) -> Self {
+        Self { until: Some(until.into()), ..self }
+    }
+
+    /// Sets the size of a page.
+    #[must_use]
+    pub fn limit(self, limit: usize) -> Self {
+        Self { limit, ..self }
+    }
+
     /// Goes on from a page's `next` or `read_to`.
     #[must_use]
     pub fn after(self, after: u64) -> Self {

@@ -36,8 +36,7 @@ fn pages_give_each_event_once_and_in_order_across_segments() {
     let folder = tempdir().unwrap();
     let host = Host::open(&folder).unwrap();
     fill(&host);
-    let mut query = Query::default().session("b");
-    (query.limit, query.until) = (7, Some(600.into()));
+    let query = Query::default().session("b").until(600).limit(7);
 
     let all = pages(query.clone(), |it| host.history(it));
     assert_eq!(all.len(), 300_usize.div_ceil(7));
@@ -57,9 +56,7 @@ fn filters_combine_and_routine_events_come_only_when_asked_for() {
     assert_eq!(topics(Query::default().after(601)), [Topic::Hold]);
     assert_eq!(topics(Query::default().topic(Topic::Routine)), [Topic::Routine]);
     assert_eq!(topics(Query::default().topic(Topic::Hold).session("a")), []);
-    let mut period = Query::default();
-    (period.since, period.until) = (Some(10.into()), Some(13.into()));
-    assert_eq!(topics(period).len(), 3);
+    assert_eq!(topics(Query::default().since(10).until(13)).len(), 3);
     assert_eq!(topics(Query::default().after(u64::MAX)), []);
 }
 
@@ -74,8 +71,7 @@ fn a_page_never_splits_a_command_and_says_where_to_follow_from() {
 
     chat.send("m1", By::Person, "Hello.").unwrap();
     chat.stop(By::Person).unwrap();
-    let mut query = Query::default().after(end.read_to);
-    query.limit = 1;
+    let query = Query::default().after(end.read_to).limit(1);
     let sizes = pages(query, |it| reader.history(it)).into_iter().map(|it| it.entries.len());
     assert_eq!(Vec::from_iter(sizes), [1, 4]);
 }
@@ -136,7 +132,11 @@ fn a_standby_gets_a_folder_once_its_host_has_gone() {
 
 #[test]
 fn a_connection_string_is_never_taken_for_a_folder() {
-    for text in ["postgres://app:hunter@db/books", "user=app password=hunter"] {
+    for text in [
+        "postgres://app:hunter@db/books",
+        "user=app password = hunter",
+        "\"jdbc:postgresql://hunter\"",
+    ] {
         let error = Host::open(text).unwrap_err().to_string();
         assert!(error.contains("connection string") && !error.contains("hunter"), "{error}");
     }

@@ -4,6 +4,7 @@
 //   node claude-host.mjs                           Settles what that run left, and says how it reads.
 import { spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
+import { PassThrough } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { query } from "@anthropic-ai/claude-agent-sdk";
 import { Host, RefusedError, Translator, identify, probeLocal } from "lastword";
@@ -14,71 +15,69 @@ const host = await Host.open("state");
 await host.openSession({ session });
 await host.relaunch(probeLocal);
 
-/** @type {{ claude: import("@anthropic-ai/claude-agent-sdk").Query, exited: Promise<void> } | undefined} */
+/** @type {Awaited<ReturnType<typeof startAgent>> | undefined} */
 let running;
 
 process.on("SIGINT", async () => {
   const { answer } = await host.stop({ session, by: "person" }); // On disk when it resolves.
   console.log(`\nStop: ${answer}`);
 });
-const effects = carryOutEffects();
+const effects = (async () => {
+  for await (const effect of host.effects()) await carryOut(effect).catch(unlessRefused);
+})();
 if (prompt) await host.send({ session, send: randomUUID(), by: "person", text: prompt });
 await until((view) => !view.working || view.agent?.state === "lost");
 await host.quit();
-console.log((await until((view) => !["live", "orphaned"].includes(view.agent?.state ?? ""))).label);
+const { label, sends } = await until((view) => !["live", "orphaned"].includes(view.agent?.state ?? ""));
+console.log(`${label ?? "No turn yet"} (last message: ${sends.at(-1)?.state ?? "none"})`);
 await host.close();
 await effects;
 
-async function carryOutEffects() {
-  for await (const effect of host.effects()) {
-    if (effect.kind === "deliver" && !running) {
-      const { agent } = await host.view({ session });
-      running = startAgent((agent?.number ?? 0) + 1, effect.send, effect.text ?? "");
-    } else if (effect.kind === "interrupt") {
-      // Not awaited: if the agent ignores it, `end_agent` follows. A refusal means that it has gone.
-      const { agent, turn } = effect;
-      const answer = (/** @type {"taken" | "failed"} */ answer) => host.stopAnswer({ session, agent, turn, answer });
-      running?.claude.interrupt().then(() => answer("taken"), () => answer("failed")).catch(() => {});
-    } else if (effect.kind === "end_agent") {
-      const [own, { agent }] = [running, await host.view({ session })];
-      while (agent && probeLocal(agent) === "orphaned") {
-        process.kill(/** @type {import("lastword").LocalProcess} */ (agent.process).pid);
-        await sleep(100);
-      }
-      await (own?.exited ?? host.evidence({ session, agent: effect.agent, found: "absent" }));
+/** @param {import("lastword").Effect} effect */
+async function carryOut(effect) {
+  const [own, { agent: stored }] = [running, await host.view({ session })];
+  if (effect.kind === "deliver") {
+    const { translator, input } = (running = own ?? (await startAgent((stored?.number ?? 0) + 1)));
+    await host.handOver({ session, send: effect.send }); // If this is refused, a Stop came in between.
+    for (const step of translator.deliver(effect.send, effect.text ?? "")) {
+      if (step.kind === "write") input.write(JSON.parse(step.line));
     }
+  } else if (effect.kind === "interrupt") {
+    // Not awaited: if the agent ignores it, `end_agent` follows.
+    const { agent, turn } = effect;
+    const answer = (/** @type {"taken" | "failed"} */ answer) => host.stopAnswer({ session, agent, turn, answer });
+    own?.claude.interrupt().then(() => answer("taken"), () => answer("failed")).catch(() => {});
+  } else if (effect.kind === "end_agent" && stored) {
+    const { pid } = /** @type {import("lastword").LocalProcess} */ (stored.process);
+    for (let tries = 0; probeLocal(stored) === "orphaned"; tries++, await sleep(100)) {
+      try {
+        process.kill(pid, tries < 20 ? "SIGTERM" : "SIGKILL");
+      } catch {
+        // It has just exited.
+      }
+    }
+    await (own?.exited ?? host.evidence({ session, agent: effect.agent, found: "absent" }));
   }
 }
 
-/** @param {number} agent @param {string} send @param {string} text */
-function startAgent(agent, send, text) {
+/** @param {number} agent */
+async function startAgent(agent) {
   const translator = new Translator({ protocol: "claude", session, agent });
-  const started = host.agentStarted({ session, agent });
-
-  async function* input() {
-    await started;
-    try {
-      await host.handOver({ session, send }); // If this is refused, a Stop came in between.
-      for (const step of translator.deliver(send, text)) if (step.kind === "write") yield JSON.parse(step.line);
-    } catch (error) {
-      if (!(error instanceof RefusedError)) throw error;
-    }
-    await new Promise(() => {}); // The input stays open for interrupts.
-  }
-  let exit = Promise.resolve();
+  const input = new PassThrough({ objectMode: true });
+  /** @type {import("node:child_process").ChildProcess | undefined} */
+  let child;
   const claude = query({
-    prompt: input(),
+    prompt: input,
     options: {
       includePartialMessages: true,
-      spawnClaudeCodeProcess({ command, args, cwd, env }) {
-        // Detached, so that Ctrl-C reaches only this host.
-        const child = spawn(command, args, { cwd, env, detached: true, stdio: ["pipe", "pipe", "inherit"] });
-        if (child.pid) void host.agentProcess({ session, agent, process: identify(child.pid) });
-        exit = new Promise((resolve) => child.once("close", resolve));
-        return child;
-      },
+      // Detached, so that Ctrl-C reaches only this host.
+      spawnClaudeCodeProcess: ({ command, args, cwd, env }) =>
+        (child = spawn(command, args, { cwd, env, detached: true, stdio: ["pipe", "pipe", "inherit"] })),
     },
   });
+  if (!child?.pid) throw new Error("cannot start Claude Code");
+  const closed = new Promise((resolve) => child?.once("close", resolve));
+  await host.agentStarted({ session, agent, process: identify(child.pid) });
 
   async function listen() {
     try {
@@ -90,11 +89,11 @@ function startAgent(agent, send, text) {
     } catch (error) {
       if ((await host.view({ session })).working) console.error(String(error));
     }
-    await exit;
+    await closed;
     running = undefined;
     await host.evidence({ session, agent, found: "exited" });
   }
-  return { claude, exited: listen() };
+  return { claude, translator, input, exited: listen() };
 }
 
 /** @param {(view: import("lastword").View) => boolean} isReached */
@@ -104,4 +103,9 @@ async function until(isReached) {
   while (!isReached((view = await host.view({ session })))) await changes.next();
   await changes.return();
   return view;
+}
+
+/** @param {unknown} error */
+function unlessRefused(error) {
+  if (!(error instanceof RefusedError)) throw error;
 }

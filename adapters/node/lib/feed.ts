@@ -1,3 +1,4 @@
+import { EventEmitter, once } from "node:events";
 import { resultOf } from "./errors";
 import type { NativeStream } from "./native";
 
@@ -7,16 +8,30 @@ import type { NativeStream } from "./native";
  */
 export class Feed<T> implements AsyncIterableIterator<T> {
   readonly #stream: NativeStream;
+  readonly #woken = new EventEmitter().setMaxListeners(0);
+  #ready?: Promise<unknown>;
 
   /** @internal */
-  constructor(stream: NativeStream) {
+  constructor(
+    stream: NativeStream,
+    /** @internal A host that is collected closes. */
+    readonly host: object,
+  ) {
     this.#stream = stream;
   }
 
-  async next(): Promise<IteratorResult<T, undefined>> {
+  /**
+   * To give up a wait, abort `signal`. A call that is merely abandoned still takes the next item,
+   * and an effect comes only once.
+   */
+  async next(signal?: AbortSignal): Promise<IteratorResult<T, undefined>> {
     let json;
     while ((json = this.#stream.poll()) === null) {
-      await this.#stream.ready();
+      this.#ready ??= this.#stream.ready().then(() => {
+        this.#ready = undefined;
+        this.#woken.emit("ready");
+      });
+      await once(this.#woken, "ready", { signal });
     }
     const value = resultOf<T | null>(json);
     return value === null ? this.return() : { done: false, value };

@@ -579,7 +579,7 @@ export interface HistoryEntry {
   topic: Topic;
   /** What happened, in a sentence whose wording may change. It quotes the start of long texts. */
   text: string;
-  /** What was stored, whole. */
+  /** What was stored, whole. A kind of event never changes its shape, but kinds are added. */
   event: unknown;
 }
 

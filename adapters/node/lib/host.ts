@@ -2,7 +2,7 @@ import { RefusedError, resultOf } from "./errors";
 import { Feed } from "./feed";
 import { Methods } from "./generated";
 import type { Effect, Found, HostOptions, Step, SubmitStep, UnsettledAgent, Update } from "./generated";
-import { native } from "./native";
+import { native, toJson } from "./native";
 
 /** Says what has become of an agent. Answer `"unknown"` if you cannot tell. */
 export type Probe = (agent: UnsettledAgent) => Found | Promise<Found>;
@@ -32,7 +32,7 @@ export class Host extends Methods {
 
   /** Calls a method by its name in the protocol. */
   async call(method: string, params: object = {}): Promise<unknown> {
-    return resultOf(await this.#native.call(method, JSON.stringify(params)));
+    return resultOf(await this.#native.call(method, toJson(params)));
   }
 
   /** Settles what the last run left, by what `probe` finds of each agent that is not proven gone. */
@@ -44,24 +44,24 @@ export class Host extends Methods {
 
   /**
    * Stores the commands among a translator's steps, and then gives the other steps. A refusal is
-   * passed over, since it means that the rules know better than the agent.
+   * passed over, since the rules know better than the agent, unless the session or agent is unknown.
    */
   async record(steps: Step[]): Promise<Exclude<Step, SubmitStep>[]> {
     const commands = steps.filter((step) => step.kind === "submit").map((step) => step.command);
     for (const it of await Promise.allSettled(commands.map(({ method, params }) => this.call(method, params)))) {
-      if (it.status === "rejected" && !(it.reason instanceof RefusedError)) throw it.reason;
+      if (it.status === "rejected" && !isOverruled(it.reason)) throw it.reason;
     }
     return steps.filter((step) => step.kind !== "submit");
   }
 
   /** The sessions that change from now on, each with its latest view. */
   changes(): Feed<Update> {
-    return new Feed(this.#native.changes());
+    return new Feed(this.#native.changes(), this);
   }
 
   /** What the host must do: each listing once, beginning with those outstanding. One loop at a time. */
   effects(): Feed<Effect> {
-    return new Feed(this.#native.effects());
+    return new Feed(this.#native.effects(), this);
   }
 
   /** Finishes the calls so far, ends the feeds, and lets go of the store. */
@@ -72,4 +72,8 @@ export class Host extends Methods {
   [Symbol.asyncDispose](): Promise<void> {
     return this.close();
   }
+}
+
+function isOverruled(error: unknown): boolean {
+  return error instanceof RefusedError && error.reason !== "unknown_session" && error.reason !== "unknown_agent";
 }

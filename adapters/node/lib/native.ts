@@ -36,3 +36,8 @@ if (!existsSync(file)) {
 }
 
 export const native: Native = createRequire(__filename)(file);
+
+/** A string that was cut through an emoji has no UTF-8 form, so the half becomes U+FFFD. */
+export function toJson(value: object): string {
+  return JSON.stringify(value, (_, it) => (typeof it === "string" ? it.toWellFormed() : it));
+}

@@ -1,6 +1,6 @@
 import { resultOf } from "./errors";
 import type { Launch, PromptResponse, Step } from "./generated";
-import { native } from "./native";
+import { native, toJson } from "./native";
 
 /**
  * Speaks one agent process's protocol. It does no I/O and decides no outcome: give the steps of
@@ -71,10 +71,11 @@ export class Translator {
   }
 
   #call<T>(method: string, params?: object): T {
-    return resultOf(this.#native.call(JSON.stringify({ method, params })));
+    return resultOf(this.#native.call(toJson({ method, params })));
   }
 }
 
 function line(frame: string | object): string {
-  return typeof frame === "string" || Buffer.isBuffer(frame) ? frame.toString() : JSON.stringify(frame);
+  if (frame instanceof Uint8Array) return new TextDecoder().decode(frame);
+  return typeof frame === "string" ? frame : JSON.stringify(frame);
 }

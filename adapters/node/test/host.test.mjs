@@ -92,10 +92,14 @@ test("effects have one loop at a time, and the next loop gets what is outstandin
   await waiting.return();
   assert.equal((await next).done, true);
 
-  void host.send({ session, send: "m1", by: "person", text: "Hello." });
+  const patient = host.effects();
+  await assert.rejects(patient.next(AbortSignal.timeout(10)), { name: "AbortError" });
+  void host.send({ session, send: "m1", by: "person", text: "Hello\ud83d" });
+  assert.equal((await patient.next()).value.kind, "deliver");
+  await patient.return();
   for (const round of ["first", "second"]) {
     for await (const effect of host.effects()) {
-      assert.deepEqual([effect.kind, effect.text], ["deliver", "Hello."], round);
+      assert.deepEqual([effect.kind, effect.text], ["deliver", "Hello\ufffd"], round);
       break;
     }
   }
@@ -134,12 +138,14 @@ test("frames that a host feeds in become its books", async (t) => {
   const claude = new Translator({ protocol: "claude", session, agent: 1 });
   const recording = readFileSync(new URL("../../cli/tests/cli/stopped.jsonl", import.meta.url), "utf8");
   for (const { dir, frame } of recording.trim().split("\n").map((line) => JSON.parse(line))) {
-    if (frame) await host.record(dir === "in" ? claude.overheard(frame) : claude.heard(JSON.stringify(frame)));
+    if (frame) await host.record(dir === "in" ? claude.overheard(frame) : claude.heard(new TextEncoder().encode(JSON.stringify(frame))));
   }
   await host.evidence({ session, agent: 1, found: "exited" });
   assert.equal((await host.view({ session })).turns[0].by, "person");
   // The agent is gone, so this is refused, and passed over.
   assert.deepEqual(await host.record(claude.heard({ type: "system", subtype: "init" })), []);
+  const misnamed = new Translator({ protocol: "claude", session: "caht", agent: 1 });
+  await assert.rejects(host.record(misnamed.heard("{}")), { reason: "unknown_session" });
 });
 
 test("each protocol has a translator", () => {

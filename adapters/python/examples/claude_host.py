@@ -12,9 +12,10 @@ import uuid
 from asyncio.subprocess import PIPE, Process
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import chain, repeat
 
 from lastword import AsyncHost, RefusedError, Translator, identify, probe_local
-from lastword.types import DeliverEffect, Step, View
+from lastword.types import Step, View
 
 SESSION = "chat"
 
@@ -41,37 +42,42 @@ class Agent:
         await self.host.evidence(SESSION, self.number, "exited")
 
 
-async def deliver(host: AsyncHost, effect: DeliverEffect) -> Agent:
-    last = (await host.view(SESSION))["agent"]
-    number = last["number"] + 1 if last else 1
+async def start_agent(host: AsyncHost, number: int) -> Agent | None:
     translator = Translator(protocol="claude", session=SESSION, agent=number)
-    process = await asyncio.create_subprocess_exec(
-        *["claude", *translator.arguments],
-        env=os.environ | translator.environment,
-        stdin=PIPE,
-        stdout=PIPE,
-        limit=64 << 20,
-        start_new_session=True,  # So that Ctrl-C reaches only this host.
-    )
+    try:
+        process = await asyncio.create_subprocess_exec(
+            *["claude", *translator.arguments],
+            env=os.environ | translator.environment,
+            stdin=PIPE,
+            stdout=PIPE,
+            limit=64 << 20,
+            start_new_session=True,  # So that Ctrl-C reaches only this host.
+        )
+    except OSError as error:
+        print(error, file=sys.stderr)
+        await host.start_failed(SESSION, detail=str(error))
+        return None
     await host.agent_started(SESSION, number, process=identify(process.pid))
-    agent = Agent(host, number, translator, process)
-    with suppress(RefusedError):  # If this is refused, a Stop came in between.
-        await host.hand_over(SESSION, effect["send"])
-        await agent.take(translator.deliver(effect["send"], effect["text"] or ""))
-    return agent
+    return Agent(host, number, translator, process)
 
 
 async def carry_out_effects(host: AsyncHost) -> None:
     agent = None
     async for effect in host.effects():
-        if effect["kind"] == "deliver" and (not agent or agent.exited.done()):
-            agent = await deliver(host, effect)
+        stored = (await host.view(SESSION))["agent"]
+        if effect["kind"] == "deliver":
+            if not stored or stored["state"] == "gone":
+                agent = await start_agent(host, stored["number"] + 1 if stored else 1)
+            with suppress(RefusedError):  # If this is refused, a Stop came in between.
+                if agent and await host.hand_over(SESSION, effect["send"]):
+                    await agent.take(agent.translator.deliver(effect["send"], effect["text"] or ""))
         elif effect["kind"] == "interrupt" and agent:
             await agent.take(agent.translator.interrupt(effect["turn"]))
-        elif effect["kind"] == "end_agent" and (stored := (await host.view(SESSION))["agent"]):
+        elif effect["kind"] == "end_agent" and stored:
+            signals = chain(repeat(signal.SIGTERM, 20), repeat(signal.SIGKILL))
             while probe_local(stored) == "orphaned":
                 with suppress(ProcessLookupError):
-                    os.kill(stored["process"]["pid"], signal.SIGTERM)
+                    os.kill(stored["process"]["pid"], next(signals))
                 await asyncio.sleep(0.1)
             await (agent.exited if agent else host.evidence(SESSION, effect["agent"], "absent"))
 
@@ -98,7 +104,9 @@ async def main() -> None:
             await host.send(SESSION, str(uuid.uuid4()), by="person", text=prompt)
         await until(host, lambda view, agent: not view["working"] or agent == "lost")
         await host.quit()
-        print((await until(host, lambda _, agent: agent not in ("live", "orphaned")))["label"])
+        view = await until(host, lambda _, agent: agent not in ("live", "orphaned"))
+        last = view["sends"][-1]["state"] if view["sends"] else "none"
+        print(f"{view['label'] or 'No turn yet'} (last message: {last})")
 
 
 if __name__ == "__main__":

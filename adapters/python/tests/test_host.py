@@ -123,6 +123,18 @@ def test_frames_that_a_host_feeds_in_become_its_books(host):
     assert host.view("chat")["turns"][0]["by"] == "person"
     # The agent is gone, so this is refused, and passed over.
     assert host.record(claude.heard(b'{"type":"system","subtype":"init"}')) == []
+    with pytest.raises(RefusedError, match="no agent 2"):
+        host.record(Translator(protocol="claude", session="chat", agent=2).heard("{}"))
+
+
+def test_a_feed_keeps_its_host_open(tmp_path):
+    with Host(tmp_path) as host:
+        host.open_session("chat")
+        host.send("chat", "m1", "person")
+    effects = Host(tmp_path).effects()
+    with pytest.raises(LastwordError, match="locked"):
+        Host(tmp_path)
+    assert next(effects)["send"] == "m1"
 
 
 def test_an_interpreter_ends_cleanly_with_a_host_open_and_threads_waiting(tmp_path):

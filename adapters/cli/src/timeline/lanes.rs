@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, HashMap, VecDeque};
 
 use lastword::history::HistoryEntry;
 use lastword::limits::MAX_DEPTH;
-use lastword::{Labels, Outcome, SessionId, Timestamp, TurnId};
+use lastword::{Cause, Labels, Outcome, SessionId, Timestamp, TurnId};
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
 pub type Parents = HashMap<SessionId, Option<SessionId>>;
 
@@ -57,7 +57,7 @@ enum Shape {
     StopRecorded {},
     AgentStarted {},
     AgentEndOrdered {},
-    AgentGone {},
+    Forgotten {},
     AgentLost,
     AgentOrphaned,
     WrapUpIssued {},
@@ -70,6 +70,8 @@ enum Shape {
 struct Verdict {
     outcome: Outcome,
     ended_at: Timestamp,
+    cause: Option<Cause>,
+    ending: Value,
 }
 
 /// The latest events, without their long texts.
@@ -86,6 +88,10 @@ impl Moments {
 
     pub fn add(&mut self, HistoryEntry { session, at, text, event, .. }: HistoryEntry) {
         let shape = serde_json::from_value(json!(event)).ok();
+        // Its events stay in the log until that is compacted, but are not to be shown.
+        if matches!(shape, Some(Shape::Forgotten {})) {
+            return self.kept.retain(|it| Some(&it.0) != session.as_ref());
+        }
         self.kept.extend(session.map(|session| (session, at, text, shape)));
         if self.kept.len() > self.limit {
             self.kept.pop_front();
@@ -96,7 +102,6 @@ impl Moments {
     /// Each worker's lane comes under its orchestrator's.
     pub fn into_lanes(self, parents: &Parents) -> Vec<Lane> {
         let mut lanes = BTreeMap::new();
-        // A forgotten session is in the log until that is compacted, but is not to be shown.
         for (session, at, text, shape) in
             self.kept.into_iter().filter(|it| parents.contains_key(&it.0))
         {
@@ -144,7 +149,9 @@ impl Lane {
         }
         let kind = match shape {
             Some(Shape::StopRecorded {}) => MarkKind::Stop,
-            Some(Shape::AgentGone {}) if !self.is_ending => MarkKind::Crash,
+            Some(Shape::TurnDecided { verdict, .. }) if self.shows_crash(&verdict) => {
+                MarkKind::Crash
+            }
             Some(Shape::AgentLost | Shape::AgentOrphaned) => MarkKind::Lost,
             Some(Shape::WrapUpIssued {}) => MarkKind::WrapUp,
             Some(Shape::Reported {}) => MarkKind::Report,
@@ -157,13 +164,20 @@ impl Lane {
         };
         self.marks.push(Mark { kind, at, text });
     }
+
+    /// A stop's claim takes the crash's place as the cause, but the agent died unasked all the same.
+    fn shows_crash(&self, Verdict { cause, ending, .. }: &Verdict) -> bool {
+        let only_interrupts = matches!(cause, Some(Cause::UserStop | Cause::OrchestratorStop));
+        *cause == Some(Cause::Crash)
+            || only_interrupts && ending.get("gone").is_some() && !self.is_ending
+    }
 }
 
 impl Turn {
     fn add(&mut self, at: Timestamp, text: &str, shape: Option<&Shape>) {
         self.events.push((at, text.into()));
         match shape {
-            Some(Shape::TurnDecided { verdict: Verdict { outcome, ended_at }, .. }) => {
+            Some(Shape::TurnDecided { verdict: Verdict { outcome, ended_at, .. }, .. }) => {
                 self.outcome = *outcome;
                 self.ended_at = (*outcome != Outcome::Unconfirmed).then_some(*ended_at);
             }

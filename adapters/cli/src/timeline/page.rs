@@ -35,7 +35,11 @@ pub fn render(lanes: &[Lane], is_whole: bool) -> Result<String, fmt::Error> {
     if lanes.is_empty() {
         return Ok(format!("{HEAD}<p>No session has events in this period.</p>\n"));
     }
-    let cut = if is_whole { "" } else { " Earlier events are left out." };
+    let cut = if is_whole {
+        ""
+    } else {
+        " Only part of the history is shown: a turn reads as it did at the end of that part."
+    };
     writeln!(
         out,
         "<p>Times are UTC, and not to scale. Select a turn or a mark for its events.{cut}</p>"

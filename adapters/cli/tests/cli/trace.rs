@@ -40,6 +40,7 @@ fn what_is_not_a_recording_is_named_by_its_line() {
     trace(r#"{"type":"result"}"#, &[]).exits(1).warns("line 1 has no number in `t_ms`");
     trace(r#"{"t_ms":1,"dir":"up"}"#, &[]).exits(1).warns("line 1 needs `exit`");
     trace(r#"{"t_ms":1,"dir":"in"}"#, &[]).exits(1).warns("line 1 needs `frame` or `raw`");
+    trace(b"\n\xff", &[]).exits(1).warns("line 2 is not UTF-8");
     trace("\n", &[]).exits(1).warns("it is empty");
     User::new().call(&["trace", "--agent", "claude", "missing"]).exits(1).warns("\"missing\"");
 }

@@ -154,3 +154,26 @@ fn the_writers_spans_show_when_asked_for() {
     serve.write(lines([open("chat")]));
     serve.finish().exits(0).warns("open{store=").warns("batch{jobs=1 sync_micros=");
 }
+
+#[test]
+fn the_timeline_marks_only_deaths_in_a_turn_and_leaves_out_what_was_forgotten() {
+    let user = user();
+    let marks = || {
+        user.call(&["timeline", "--data=store"])
+            .exits(0)
+            .out
+            .matches(r#"aria-label="Agent died""#)
+            .count()
+    };
+    assert_eq!(marks(), 1);
+    let worker = json!({"session": HOSTILE});
+    let exited = request("evidence", json!({"session": HOSTILE, "agent": 1, "found": "exited"}));
+    exchange(&user, lines([exited]));
+    assert_eq!(marks(), 1);
+
+    exchange(
+        &user,
+        lines([request("close", worker.clone()), request("forget", worker), open(HOSTILE)]),
+    );
+    assert!(!user.call(&["timeline", "--data=store"]).exits(0).out.contains("Worked for"));
+}

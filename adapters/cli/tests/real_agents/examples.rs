@@ -14,7 +14,7 @@ use crate::support::{Running, signal, wait_for};
 fn stops_survive_crashes(program: &str, example: &str) {
     let installed =
         PathBuf::from(env::var_os("LASTWORD_TEST_INSTALLED").expect("run .ci/packages"));
-    let mut rig = Rig::new(Agent::Claude, [Say("Painted."), Stream("Painting")]);
+    let mut rig = Rig::new(Agent::Claude, [Say("Painted.")]);
     let [agents, path] = ["LASTWORD_TEST_AGENTS", "PATH"].map(|it| env::var(it).unwrap());
     rig.user
         .environment
@@ -30,7 +30,17 @@ fn stops_survive_crashes(program: &str, example: &str) {
         host
     };
 
-    host(&["Paint the gate."]).finish().exits(0).says("Painted.").says("Worked for");
+    // A message that an earlier run never handed over goes too.
+    let left = lastword::Host::open(rig.user.path("state")).unwrap().session("chat").unwrap();
+    left.send("m0", lastword::By::Person, "Paint the door.").unwrap();
+    drop(left);
+    host(&["Paint the gate."])
+        .finish()
+        .exits(0)
+        .says("Painted.")
+        .says("Worked for")
+        .says("delivered");
+    rig.model.will([Stream("Painting")]);
     let stopped = at_work();
     stopped.signal(Signal::INT);
     stopped.finish().exits(0).says("Stop: recorded").says("Interrupted after");

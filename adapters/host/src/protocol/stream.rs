@@ -65,6 +65,8 @@ impl Stream {
             None => Poll::Ready(Ok(None)),
         };
         let Poll::Ready(next) = next else { return None };
+        // The feed keeps no waker now, so any other waiter has to poll again.
+        waker.wake();
         Some(outcome(next.map(Option::unwrap_or_default).map_err(Into::into)))
     }
 

@@ -1,12 +1,11 @@
 import inspect
-from asyncio import wrap_future
+from asyncio import Future, wait, wrap_future
 from collections.abc import Awaitable, Callable
 from typing import Any, Generic, Self, TypeVar, Unpack, cast
 
 from ._errors import result_of
 from ._methods import AsyncMethods
-from ._native import NativeStream
-from ._store import Path, Store, evidence, item_of, other_steps, ready
+from ._store import Path, Store, Stream, evidence, other_steps
 from .types import Effect, Found, HostOptions, Step, UnsettledAgent, Update
 
 T = TypeVar("T")
@@ -15,16 +14,20 @@ T = TypeVar("T")
 class AsyncFeed(Generic[T]):
     """As `Feed`, for `async for`. A wait that is cancelled loses no item."""
 
-    def __init__(self, stream: NativeStream) -> None:
+    def __init__(self, stream: Stream) -> None:
         self._stream = stream
+        self._ready: Future[str] | None = None
 
     def __aiter__(self) -> Self:
         return self
 
     async def __anext__(self) -> T:
-        while (outcome := self._stream.poll()) is None:
-            await wrap_future(ready(self._stream))
-        return cast(T, item_of(self._stream, outcome, StopAsyncIteration))
+        while (item := self._stream.poll(StopAsyncIteration)) is None:
+            # One for all waits, so that those that are cancelled leave nothing behind.
+            if self._ready is None or self._ready.done():
+                self._ready = wrap_future(self._stream.ready())
+            await wait([self._ready])
+        return cast(T, item)
 
     def close(self) -> None:
         """Ends it. Dropping it does too."""
@@ -67,11 +70,11 @@ class AsyncHost(AsyncMethods):
 
     def changes(self) -> AsyncFeed[Update]:
         """As `Host.changes`."""
-        return AsyncFeed(self._store.native.changes())
+        return AsyncFeed(Stream(self._store, self._store.native.changes()))
 
     def effects(self) -> AsyncFeed[Effect]:
         """As `Host.effects`."""
-        return AsyncFeed(self._store.native.effects())
+        return AsyncFeed(Stream(self._store, self._store.native.effects()))
 
     async def close(self) -> None:
         """As `Host.close`."""

@@ -3,8 +3,7 @@ from typing import Any, Generic, Self, TypeVar, Unpack, cast
 
 from ._errors import result_of
 from ._methods import Methods
-from ._native import NativeStream
-from ._store import Path, Store, evidence, item_of, other_steps, ready
+from ._store import Path, Store, Stream, evidence, other_steps
 from .types import Effect, Found, HostOptions, Step, UnsettledAgent, Update
 
 T = TypeVar("T")
@@ -17,16 +16,16 @@ class Feed(Generic[T]):
     when the host closes, and raises if the store is lost.
     """
 
-    def __init__(self, stream: NativeStream) -> None:
+    def __init__(self, stream: Stream) -> None:
         self._stream = stream
 
     def __iter__(self) -> Self:
         return self
 
     def __next__(self) -> T:
-        while (outcome := self._stream.poll()) is None:
-            ready(self._stream).result()
-        return cast(T, item_of(self._stream, outcome, StopIteration))
+        while (item := self._stream.poll(StopIteration)) is None:
+            self._stream.ready().result()
+        return cast(T, item)
 
     def close(self) -> None:
         """Ends it, from any thread. Dropping it does too."""
@@ -58,17 +57,18 @@ class Host(Methods):
     def record(self, steps: list[Step]) -> list[Step]:
         """Stores the commands among a translator's steps, and then gives the other steps.
 
-        A refusal is passed over, since it means that the rules know better than the agent.
+        A refusal is passed over, since the rules know better than the agent, unless the session or the
+        agent is unknown.
         """
         return other_steps(steps, [it.result() for it in self._store.submit(steps)])
 
     def changes(self) -> Feed[Update]:
         """The sessions that change from now on, each with its latest view."""
-        return Feed(self._store.native.changes())
+        return Feed(Stream(self._store, self._store.native.changes()))
 
     def effects(self) -> Feed[Effect]:
         """What the host must do: each listing once, beginning with those outstanding. One loop at a time."""
-        return Feed(self._store.native.effects())
+        return Feed(Stream(self._store, self._store.native.effects()))
 
     def close(self) -> None:
         """Finishes the calls so far, ends the feeds, and lets go of the store."""

@@ -39,11 +39,14 @@ class Store:
         )
         _stores.add(self)
 
-    @property
-    def native(self) -> NativeHost:
+    def require_usable(self) -> None:
         if self._pid != os.getpid():
             raise LastwordError("a host does not survive a fork; open one in this process", "store_closed")
         _require_running()
+
+    @property
+    def native(self) -> NativeHost:
+        self.require_usable()
         return self._native
 
     def call(self, method: str, params: object) -> Future[str]:
@@ -81,10 +84,31 @@ def _close_all() -> None:
     end_callbacks()
 
 
-def ready(stream: NativeStream) -> Future[str]:
-    future = _future()
-    stream.when_ready(future.set_result)
-    return future
+class Stream:
+    """It keeps its store, since one that is collected closes."""
+
+    def __init__(self, store: Store, native: NativeStream) -> None:
+        self._store, self._native = store, native
+        self._ready: Future[str] | None = None
+        self.close = native.close
+
+    def poll(self, end: type[Exception]) -> Any:
+        """The next item, or None if there is none yet."""
+        self._store.require_usable()
+        if (outcome := self._native.poll()) is None:
+            return None
+        if (item := result_of(outcome)) is None:
+            self.close()
+            raise end
+        return item
+
+    def ready(self) -> Future[str]:
+        """Done once another poll may give something."""
+        ready = self._ready
+        if ready is None or ready.done():
+            ready = self._ready = _future()
+            self._native.when_ready(ready.set_result)
+        return ready
 
 
 def evidence(agent: UnsettledAgent, found: Found) -> Evidence:
@@ -95,13 +119,7 @@ def other_steps(steps: list[Step], outcomes: Iterable[str]) -> list[Step]:
     for outcome in outcomes:
         try:
             result_of(outcome)
-        except RefusedError:
-            continue
+        except RefusedError as refusal:
+            if refusal.reason in ("unknown_session", "unknown_agent"):
+                raise
     return [step for step in steps if step["kind"] != "submit"]
-
-
-def item_of(stream: NativeStream, outcome: str, end: type[Exception]) -> Any:
-    if (item := result_of(outcome)) is None:
-        stream.close()
-        raise end
-    return item

@@ -538,7 +538,7 @@ class HistoryEntry(TypedDict):
     text: "str"
     """What happened, in a sentence whose wording may change. It quotes the start of long texts."""
     event: "Any"
-    """What was stored, whole."""
+    """What was stored, whole. A kind of event never changes its shape, but kinds are added."""
 
 
 class HistoryPage(TypedDict):
