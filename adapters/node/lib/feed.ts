@@ -9,7 +9,7 @@ import type { NativeStream } from "./native";
 export class Feed<T> implements AsyncIterableIterator<T> {
   readonly #stream: NativeStream;
   readonly #woken = new EventEmitter().setMaxListeners(0);
-  #ready?: Promise<unknown>;
+  #isWaiting = false;
 
   /** @internal */
   constructor(
@@ -27,10 +27,13 @@ export class Feed<T> implements AsyncIterableIterator<T> {
   async next(signal?: AbortSignal): Promise<IteratorResult<T, undefined>> {
     let json;
     while ((json = this.#stream.poll()) === null) {
-      this.#ready ??= this.#stream.ready().then(() => {
-        this.#ready = undefined;
-        this.#woken.emit("ready");
-      });
+      if (!this.#isWaiting) {
+        this.#isWaiting = true;
+        void this.#stream.ready().then(() => {
+          this.#isWaiting = false;
+          this.#woken.emit("ready");
+        });
+      }
       await once(this.#woken, "ready", { signal });
     }
     const value = resultOf<T | null>(json);

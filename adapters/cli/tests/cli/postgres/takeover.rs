@@ -69,17 +69,19 @@ fn an_idle_owner_keeps_its_store_and_other_stores_are_their_own() {
 
 #[test]
 #[ignore = "needs PostgreSQL"]
-fn a_replaced_owner_answers_nothing_from_memory() {
+fn a_replaced_owner_stores_nothing_and_answers_nothing_from_memory() {
     let server = Server::start("");
-    let mut owner = server.begin("serve", &["--lease=1h", "--clock=manual"]);
-    owner.write(lines([open("chat")]));
-    owner.says("ok");
-    server.sql("SELECT pg_terminate_backend(pid) FROM pg_locks WHERE locktype = 'advisory'");
-    server.exchange([request("send", json!({"session": "chat", "send": "m1", "by": "person"}))]);
-
-    // From memory, this would be `idle`, and the person's Stop would be lost unnoticed.
-    owner.write(lines([request("stop", json!({"session": "chat", "by": "person"}))]));
-    owner.says(r#""reason":"replaced""#);
+    // From memory, the Stop would be `idle`, and would miss whatever the new owner has begun.
+    for command in [open("other"), request("stop", json!({"session": "chat", "by": "person"}))] {
+        let mut owner = server.begin("serve", &["--lease=1h", "--clock=manual"]);
+        owner.write(lines([open("chat")]));
+        owner.says("ok");
+        server.sql("SELECT pg_terminate_backend(pid) FROM pg_locks WHERE locktype = 'advisory'");
+        // It writes nothing, so only the epoch has changed.
+        server.exchange([]);
+        owner.write(lines([command]));
+        owner.finish().says(r#""reason":"replaced""#);
+    }
 }
 
 #[test]
