@@ -2,7 +2,6 @@
 
 use serde_json::json;
 
-use super::load::Owner;
 use super::server::Server;
 use crate::serve::{SERVE, exchange, lines, open, request};
 use crate::support::{Running, wait_for};
@@ -73,15 +72,21 @@ fn a_live_store_can_be_backed_up_but_not_moved() {
 
 #[test]
 #[ignore = "needs PostgreSQL"]
-fn a_backup_is_whole_although_history_is_dropped_meanwhile() {
+fn a_backup_is_of_one_moment_whatever_is_dropped_meanwhile() {
     let server = Server::start("");
-    let owner = Owner::start(&server, &server.url(), "owner", &["--keep-bytes=100KB"]);
-    owner.goes_on();
-    let is_dropping = || server.sql("SELECT first_position > 1 FROM lastword.stores") == "t";
-    wait_for("history to be dropped", || is_dropping().then_some(()));
-    for round in 0..12 {
-        server.call("backup", &["--to", &round.to_string()]).exits(0);
-    }
+    server.exchange([open("chat")]);
+    let drop_once_read = "BEGIN; LOCK lastword.batches;
+        DO $$ BEGIN WHILE NOT EXISTS (SELECT FROM pg_locks WHERE NOT granted) LOOP END LOOP; END $$;
+        DELETE FROM lastword.stores; COMMIT";
+    let mut dropping = server.command("psql");
+    dropping.args([&server.url(), "-c", drop_once_read]);
+    let dropping = server.user.spawn(dropping);
+    let locked = "SELECT count(*) FROM pg_locks WHERE mode = 'AccessExclusiveLock'";
+    wait_for("the lock", || (server.sql(locked) == "1").then_some(()));
+
+    server.call("backup", &["--to=kept"]).exits(0);
+    dropping.finish().exits(0);
+    server.user.call(&["verify", "--data=kept"]).exits(0).says("1 session");
 }
 
 #[test]

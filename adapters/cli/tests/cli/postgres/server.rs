@@ -87,7 +87,7 @@ impl Server {
     }
 
     /// Debian keeps the server's programs off the `PATH`.
-    fn command(&self, name: &str) -> Command {
+    pub fn command(&self, name: &str) -> Command {
         let versions = fs::read_dir("/usr/lib/postgresql").into_iter().flatten().flatten();
         let found =
             versions.map(|it| it.path().join("bin").join(name)).filter(|it| it.exists()).max();
