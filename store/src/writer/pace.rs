@@ -17,6 +17,8 @@ const STREAK: u32 = 8;
 const LINGER: Duration = Duration::from_micros(50);
 /// A yield that takes this long gave the core to a busy thread, for a whole time slice.
 const LOST_SLICE: Duration = Duration::from_micros(1500);
+/// Busy cores take a slice within this many brisk batches. A later loss is a stray one.
+const RELAPSE: u32 = 16;
 const SHORTEST_CALM: Duration = Duration::from_millis(10);
 const LONGEST_CALM: Duration = Duration::from_secs(5);
 
@@ -31,12 +33,19 @@ struct History {
     /// Nobody polls before this.
     calm_until: Instant,
     last_calm: Duration,
+    /// Brisk batches since that calm.
+    polled: u32,
 }
 
 impl Pace {
     pub fn new(now: Instant) -> Self {
-        let history =
-            History { last_batch: now, streak: 0, calm_until: now, last_calm: Duration::ZERO };
+        let history = History {
+            last_batch: now,
+            streak: 0,
+            calm_until: now,
+            last_calm: Duration::ZERO,
+            polled: 0,
+        };
         Self { is_brisk: AtomicBool::new(false), history: Mutex::new(history) }
     }
 
@@ -51,7 +60,9 @@ impl Pace {
             gap if gap < HICCUP => it.streak / 2,
             _ => 0,
         };
-        self.is_brisk.store(it.streak >= STREAK && now >= it.calm_until, Ordering::Relaxed);
+        let is_brisk = it.streak >= STREAK && now >= it.calm_until;
+        it.polled = it.polled.saturating_add(is_brisk.into());
+        self.is_brisk.store(is_brisk, Ordering::Relaxed);
     }
 
     /// The writer's look for its next job.
@@ -80,7 +91,7 @@ impl Pace {
     fn note_lost_slice(&self, now: Instant) {
         let it = &mut *self.history.lock();
         if now >= it.calm_until {
-            let is_relapse = now - it.calm_until < it.last_calm.max(2 * SHORTEST_CALM);
+            let is_relapse = std::mem::take(&mut it.polled) < RELAPSE;
             let longer = if is_relapse { 4 * it.last_calm } else { Duration::ZERO };
             it.last_calm = longer.clamp(SHORTEST_CALM, LONGEST_CALM);
             it.calm_until = now + it.last_calm;
@@ -117,13 +128,13 @@ mod tests {
     fn busy_cores_end_the_polling_for_longer_each_time() {
         let (mut now, close) = (Instant::now(), CLOSE / 2);
         let pace = Pace::new(now);
-        let mut calm_after = |quiet| {
-            now += quiet;
+        let mut calm_after = |batches| {
+            (0..batches).for_each(|_| _ = until_brisk(&pace, &mut now, close));
             pace.note_lost_slice(now);
             until_brisk(&pace, &mut now, close).unwrap().as_millis()
         };
-        let calms = [Duration::ZERO; 7].map(&mut calm_after);
+        let calms = [0; 7].map(&mut calm_after);
         assert_eq!(calms, [10, 40, 160, 640, 2560, 5000, 5000]);
-        assert_eq!(calm_after(LONGEST_CALM), 10);
+        assert_eq!(calm_after(RELAPSE), 10, "a stray loss begins anew");
     }
 }
