@@ -49,7 +49,7 @@ pub struct FileOptions {
 impl FileOptions {
     /// The usual sizes, or smaller ones if that is what it takes to keep to the bound.
     pub fn keeping(retention: Retention) -> Self {
-        let step = (retention.max_bytes.unwrap_or(u64::MAX) / 8).clamp(64 << 10, 4 << 20);
+        let step = retention.step(4 << 20);
         Self {
             first_segment_bytes: 64 << 10,
             max_segment_bytes: step,

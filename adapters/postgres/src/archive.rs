@@ -23,8 +23,6 @@ const PAGE: &str = "SELECT first_position, last_position, checksum, records FROM
         FROM lastword.batches WHERE store = $1 AND last_position >= $2
         ORDER BY last_position LIMIT 1024) AS page
     WHERE before < 4194304 ORDER BY last_position";
-/// Records between two reports of progress.
-const STRIDE: u64 = 16 << 10;
 
 /// The [`Archive`] of a [`PostgresLog`](crate::PostgresLog). It needs only the right to read.
 pub struct PostgresArchive {
@@ -166,10 +164,9 @@ impl Archive for PostgresArchive {
             let mut audit = Audit::new(snapshots, it.first == 1)
                 .ok_or_else(|| too_new.first().cloned().unwrap_or_else(|| it.beheaded()))?;
             let (first, last) = (it.first, it.last);
-            let strides = |position: Position| (position + 1 - first).div_ceil(STRIDE);
             it.records(0, &mut |position, record| {
-                if (position + 1 - first).is_multiple_of(STRIDE) || position == last {
-                    progress(Progress::new(strides(position), strides(last)));
+                if let Some(due) = Progress::after(position, first, last) {
+                    progress(due);
                 }
                 audit.record(position, record).map(ControlFlow::Continue)
             })?;

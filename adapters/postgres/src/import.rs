@@ -36,7 +36,7 @@ fn begin(address: &Address, from: &Export) -> Result<(Link, Option<i64>), Fault>
 
 fn store(link: &mut Link, id: i64, batch: &mut Batch, piece: Piece) -> Result<(), Fault> {
     match piece {
-        Piece::Record(_, record) => {
+        Piece::Record(record) => {
             if batch.bytes.len() + record.len() > ROW_BYTES {
                 flush(link, id, batch)?;
             }

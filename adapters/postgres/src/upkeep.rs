@@ -1,7 +1,7 @@
 //! Takes snapshots and drops history, beside the writer and on a connection of its own.
 
 use std::thread::{self, JoinHandle};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use lastword_core::Snapshot;
 use lastword_store::{Error, Position, Retention, UpkeepFailure};
@@ -51,10 +51,9 @@ impl Upkeep {
             return;
         }
         self.finish();
-        let Retention { max_bytes, max_age, .. } = self.job.retention;
-        let step = (max_bytes.unwrap_or(u64::MAX) / 8).clamp(64 << 10, SNAPSHOT_AFTER_BYTES);
+        let step = self.job.retention.step(SNAPSHOT_AFTER_BYTES);
         // A quiet store would never reach the next snapshot, and so never drop anything.
-        let period = max_age.map(|age| (age / 4).max(Duration::from_secs(1)));
+        let period = self.job.retention.period();
         let has_aged =
             self.bytes_since > 0 && period.is_some_and(|it| self.attempted_at.elapsed() > it);
         if !has_aged && self.bytes_since < step.max(self.latest.map_or(0, |it| it.bytes)) {

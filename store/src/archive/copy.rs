@@ -9,9 +9,6 @@ use super::Archive;
 use crate::maintenance::{Progress, Verified};
 use crate::{Error, Position, Replay};
 
-/// Records between two reports of progress.
-const STRIDE: u64 = 16 << 10;
-
 /// A store's contents on their way into another store. Positions stay as they are.
 pub struct Export<'a> {
     from: &'a dyn Archive,
@@ -26,8 +23,8 @@ pub struct Export<'a> {
 
 /// The next part of an [`Export`].
 pub enum Piece<'p> {
-    /// The record at this position.
-    Record(Position, &'p [u8]),
+    /// The next record.
+    Record(&'p [u8]),
     /// The state after the record at this position, which was the last piece or precedes the first.
     Snapshot(Position, &'p Snapshot),
 }
@@ -41,18 +38,17 @@ impl Export<'_> {
             store(Piece::Snapshot(*at, snapshot))?;
         }
         let (mut next, mut stored) = (*first, Ok(()));
-        let total = (end.position + 1).saturating_sub(*first).div_ceil(STRIDE);
         from.records(*first - 1, &mut |position, record| {
             if position != next || position > end.position {
                 return Ok(ControlFlow::Break(()));
             }
             next += 1;
             (position, record).hash(digest);
-            stored = store(Piece::Record(position, record)).and_then(|()| {
+            stored = store(Piece::Record(record)).and_then(|()| {
                 snapshot_at(position).map_or(Ok(()), |(_, it)| store(Piece::Snapshot(position, it)))
             });
-            if (next - *first).is_multiple_of(STRIDE) || position == end.position {
-                progress(Progress { done: (next - *first).div_ceil(STRIDE), total });
+            if let Some(due) = Progress::after(position, *first, end.position) {
+                progress(due);
             }
             Ok(if stored.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
         })?;

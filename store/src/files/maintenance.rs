@@ -17,7 +17,7 @@ pub use verify::{Verified, verify};
 use lastword_core::Snapshot;
 
 use super::FileLog;
-use crate::{Error, Log};
+use crate::{Error, Log, Position};
 
 /// How far an operation has come, in segments or like stretches of the log.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,9 +30,13 @@ pub struct Progress {
 }
 
 impl Progress {
+    /// The report that is due after this one of the records `first..=last`, if any.
     #[doc(hidden)]
-    pub fn new(done: u64, total: u64) -> Self {
-        Self { done, total }
+    pub fn after(position: Position, first: Position, last: Position) -> Option<Self> {
+        const STRIDE: u64 = 16 << 10;
+        let [done, total] = [position, last].map(|it| it + 1 - first);
+        (done.is_multiple_of(STRIDE) || done == total)
+            .then(|| Self { done: done.div_ceil(STRIDE), total: total.div_ceil(STRIDE) })
     }
 }
 

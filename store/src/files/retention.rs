@@ -23,12 +23,23 @@ pub struct Retention {
 }
 
 impl Retention {
+    /// The bytes of log between two snapshots: `usual`, or fewer to keep to the bound.
+    #[doc(hidden)]
+    pub fn step(&self, usual: u64) -> u64 {
+        (self.max_bytes.unwrap_or(u64::MAX) / 8).max(64 << 10).min(usual)
+    }
+
+    /// How often a quiet store must take a snapshot, to keep to the age.
+    #[doc(hidden)]
+    pub fn period(&self) -> Option<Duration> {
+        self.max_age.map(|age| (age / 4).max(Duration::from_secs(1)))
+    }
+
     /// Whether the segment that is being written has been for long enough. A date far ahead counts
     /// too, or the segment would never age.
     pub(super) fn wants_sealed(&self, segment: &SegmentHeader, now: Timestamp) -> bool {
-        let period = self.max_age.map(|age| (age / 4).max(Duration::from_secs(1)));
         let distance = now.since(segment.begun_at).max(segment.begun_at.since(now));
-        period.is_some_and(|period| distance > period)
+        self.period().is_some_and(|period| distance > period)
     }
 
     /// Drops what is past the bounds, among the segments before `needed`. A header that cannot

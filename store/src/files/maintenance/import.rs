@@ -13,7 +13,7 @@ pub(in crate::files) fn import(to: &StoreFolder, from: &mut Export) -> Result<()
         let mut log = FileLog::beginning_with(segment, to.clone(), lock, options);
         let now = SystemTime::now().into();
         from.pour(|piece| match piece {
-            Piece::Record(_, record) => log.append(record, now),
+            Piece::Record(record) => log.append(record, now),
             Piece::Snapshot(_, state) => {
                 log.sync()?;
                 snapshot::write(to, log.segment.header.salt, log.place(), state).map(drop)
