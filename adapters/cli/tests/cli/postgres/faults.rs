@@ -16,6 +16,21 @@ fn wait_for_connections(server: &Server, count: u32) {
     wait_for("the standbys", || (server.sql(sql) == count.to_string()).then_some(()));
 }
 
+fn owner_and_standby(server: &Server, owners_url: &str, more: &[&str]) -> (Owner, Owner) {
+    let owner = Owner::start(server, owners_url, "owner", more);
+    owner.goes_on();
+    let standby = Owner::start(server, &server.url(), "standby", STANDBY);
+    wait_for_connections(server, 2);
+    (owner, standby)
+}
+
+#[track_caller]
+fn assert_owner_kept_its_store(server: &Server, owner: Owner, standby: Owner) {
+    assert_eq!(standby.acknowledged(), 0);
+    drop(standby);
+    assert_nothing_lost_or_doubled(server, &[owner.finish()]);
+}
+
 #[test]
 #[ignore = "needs PostgreSQL"]
 fn a_killed_owners_store_opens_at_once() {
@@ -82,18 +97,13 @@ fn a_frozen_owner_is_replaced_and_once_thawed_is_told_so() {
 fn a_commit_that_is_cut_is_stored_once_and_deposes_nobody() {
     let server = Server::start("");
     let relay = Relay::to(server.port);
-    let owner = Owner::start(&server, &relay.url, "owner", &[]);
-    owner.goes_on();
-    let standby = Owner::start(&server, &server.url(), "standby", STANDBY);
-    wait_for_connections(&server, 2);
+    let (owner, standby) = owner_and_standby(&server, &relay.url, &[]);
     let quick = [Cut::Request, Cut::Answer].repeat(10);
     for cut in quick.into_iter().chain([Cut::AnswerSilently, Cut::Halfway]) {
         relay.cut(cut);
         owner.goes_on();
     }
-    assert_eq!(standby.acknowledged(), 0);
-    drop(standby);
-    assert_nothing_lost_or_doubled(&server, &[owner.finish()]);
+    assert_owner_kept_its_store(&server, owner, standby);
 }
 
 #[test]
@@ -120,18 +130,13 @@ fn an_owner_that_is_cut_off_in_a_commit_learns_later_whether_that_was_stored() {
 #[ignore = "needs PostgreSQL"]
 fn a_server_that_crashes_loses_nothing_even_if_it_does_not_wait_for_its_disk_by_default() {
     let server = Server::start("synchronous_commit = off\nwal_writer_delay = 10s");
-    let owner = Owner::start(&server, &server.url(), "owner", &[]);
-    owner.goes_on();
-    let standby = Owner::start(&server, &server.url(), "standby", STANDBY);
-    wait_for_connections(&server, 2);
+    let (owner, standby) = owner_and_standby(&server, &server.url(), &[]);
     for _ in 0..3 {
         server.halt();
         server.resume();
         owner.goes_on();
     }
-    assert_eq!(standby.acknowledged(), 0);
-    drop(standby);
-    assert_nothing_lost_or_doubled(&server, &[owner.finish()]);
+    assert_owner_kept_its_store(&server, owner, standby);
 }
 
 #[test]
@@ -152,18 +157,13 @@ fn a_server_that_stays_away_leaves_the_outcome_unknown() {
 #[ignore = "needs PostgreSQL"]
 fn a_server_that_stalls_for_longer_than_the_lease_deposes_nobody_and_collects_no_connections() {
     let server = Server::start("");
-    let owner = Owner::start(&server, &server.url(), "owner", STANDBY);
-    owner.goes_on();
-    let standby = Owner::start(&server, &server.url(), "standby", STANDBY);
-    wait_for_connections(&server, 2);
+    let (owner, standby) = owner_and_standby(&server, &server.url(), STANDBY);
     for lock in ["batches IN SHARE MODE", "stores"] {
         server.sql(&format!("BEGIN; LOCK lastword.{lock}; SELECT pg_sleep(5); COMMIT"));
         owner.goes_on();
         wait_for_connections(&server, 2);
     }
-    assert_eq!(standby.acknowledged(), 0);
-    drop(standby);
-    assert_nothing_lost_or_doubled(&server, &[owner.finish()]);
+    assert_owner_kept_its_store(&server, owner, standby);
 }
 
 #[test]
