@@ -1,1 +1,5 @@
-//! Starts, watches and ends agents' processes.
+//! Starts, watches and ends agents' processes. On Windows this crate is empty.
+
+#![cfg(unix)]
+
+pub mod local_socket;

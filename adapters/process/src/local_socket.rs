@@ -1,0 +1,91 @@
+//! Sockets that only this user's processes on this machine can reach. On Linux their paths may be
+//! of any length.
+
+use std::fs::{self, DirBuilder, File, Permissions};
+use std::io::{self, ErrorKind};
+use std::os::fd::AsRawFd;
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::os::unix::net::{UnixListener, UnixStream};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+/// One end of a connection.
+pub type Stream = UnixStream;
+
+/// Connects to a [`Listener`]. The error is `NotFound` if there is no socket, and
+/// `ConnectionRefused` if its listener went away without [`Listener::close`].
+pub fn connect(path: impl AsRef<Path>) -> io::Result<Stream> {
+    UnixStream::connect(&Address::of(path.as_ref())?.path)
+}
+
+/// A listening socket. Only [`Listener::close`] removes its file, so one that is left shows a crash.
+#[derive(Debug)]
+pub struct Listener {
+    socket: UnixListener,
+    address: Address,
+    closed: AtomicBool,
+}
+
+impl Listener {
+    /// Listens at `path`, and replaces a socket that is there: the caller must hold a lock that
+    /// keeps other listeners away. The folder around it is created and made private, so it should
+    /// hold nothing but sockets.
+    pub fn bind(path: impl AsRef<Path>) -> io::Result<Self> {
+        let path = std::path::absolute(path)?;
+        let folder = path.parent().ok_or(ErrorKind::InvalidInput)?;
+        DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
+        fs::set_permissions(folder, Permissions::from_mode(0o700))?;
+        let address = Address::of(&path)?;
+        let _ = fs::remove_file(&address.path);
+        let socket = UnixListener::bind(&address.path)?;
+        fs::set_permissions(&address.path, Permissions::from_mode(0o600))?;
+        Ok(Self { socket, address, closed: AtomicBool::new(false) })
+    }
+
+    /// Waits for the next client. `None` once the listener is closed.
+    pub fn accept(&self) -> io::Result<Option<Stream>> {
+        if self.closed.load(Ordering::Acquire) {
+            return Ok(None);
+        }
+        match self.socket.accept() {
+            _ if self.closed.load(Ordering::Acquire) => Ok(None),
+            accepted => accepted.map(|(stream, _)| Some(stream)),
+        }
+    }
+
+    /// Removes the socket, and wakes a thread that waits in [`Listener::accept`].
+    pub fn close(&self) {
+        // A second call could remove the socket of the next listener.
+        if self.closed.swap(true, Ordering::AcqRel) {
+            return;
+        }
+        if cfg!(target_os = "linux") {
+            // This wakes `accept` even if the file was removed.
+            let _ = rustix::net::shutdown(&self.socket, rustix::net::Shutdown::Both);
+        } else {
+            let _ = UnixStream::connect(&self.address.path);
+        }
+        let _ = fs::remove_file(&self.address.path);
+    }
+}
+
+/// A socket's path holds about 100 bytes. On Linux, an open folder has a short name.
+#[derive(Debug)]
+struct Address {
+    path: PathBuf,
+    _folder: Option<File>,
+}
+
+impl Address {
+    fn of(path: &Path) -> io::Result<Self> {
+        let path = std::path::absolute(path)?;
+        match (path.parent(), path.file_name()) {
+            (Some(folder), Some(name)) if cfg!(target_os = "linux") => {
+                let folder = File::open(folder)?;
+                let short_name = PathBuf::from(format!("/proc/self/fd/{}", folder.as_raw_fd()));
+                Ok(Self { path: short_name.join(name), _folder: Some(folder) })
+            }
+            _ => Ok(Self { path, _folder: None }),
+        }
+    }
+}
