@@ -31,14 +31,7 @@ impl Listener {
     /// keeps other listeners away. The folder around it is created and made private, so it should
     /// hold nothing but sockets.
     pub fn bind(path: impl AsRef<Path>) -> io::Result<Self> {
-        let path = std::path::absolute(path)?;
-        let folder = path.parent().ok_or(ErrorKind::InvalidInput)?;
-        DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
-        fs::set_permissions(folder, Permissions::from_mode(0o700))?;
-        let address = Address::of(&path)?;
-        let _ = fs::remove_file(&address.path);
-        let socket = UnixListener::bind(&address.path)?;
-        fs::set_permissions(&address.path, Permissions::from_mode(0o600))?;
+        let (socket, address) = bind_private(path.as_ref())?;
         Ok(Self { socket, address, closed: AtomicBool::new(false) })
     }
 
@@ -69,9 +62,21 @@ impl Listener {
     }
 }
 
+pub(crate) fn bind_private(path: &Path) -> io::Result<(UnixListener, Address)> {
+    let path = std::path::absolute(path)?;
+    let folder = path.parent().ok_or(ErrorKind::InvalidInput)?;
+    DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
+    fs::set_permissions(folder, Permissions::from_mode(0o700))?;
+    let address = Address::of(&path)?;
+    let _ = fs::remove_file(&address.path);
+    let socket = UnixListener::bind(&address.path)?;
+    fs::set_permissions(&address.path, Permissions::from_mode(0o600))?;
+    Ok((socket, address))
+}
+
 /// A socket's path holds about 100 bytes. On Linux, an open folder has a short name.
 #[derive(Debug)]
-struct Address {
+pub(crate) struct Address {
     path: PathBuf,
     _folder: Option<File>,
 }

@@ -3,4 +3,11 @@
 #![cfg(unix)]
 #![allow(clippy::unwrap_used, clippy::panic)]
 
+#[cfg(target_os = "linux")]
+mod identity;
+mod link;
 mod local_socket;
+mod remote;
+mod support;
+#[cfg(target_os = "linux")]
+mod tools;

@@ -1,0 +1,117 @@
+//! Finds and ends an agent's family: its process, and all that it started.
+//!
+//! Its process group is not enough, since agents run commands in groups of their own. Those are
+//! found by descent, or by the mark that they inherit; never by name.
+
+use std::collections::HashSet;
+use std::time::{Duration, Instant};
+use std::{io, thread};
+
+use rustix::process::Signal;
+
+use crate::process::Process;
+use crate::system::{self, Entry};
+
+/// From SIGTERM to SIGKILL.
+const GRACE: Duration = Duration::from_secs(2);
+/// How long to wait after SIGKILL. A process can be stuck in the kernel, or belong to another user.
+const KILL_TIMEOUT: Duration = Duration::from_secs(5);
+pub(crate) const TERMINATION_POLL: Duration = Duration::from_millis(10);
+
+/// The family of one agent, or those of several taken as one.
+#[derive(Debug, Default)]
+pub(crate) struct Family {
+    pub agents: Vec<Process>,
+    pub marks: Vec<String>,
+}
+
+impl Family {
+    /// Its running processes, other than the calling one.
+    pub fn members(&self) -> io::Result<Vec<Process>> {
+        let mut entries = self.entries()?;
+        entries.retain(|entry| !entry.is_zombie && entry.pid != std::process::id());
+        Ok(entries.into_iter().map(|Entry { pid, started, .. }| Process { pid, started }).collect())
+    }
+
+    pub fn includes_this_process(&self) -> bool {
+        self.entries().unwrap_or_default().iter().any(|entry| entry.pid == std::process::id())
+    }
+
+    fn entries(&self) -> io::Result<Vec<Entry>> {
+        if self.agents.is_empty() && self.marks.is_empty() {
+            return Ok(Vec::new());
+        }
+        let table = system::entries(&self.marks)?;
+        // A group's number is an agent's only while the agent's pid is.
+        let agents: HashSet<u32> = table
+            .iter()
+            .filter(|(entry, _)| self.agents.iter().any(|agent| agent.matches(entry)))
+            .map(|(entry, _)| entry.pid)
+            .collect();
+        let mut pids = agents.clone();
+        for (entry, is_marked) in &table {
+            if *is_marked || agents.contains(&entry.group) {
+                pids.insert(entry.pid);
+            }
+        }
+        while let Some((child, _)) = table
+            .iter()
+            .find(|(entry, _)| pids.contains(&entry.parent) && !pids.contains(&entry.pid))
+        {
+            pids.insert(child.pid);
+        }
+        let entries = table.into_iter().map(|(entry, _)| entry);
+        Ok(entries.filter(|entry| pids.contains(&entry.pid)).collect())
+    }
+}
+
+/// SIGTERM, a grace period and SIGKILL, in steps, so that an agent's output can be read meanwhile.
+#[derive(Debug)]
+pub(crate) struct Termination {
+    family: Family,
+    /// Remembered, since descent is lost once a parent has exited.
+    members: Vec<Process>,
+    kill_at: Instant,
+}
+
+impl Termination {
+    /// Calls `before_signal` after the search for the members, which is slow, and then signals them.
+    pub fn begin(family: Family, before_signal: impl FnOnce()) -> Self {
+        let members = family.members().unwrap_or_default();
+        before_signal();
+        for member in &members {
+            member.signal(Signal::TERM);
+            // A frozen process acts on SIGTERM only once it runs.
+            member.signal(Signal::CONT);
+        }
+        Self { family, members, kill_at: Instant::now() + GRACE }
+    }
+
+    pub fn grace_is_over(&self) -> bool {
+        Instant::now() >= self.kill_at
+    }
+
+    /// Says whether there is nothing more to wait for.
+    pub fn advance(&mut self) -> bool {
+        self.members.retain(|member| member.is_running().unwrap_or(false));
+        if !self.members.is_empty() && !self.grace_is_over() {
+            return false;
+        }
+        // They may have started others as they ended.
+        for process in self.family.members().unwrap_or_default() {
+            if !self.members.contains(&process) {
+                self.members.push(process);
+            }
+        }
+        for member in &self.members {
+            member.signal(Signal::KILL);
+        }
+        self.members.is_empty() || Instant::now() >= self.kill_at + KILL_TIMEOUT
+    }
+
+    pub fn finish(&mut self) {
+        while !self.advance() {
+            thread::sleep(TERMINATION_POLL);
+        }
+    }
+}

@@ -1,0 +1,223 @@
+//! One agent process, from its spawn until it is reaped.
+
+use std::os::fd::OwnedFd;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+use std::{fmt, io};
+
+use rustix::event::{PollFd, PollFlags};
+use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
+
+use crate::family::{TERMINATION_POLL, Termination};
+use crate::identity::Identity;
+use crate::pipes::Pipes;
+use crate::received::{EndCause, Exit, Output, Queue, Received};
+use crate::system;
+use crate::tool_socket::ToolSocket;
+use crate::waker::{Waker, has_passed};
+
+/// How often to look for an exit where the system gives no notice of it. The end of the output
+/// usually tells, but a grandchild can hold the pipe open.
+const EXIT_POLL: Duration = Duration::from_millis(250);
+/// How long an agent whose output has ended may take to exit.
+const EXIT_GRACE: Duration = Duration::from_secs(5);
+
+/// Lines to and from one agent. It has no thread, and works only inside its methods, so keep
+/// calling [`Link::next`] until [`Output::Gone`]. Dropping it sooner ends the agent's family, and
+/// waits for that.
+pub struct Link {
+    identity: Identity,
+    child: Child,
+    exit_notifier: Option<OwnedFd>,
+    pipes: Pipes,
+    tools: Option<ToolSocket>,
+    waker: Waker,
+    queue: Queue,
+    state: State,
+}
+
+enum State {
+    Running,
+    Ending(Termination),
+    Gone,
+}
+
+impl Link {
+    /// Runs the command with pipes, a process group of its own, and the identity's local mark.
+    pub fn spawn(
+        mut command: Command,
+        identity: Identity,
+        tools: Option<ToolSocket>,
+        waker: Waker,
+    ) -> io::Result<Self> {
+        let mut child = command
+            .envs(identity.variable())
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            // A terminal's Ctrl-C must reach the host alone, which records it first.
+            .process_group(0)
+            .spawn()?;
+        let link = Self {
+            identity: identity.with_pid(child.id()),
+            exit_notifier: system::exit_notifier(&child),
+            pipes: Pipes::take_from(&mut child),
+            child,
+            tools,
+            waker,
+            queue: Queue::default(),
+            state: State::Running,
+        };
+        link.pipes.set_nonblocking()?;
+        Ok(link)
+    }
+
+    /// The identity that it was spawned with, which now has the pid.
+    pub fn identity(&self) -> &Identity {
+        &self.identity
+    }
+
+    /// Writes a line to the agent, and never blocks: [`Link::next`] writes what does not fit yet.
+    /// The input of an agent that is 256 MiB behind is closed.
+    pub fn write(&mut self, line: &str) {
+        self.pipes.write_line(line);
+    }
+
+    /// Answers an [`Output::ToolMessage`], unless its connection has closed. It never blocks.
+    pub fn reply_to_tool(&mut self, connection: u64, line: &str) {
+        if let Some(tools) = &mut self.tools {
+            tools.reply(connection, line);
+        }
+    }
+
+    /// Asks the agent's whole family to exit. [`Link::next`] kills what is left after 2 s.
+    pub fn end(&mut self) {
+        self.begin_ending(EndCause::Asked);
+    }
+
+    /// The next output, or `None` at the deadline or on a wake.
+    ///
+    /// What the agent has already written comes before both, so a caller that must stay responsive
+    /// looks at its other work after each output. With a deadline in the past, this never waits,
+    /// and leaves a pending wake for a later call.
+    pub fn next(&mut self, deadline: Option<Instant>) -> Option<Received> {
+        loop {
+            if let Some(received) = self.queue.pop() {
+                return Some(received);
+            }
+            self.advance();
+            let received = self.queue.pop();
+            if received.is_some() || has_passed(deadline) || self.wait(deadline) {
+                return received;
+            }
+        }
+    }
+
+    /// Does all that is possible without waiting.
+    fn advance(&mut self) {
+        if matches!(self.state, State::Gone) {
+            return;
+        }
+        self.pipes.flush();
+        // The tool socket is read first and queued last, since the start of the turn that a call
+        // belongs to may still be in the pipe.
+        let messages = self.tools.as_mut().map(|tools| tools.read_messages(self.child.id()));
+        self.read_lines();
+        let messages = messages.into_iter().flatten();
+        self.queue
+            .extend(messages.map(|(connection, line)| Output::ToolMessage { connection, line }));
+
+        let has_exited = self.has_exited();
+        if let State::Ending(termination) = &mut self.state {
+            if termination.grace_is_over() && !has_exited {
+                // This works even if the system's table of processes cannot be read.
+                let _ = self.child.kill();
+            }
+            if termination.advance() && has_exited {
+                self.reap();
+            }
+        } else if has_exited {
+            self.begin_ending(EndCause::Exited);
+        } else if has_passed(self.exit_deadline()) {
+            self.begin_ending(EndCause::OutputClosed);
+        }
+    }
+
+    /// Sleeps until there may be more to do. Says whether a wake ended the sleep.
+    fn wait(&self, deadline: Option<Instant>) -> bool {
+        let mut interests = Vec::from_iter(self.pipes.interests());
+        interests.extend(self.tools.iter().flat_map(ToolSocket::interests));
+        let after = |interval| Some(Instant::now() + interval);
+        let next_check = match (&self.state, &self.exit_notifier) {
+            (State::Running, Some(notifier)) => {
+                interests.push(PollFd::new(notifier, PollFlags::IN));
+                self.exit_deadline()
+            }
+            (State::Running, None) if self.exit_deadline().is_none() => after(EXIT_POLL),
+            (State::Running | State::Ending(_), _) => after(TERMINATION_POLL),
+            (State::Gone, _) => return self.waker.wait_or_poll(Vec::new(), deadline),
+        };
+        self.waker.wait_or_poll(interests, deadline.into_iter().chain(next_check).min())
+    }
+
+    fn read_lines(&mut self) {
+        self.queue.extend(self.pipes.read_lines().into_iter().map(Output::Line));
+    }
+
+    fn begin_ending(&mut self, cause: EndCause) {
+        if !matches!(self.state, State::Running) {
+            return;
+        }
+        let termination = Termination::begin(self.identity.family(), || {
+            let cause = if self.has_exited() { EndCause::Exited } else { cause };
+            self.read_lines();
+            self.queue.extend([Output::Ending(cause)]);
+        });
+        self.state = State::Ending(termination);
+    }
+
+    fn reap(&mut self) {
+        self.read_lines();
+        let status = self.child.wait();
+        self.queue.extend([Output::Gone(Exit {
+            code: status.as_ref().ok().and_then(|status| status.code()),
+            signal: status.as_ref().ok().and_then(|status| status.signal()),
+            status: status.map_or_else(|error| error.to_string(), |status| status.to_string()),
+            last_errors: self.pipes.last_errors(),
+        })]);
+        (self.state, self.tools) = (State::Gone, None);
+    }
+
+    /// This does not reap the child, so that its pid, and with it its group, cannot be reused.
+    fn has_exited(&self) -> bool {
+        let peek = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
+        !matches!(waitid(WaitId::Pid(Pid::from_child(&self.child)), peek), Ok(None))
+    }
+
+    /// When an agent that has closed its output must have exited.
+    fn exit_deadline(&self) -> Option<Instant> {
+        self.pipes.output_closed_at().map(|closed_at| closed_at + EXIT_GRACE)
+    }
+}
+
+impl Drop for Link {
+    fn drop(&mut self) {
+        match &mut self.state {
+            State::Running => Termination::begin(self.identity.family(), || {}).finish(),
+            State::Ending(termination) => termination.finish(),
+            State::Gone => return,
+        }
+        if !self.has_exited() {
+            let _ = self.child.kill();
+        }
+        // A wait could last for ever, if the process is stuck in the kernel.
+        let _ = self.child.try_wait();
+    }
+}
+
+impl fmt::Debug for Link {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Link").field(&self.identity).finish()
+    }
+}

@@ -1,0 +1,39 @@
+//! The environment variable that an agent and all its descendants inherit.
+//!
+//! Its name is the agent's own, so that the marks of nested agents add up. Its value names the host.
+
+use crate::local_socket::Stream;
+use crate::process::Process;
+use crate::random::random;
+use crate::system;
+
+const PREFIX: &str = "LASTWORD_AGENT_";
+
+pub(crate) fn new_name() -> String {
+    format!("{PREFIX}{:032X}", random())
+}
+
+/// A short name would match other people's processes, and hosts put marks in command lines.
+pub(crate) fn is_valid_name(name: &str) -> bool {
+    name.len() >= 32 && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+}
+
+pub(crate) fn value(host: &Process) -> String {
+    format!("{}@{}", host.pid, host.started)
+}
+
+/// Whether the other end of this socket is a process of this host: one that descends from it, or
+/// that has one of its agents' marks, itself or through an ancestor. If so, what it asks is an
+/// agent's doing and not a person's. Only Linux tells: elsewhere, false.
+pub fn is_from_an_agent(stream: &Stream) -> bool {
+    let ancestry = system::peer_ancestry(stream).unwrap_or_default();
+    if ancestry.contains(&std::process::id()) {
+        return true;
+    }
+    let Some(host) = Process::current() else { return false };
+    let suffix = format!("={}", value(&host));
+    let is_our_mark = |variable: &[u8]| {
+        variable.starts_with(PREFIX.as_bytes()) && variable.ends_with(suffix.as_bytes())
+    };
+    ancestry.into_iter().any(|pid| system::has_variable(pid, is_our_mark))
+}

@@ -1,0 +1,104 @@
+//! An agent's three pipes, none of which may ever block its host.
+
+use std::io::{self, Read};
+use std::os::fd::{AsFd, BorrowedFd};
+use std::process::{Child, ChildStderr, ChildStdin, ChildStdout};
+use std::time::Instant;
+
+use rustix::event::{PollFd, PollFlags};
+use rustix::io::{ioctl_fionbio, ioctl_fionread};
+
+use crate::lines::{Incoming, Outgoing, READ_BYTES, read};
+
+const KEPT_ERROR_BYTES: usize = 2 << 10;
+
+/// A pipe is dropped when it ends or fails.
+pub(crate) struct Pipes {
+    input: Option<ChildStdin>,
+    output: Option<ChildStdout>,
+    errors: Option<ChildStderr>,
+    unwritten: Outgoing,
+    unread: Incoming,
+    last_errors: Vec<u8>,
+    output_closed_at: Option<Instant>,
+}
+
+impl Pipes {
+    pub fn take_from(child: &mut Child) -> Self {
+        Self {
+            input: child.stdin.take(),
+            output: child.stdout.take(),
+            errors: child.stderr.take(),
+            unwritten: Outgoing::default(),
+            unread: Incoming::default(),
+            last_errors: Vec::new(),
+            output_closed_at: None,
+        }
+    }
+
+    pub fn set_nonblocking(&self) -> io::Result<()> {
+        let mut pipes = self.readable().chain(self.input.as_ref().map(AsFd::as_fd));
+        Ok(pipes.try_for_each(|pipe| ioctl_fionbio(pipe, true))?)
+    }
+
+    /// What to poll for.
+    pub fn interests(&self) -> impl Iterator<Item = PollFd<'_>> {
+        let input = self.input.as_ref().filter(|_| !self.unwritten.is_empty());
+        let reads = self.readable().map(|pipe| PollFd::from_borrowed_fd(pipe, PollFlags::IN));
+        reads.chain(input.map(|pipe| PollFd::new(pipe, PollFlags::OUT)))
+    }
+
+    pub fn write_line(&mut self, line: &str) {
+        self.unwritten.add(line);
+        self.flush();
+    }
+
+    /// Writes as much as the agent takes.
+    pub fn flush(&mut self) {
+        self.unwritten.flush(&mut self.input);
+    }
+
+    /// The new lines among all that the agent has written so far.
+    pub fn read_lines(&mut self) -> Vec<String> {
+        read_written(&mut self.errors, |bytes| {
+            self.last_errors.extend(bytes);
+            self.last_errors.drain(..self.last_errors.len().saturating_sub(KEPT_ERROR_BYTES));
+        });
+        let mut lines = Vec::new();
+        read_written(&mut self.output, |bytes| lines.extend(self.unread.add(bytes)));
+        if self.output.is_none() {
+            lines.extend(self.unread.rest());
+            self.output_closed_at.get_or_insert_with(Instant::now);
+        }
+        lines
+    }
+
+    pub fn output_closed_at(&self) -> Option<Instant> {
+        self.output_closed_at
+    }
+
+    /// The end of what it wrote to its standard error.
+    pub fn last_errors(&self) -> String {
+        String::from_utf8_lossy(&self.last_errors).trim().into()
+    }
+
+    fn readable(&self) -> impl Iterator<Item = BorrowedFd<'_>> {
+        self.output.iter().map(AsFd::as_fd).chain(self.errors.iter().map(AsFd::as_fd))
+    }
+}
+
+/// Reads all that is in the pipe now, and once more, to see whether it has ended. So a writer that
+/// never pauses can neither hold the caller up nor fill its memory.
+fn read_written(pipe: &mut Option<impl Read + AsFd>, mut take: impl FnMut(&[u8])) {
+    let Some(open) = pipe else { return };
+    let written = ioctl_fionread(open).unwrap_or(0);
+    let (mut buffer, mut total) = ([0; READ_BYTES], 0);
+    while total <= written {
+        let bytes = read(pipe, &mut buffer);
+        if bytes.is_empty() {
+            return;
+        }
+        total += bytes.len() as u64;
+        take(bytes);
+    }
+}

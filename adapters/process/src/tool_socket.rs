@@ -1,0 +1,113 @@
+//! How an agent that only starts MCP servers as programs reaches its tools.
+
+use std::collections::BTreeMap;
+use std::os::unix::net::{UnixListener, UnixStream};
+use std::path::{Path, PathBuf};
+use std::{fmt, fs, io};
+
+use rustix::event::{PollFd, PollFlags};
+
+use crate::lines::{Incoming, Outgoing, READ_BYTES, read};
+use crate::local_socket::bind_private;
+use crate::random::random;
+use crate::system;
+
+const FOLDER: &str = "tools";
+/// An agent may start a server for each of its subagents.
+const MAX_CONNECTIONS: usize = 64;
+
+/// The socket to which [`relay_tools`](crate::relay_tools) connects. It belongs to one agent, and
+/// admits only that agent's descendants. Dropping it removes its file.
+pub struct ToolSocket {
+    path: PathBuf,
+    listener: UnixListener,
+    connections: BTreeMap<u64, Connection>,
+    last_number: u64,
+}
+
+#[derive(Default)]
+struct Connection {
+    stream: Option<UnixStream>,
+    requests: Incoming,
+    replies: Outgoing,
+}
+
+impl ToolSocket {
+    /// Listens under a new name, in a private folder inside the store's.
+    pub fn bind(store_folder: &Path) -> io::Result<Self> {
+        let name = format!("{:016x}", random() as u64);
+        let path = std::path::absolute(store_folder.join(FOLDER).join(name))?;
+        let (listener, _) = bind_private(&path)?;
+        let socket = Self { path, listener, connections: BTreeMap::new(), last_number: 0 };
+        socket.listener.set_nonblocking(true)?;
+        Ok(socket)
+    }
+
+    /// Removes the sockets that a dead host left. The caller holds the store's lock.
+    pub fn remove_stale(store_folder: &Path) {
+        let _ = fs::remove_dir_all(store_folder.join(FOLDER));
+    }
+
+    /// The absolute path to give to the relay.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// What to poll for.
+    pub(crate) fn interests(&self) -> impl Iterator<Item = PollFd<'_>> {
+        let connections = self.connections.values().filter_map(|connection| {
+            let wanted = if connection.replies.is_empty() { PollFlags::IN } else { PollFlags::OUT };
+            Some(PollFd::new(connection.stream.as_ref()?, wanted))
+        });
+        connections.chain([PollFd::new(&self.listener, PollFlags::IN)])
+    }
+
+    /// The lines that have come from the agent with this pid, each with its connection's number.
+    pub(crate) fn read_messages(&mut self, agent: u32) -> Vec<(u64, String)> {
+        self.connections.retain(|_, connection| connection.stream.is_some());
+        self.accept(agent);
+        let (mut messages, mut buffer) = (Vec::new(), [0; READ_BYTES]);
+        for (&number, Connection { stream, requests, replies }) in &mut self.connections {
+            replies.flush(stream);
+            // A client that reads no replies is not read either, so they cannot pile up.
+            if replies.is_empty() {
+                let mut lines = requests.add(read(stream, &mut buffer));
+                lines.retain(|line| !line.trim().is_empty());
+                messages.extend(lines.into_iter().map(|line| (number, line)));
+            }
+        }
+        messages
+    }
+
+    pub(crate) fn reply(&mut self, connection: u64, line: &str) {
+        if let Some(Connection { stream, replies, .. }) = self.connections.get_mut(&connection) {
+            replies.add(line);
+            replies.flush(stream);
+        }
+    }
+
+    fn accept(&mut self, agent: u32) {
+        // Descent, unlike a mark, cannot be copied by another agent of this user.
+        if let Ok((stream, _)) = self.listener.accept()
+            && self.connections.len() < MAX_CONNECTIONS
+            && system::peer_ancestry(&stream).is_none_or(|ancestry| ancestry.contains(&agent))
+            && stream.set_nonblocking(true).is_ok()
+        {
+            self.last_number += 1;
+            let connection = Connection { stream: Some(stream), ..Connection::default() };
+            self.connections.insert(self.last_number, connection);
+        }
+    }
+}
+
+impl Drop for ToolSocket {
+    fn drop(&mut self) {
+        let _ = fs::remove_file(&self.path);
+    }
+}
+
+impl fmt::Debug for ToolSocket {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("ToolSocket").field(&self.path).finish()
+    }
+}
