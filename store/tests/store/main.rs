@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used, clippy::panic, reason = "a test's helpers")]
 
 mod damage;
+mod format_page;
 mod maintenance;
 mod real_disk;
 mod retention;
