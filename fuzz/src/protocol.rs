@@ -8,6 +8,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use arbitrary::{Result, Unstructured};
 use lastword::{Clock, Host, Options};
+use lastword_protocol::server;
 use parking_lot::Mutex;
 use serde_json::value::RawValue;
 use serde_json::{Value, from_str, json};
@@ -63,7 +64,7 @@ fn serve(input: &[u8]) -> String {
     let (folder, mut options) = (tempfile::tempdir().unwrap(), Options::default());
     options.clock = Clock::Manual;
     let output = Mutex::new(Vec::new());
-    lastword_cli::converse(Host::open_with(&folder, options).unwrap(), input, &output).unwrap();
+    server::serve(Host::open_with(&folder, options).unwrap(), input, &output, drop).unwrap();
     let output = String::from_utf8(output.into_inner()).unwrap();
     assert!(output.is_empty() || output.ends_with('\n'), "the last line is not ended");
     output

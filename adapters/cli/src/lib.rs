@@ -4,7 +4,6 @@
 mod amounts;
 mod colours;
 mod explain;
-mod lines;
 mod log;
 mod maintain;
 mod serve;
@@ -157,7 +156,7 @@ fn carry_out(command: Cli) -> Result<ExitCode> {
         Cli::Log(arguments) => log::main(arguments).map(succeeded),
         Cli::Timeline(arguments) => timeline::main(arguments).map(succeeded),
         Cli::Schema => {
-            print(format!("{:#}\n", lastword::protocol::schema::of_protocol()).as_bytes())
+            print(format!("{:#}\n", lastword_protocol::schema::of_protocol()).as_bytes())
         }
         Cli::Completions { shell } => {
             // The generator panics if it cannot write.

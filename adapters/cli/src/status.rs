@@ -4,8 +4,8 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
-use lastword::protocol::view_json;
 use lastword::{AgentState, Error, Location, Reader, SendState, View, supervisor};
+use lastword_protocol::view_json;
 use serde_json::json;
 
 use crate::stores::Chosen;

@@ -7,9 +7,9 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail, ensure};
 use lastword::View;
 use lastword::agents::Trace;
-use lastword::protocol::view_json;
+use lastword_protocol::lines::{Line, Lines};
+use lastword_protocol::view_json;
 
-use crate::lines::{Line, Lines};
 use crate::terminal::{or_dash, table};
 
 const MAX_LINE_BYTES: usize = 64 << 20;
@@ -61,14 +61,16 @@ fn play(arguments: &Arguments) -> Result<View> {
     let mut lines = Lines::new(BufReader::new(File::open(&arguments.file)?), MAX_LINE_BYTES);
     let mut is_empty = true;
     for number in 1.. {
-        match lines.next()? {
+        match lines.read()? {
             Some(Line::Whole(line)) => {
                 is_empty &= line.is_empty();
                 trace.line(
                     str::from_utf8(line).with_context(|| format!("line {number} is not UTF-8"))?,
                 )?;
             }
-            Some(Line::TooLong) => bail!("line {number} is longer than {MAX_LINE_BYTES} bytes"),
+            Some(Line::TooLong { .. }) => {
+                bail!("line {number} is longer than {MAX_LINE_BYTES} bytes")
+            }
             None => break,
         }
     }

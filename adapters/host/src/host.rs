@@ -64,6 +64,14 @@ pub struct UnsettledAgent {
     pub process: Option<Data>,
 }
 
+impl UnsettledAgent {
+    /// For the bindings, whose probe is given only the process.
+    #[doc(hidden)]
+    pub fn of_process(process: Data) -> Self {
+        Self { session: "".into(), agent: 0.into(), process: Some(process) }
+    }
+}
+
 impl Host {
     /// Opens the store in this folder or database, or creates it. It settles nothing: call
     /// [`Host::relaunch`].

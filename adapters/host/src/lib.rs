@@ -38,9 +38,6 @@ mod location;
 pub mod maintenance;
 mod opening;
 mod options;
-#[cfg(feature = "protocol")]
-#[doc(hidden)]
-pub mod protocol;
 mod reader;
 mod session;
 #[cfg(all(feature = "supervisor", unix))]

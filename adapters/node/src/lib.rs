@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use lastword::protocol::{self, Bridge, Reply, Stream, Translation};
+use lastword_protocol::bridge::{self, Bridge, Reply, Stream, Translation};
 use napi::bindgen_prelude::Object;
 use napi::{Env, Error, Result};
 use napi_derive::napi;
@@ -113,10 +113,10 @@ impl NativeTranslator {
 
 #[napi]
 pub fn identify(pid: u32) -> String {
-    protocol::identify(pid)
+    bridge::identify(pid)
 }
 
 #[napi]
 pub fn probe_local(process: String) -> String {
-    protocol::probe_local(&process)
+    bridge::probe_local(&process)
 }

@@ -1,1 +1,22 @@
-//! The JSON methods of lastword.
+//! The JSON methods of lastword, as its command and its Node and Python packages share them.
+//!
+//! `methods.rs` is the table. The [`server`] and the bindings' [`bridge`] dispatch by it, and the
+//! [`schema`] describes it. [`control`] is the part that a live `lastword run` serves, and the
+//! [`client`] calls it. Callers bring their own streams.
+//!
+//! The JSON is kept compatible. These Rust items are not.
+
+pub mod bridge;
+mod commands;
+mod envelope;
+mod failure;
+pub mod lines;
+mod methods;
+mod params;
+mod pending;
+mod results;
+pub mod schema;
+pub mod server;
+
+pub use failure::Failure;
+pub use results::view_json;

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use lastword::protocol::Reply;
+use lastword_protocol::bridge::Reply;
 use pyo3::prelude::*;
 
 /// A forked child can inherit the count of a thread that it does not have.

@@ -7,7 +7,7 @@ use pyo3::prelude::*;
 /// No call here waits. What takes time is given to a callback, on another thread.
 #[pymodule]
 mod _native {
-    use lastword::protocol::{self, Bridge, Stream, Translation};
+    use lastword_protocol::bridge::{self, Bridge, Stream, Translation};
     use pyo3::prelude::*;
 
     use crate::callbacks::{self, reply};
@@ -83,11 +83,11 @@ mod _native {
 
     #[pyfunction]
     fn identify(pid: u32) -> String {
-        protocol::identify(pid)
+        bridge::identify(pid)
     }
 
     #[pyfunction]
     fn probe_local(py: Python, process: &str) -> String {
-        py.detach(|| protocol::probe_local(process))
+        py.detach(|| bridge::probe_local(process))
     }
 }

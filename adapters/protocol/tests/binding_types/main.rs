@@ -1,7 +1,6 @@
 //! Checks that the bindings' types and methods are those that the Rust types give.
 //! `LASTWORD_UPDATE_SCHEMA=1 cargo test` writes them anew.
 
-#![cfg(feature = "schema")]
 #![allow(clippy::unwrap_used, clippy::panic, reason = "a test's helpers")]
 
 mod model;
@@ -10,8 +9,11 @@ mod typescript;
 
 use std::{env, fs};
 
-use lastword::protocol::schema;
+use lastword::Host;
+use lastword_protocol::{schema, server};
 use model::Model;
+use parking_lot::Mutex;
+use serde_json::Value;
 
 const HEADER: &str =
     "Generated from the Rust types by `LASTWORD_UPDATE_SCHEMA=1 cargo test`. Do not edit.";
@@ -33,17 +35,16 @@ fn the_documented_json_schema_is_current() {
 #[test]
 fn the_json_schema_has_the_methods_and_parameters_that_the_server_takes() {
     let (schema, folder) = (schema::of_protocol(), tempfile::tempdir().unwrap());
-    let (host, hello) =
-        (lastword::Host::open(&folder).unwrap(), r#"{"jsonrpc":"2.0","method":"hello"}"#);
-    let call = lastword::protocol::Envelope::parse(serde_json::from_str(hello).unwrap());
-    let pending = call.and_then(|it| lastword::protocol::Pending::begin(&host, it.call()?));
-    let hello = pending.and_then(|it| it.wait(&host)).ok().unwrap();
+    let (request, output) =
+        (r#"{"jsonrpc":"2.0","id":1,"method":"hello"}"#, Mutex::new(Vec::new()));
+    server::serve(Host::open(&folder).unwrap(), request.as_bytes(), &output, drop).unwrap();
+    let hello: Value = serde_json::from_slice(&output.into_inner()).unwrap();
 
     let described = schema["x-methods"].as_object().unwrap().iter().map(|(name, method)| {
         let params = schema.pointer(&method["params"]["$ref"].as_str().unwrap()[1..]).unwrap();
         (name.clone(), params["properties"].as_object().unwrap().keys().cloned().collect())
     });
-    assert_eq!(hello["methods"], serde_json::Value::Object(described.collect()));
+    assert_eq!(hello["result"]["methods"], Value::Object(described.collect()));
 }
 
 #[test]

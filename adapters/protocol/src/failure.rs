@@ -3,9 +3,9 @@
 use std::fmt::Display;
 use std::io::ErrorKind;
 
+use lastword::Error;
+use schemars::JsonSchema;
 use serde::Serialize;
-
-use crate::Error;
 
 const PARSE_ERROR: i32 = -32700;
 const INVALID_REQUEST: i32 = -32600;
@@ -18,8 +18,7 @@ const STORE_FAILED: i32 = -32001;
 const MAX_MESSAGE_CHARS: usize = 4096;
 
 /// The reasons that are not the rules'.
-#[cfg(feature = "schema")]
-pub(super) const FAULTS: [&str; 15] = [
+pub const FAULTS: [&str; 15] = [
     "parse_error",
     "invalid_request",
     "unknown_method",
@@ -38,8 +37,7 @@ pub(super) const FAULTS: [&str; 15] = [
 ];
 
 /// Why a call failed.
-#[derive(Serialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Failure {
     /// JSON-RPC's code: -32000 for a refusal, and -32001 if the store failed.
     code: i32,
@@ -49,10 +47,9 @@ pub struct Failure {
 }
 
 /// The cause, for programs.
-#[derive(Serialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[derive(Debug, Serialize, JsonSchema)]
 struct FailureData {
-    #[cfg_attr(feature = "schema", schemars(extend("$ref" = "#/$defs/ErrorReason")))]
+    #[schemars(extend("$ref" = "#/$defs/ErrorReason"))]
     reason: String,
 }
 
@@ -62,39 +59,35 @@ impl Failure {
         Self { code, message, data: FailureData { reason: reason.to_string() } }
     }
 
-    pub fn not_json(error: &serde_json::Error) -> Self {
+    pub(crate) fn not_json(error: &serde_json::Error) -> Self {
         let message = format!("this line is not JSON ({error}); send one request a line");
         Self::new(PARSE_ERROR, "parse_error", message)
     }
 
-    pub fn too_long(what: &str, limit: usize) -> Self {
+    pub(crate) fn too_long(what: &str, limit: usize) -> Self {
         Self::new(INVALID_REQUEST, "too_large", format!("{what} holds at most {limit} bytes"))
     }
 
-    pub fn too_large(problem: impl Display) -> Self {
+    pub(crate) fn too_large(problem: impl Display) -> Self {
         Self::new(REFUSED, "too_large", problem)
     }
 
-    pub fn invalid_request(problem: impl Display) -> Self {
+    pub(crate) fn invalid_request(problem: impl Display) -> Self {
         Self::new(INVALID_REQUEST, "invalid_request", problem)
     }
 
-    pub fn unknown_method(method: &str) -> Self {
+    pub(crate) fn unknown_method(method: &str) -> Self {
         let message = format!("there is no method {method:?}; `hello` lists them");
         Self::new(METHOD_NOT_FOUND, "unknown_method", message)
     }
 
-    pub fn invalid_params(method: &str, problem: impl Display) -> Self {
+    pub(crate) fn invalid_params(method: &str, problem: impl Display) -> Self {
         Self::new(INVALID_PARAMS, "invalid_params", format!("`{method}`: {problem}"))
     }
 
     /// For a request inside another. The outer one is valid, so without an id it gets no reply.
-    pub fn in_params_of(self, method: &str) -> Self {
-        if self.is_invalid_request() { Self::invalid_params(method, self.message) } else { self }
-    }
-
-    pub fn is_invalid_request(&self) -> bool {
-        self.code == INVALID_REQUEST
+    pub(crate) fn in_params_of(self, method: &str) -> Self {
+        if self.code == INVALID_REQUEST { Self::invalid_params(method, self.message) } else { self }
     }
 }
 

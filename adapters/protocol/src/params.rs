@@ -1,19 +1,23 @@
-//! A call's parameters, each checked against its limit before it is parsed.
+//! A call's parameters, each checked against its limit before it is parsed. One that this release
+//! does not know is an error: a misspelt `turn` must not stop the wrong turn.
+
+pub mod strings;
 
 use std::borrow::Cow;
 use std::fmt;
 
+use lastword::limits::{MAX_DATA_BYTES, MAX_DETAIL_BYTES, MAX_ID_BYTES, MAX_TEXT_BYTES};
 use serde::Deserialize;
 use serde::de::{self, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use super::request::COMMON;
-use super::{Failure, strings};
-use crate::limits::{MAX_DATA_BYTES, MAX_DETAIL_BYTES, MAX_ID_BYTES, MAX_TEXT_BYTES};
+use crate::failure::Failure;
 
+/// What every command takes.
+pub const COMMON: &[&str] = &["at", "key"];
 /// Any parameter without a limit of its own, as JSON. Only a list of names comes near it.
-pub(super) const MAX_PARAMETER_BYTES: usize = 1 << 20;
+pub const MAX_PARAMETER_BYTES: usize = 1 << 20;
 /// What is kept of a string that must not be refused: enough for the rules to find it overlong.
 const CUT_BYTES: usize = 2 * MAX_DETAIL_BYTES;
 /// No limit on a string refuses these.
@@ -22,7 +26,7 @@ const NEVER_TOO_LARGE: &[&str] = &["stop", "close", "evict", "turn_end"];
 const MAX_NESTING: usize = 100;
 
 /// A parameter that has passed [`check_size`], as the JSON of its type.
-pub(super) fn for_the_rules<'j>(name: &str, json: &'j str) -> Cow<'j, str> {
+pub fn for_the_rules<'j>(name: &str, json: &'j str) -> Cow<'j, str> {
     let string = match name {
         // Any JSON, which the rules keep as text.
         "data" | "process" => Some(json.into()),
@@ -72,7 +76,7 @@ fn depth(value: &Value) -> usize {
 }
 
 /// Parses, and words an error by the parameter's name instead of a column.
-pub(super) fn typed<'a, T: Deserialize<'a>>(json: &'a str) -> Result<T, String> {
+pub fn typed<'a, T: Deserialize<'a>>(json: &'a str) -> Result<T, String> {
     serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(json)).map_err(
         |error| {
             let problem = without_place(error.inner());
@@ -91,7 +95,7 @@ fn without_place(error: &serde_json::Error) -> String {
 }
 
 /// A method's parameters, each still as text. A null is as good as none.
-pub(super) struct Params<'a, 'm> {
+pub struct Params<'a, 'm> {
     method: &'m str,
     known: &'static [&'static str],
     pub given: Vec<(&'static str, &'a RawValue)>,
@@ -119,16 +123,16 @@ impl<'a, 'm> Params<'a, 'm> {
         Ok(params)
     }
 
-    pub fn take<T: Deserialize<'a>>(&mut self, name: &str) -> Result<Option<T>, Failure> {
-        let given = self.given.extract_if(.., |(given, _)| *given == name).next();
+    pub fn get<T: Deserialize<'a>>(&self, name: &str) -> Result<Option<T>, Failure> {
+        let given = self.given.iter().find(|(given, _)| *given == name);
         let value = given.map(|(_, value)| typed(value.get())).transpose();
         value
             .map_err(|problem| Failure::invalid_params(self.method, format!("`{name}`: {problem}")))
     }
 
-    pub fn require<T: Deserialize<'a>>(&mut self, name: &str) -> Result<T, Failure> {
+    pub fn require<T: Deserialize<'a>>(&self, name: &str) -> Result<T, Failure> {
         let missing = || Failure::invalid_params(self.method, format!("missing field `{name}`"));
-        self.take(name)?.ok_or_else(missing)
+        self.get(name)?.ok_or_else(missing)
     }
 }
 

@@ -2,23 +2,22 @@
 
 use std::time::Duration;
 
+use lastword::{Clock, Error, Host, Location, Options};
+use schemars::JsonSchema;
 use serde::Deserialize;
-
-use crate::{Clock, Error, Host, Location, Options};
 
 /// Where a store is, and how to open it.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Opening {
+pub struct Opening {
     data: String,
     options: HostOptions,
 }
 
 /// How to open a store. Times are in milliseconds.
-#[derive(Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub(super) struct HostOptions {
+pub struct HostOptions {
     /// The store's name, if it is in a PostgreSQL database.
     store: Option<String>,
     /// With true, deadlines fire only on `tick`.
@@ -54,8 +53,7 @@ pub(super) struct HostOptions {
 }
 
 /// A label for each outcome. `{duration}` stands for how long the turn took.
-#[derive(Default, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct TurnLabels {
     running: Option<String>,
@@ -78,20 +76,20 @@ impl Opening {
 
 impl From<HostOptions> for Options {
     fn from(given: HostOptions) -> Self {
-        let mut it = Self::default();
+        let mut options = Self::default();
         if given.manual_clock == Some(true) {
-            it.clock = Clock::Manual;
+            options.clock = Clock::Manual;
         }
         if given.standby == Some(true) {
-            it.standby = Duration::MAX;
+            options.standby = Duration::MAX;
         }
-        it.retention.max_bytes = given.keep_bytes;
-        it.retention.max_age = given.keep_ms.map(Duration::from_millis);
+        options.retention.max_bytes = given.keep_bytes;
+        options.retention.max_age = given.keep_ms.map(Duration::from_millis);
 
-        let settings = &mut it.settings;
+        let settings = &mut options.settings;
         for (setting, millis) in [
-            (&mut it.lease, given.lease_ms),
-            (&mut it.patience, given.patience_ms),
+            (&mut options.lease, given.lease_ms),
+            (&mut options.patience, given.patience_ms),
             (&mut settings.interrupt_grace, given.interrupt_grace_ms),
             (&mut settings.idle_sweep, given.idle_sweep_ms),
             (&mut settings.wrap_up_start, given.wrap_up_start_ms),
@@ -112,8 +110,10 @@ impl From<HostOptions> for Options {
             (&mut settings.labels.limited, labels.limited),
             (&mut settings.labels.unconfirmed, labels.unconfirmed),
         ] {
-            text.into_iter().for_each(|text| *setting = text);
+            if let Some(text) = text {
+                *setting = text;
+            }
         }
-        it
+        options
     }
 }

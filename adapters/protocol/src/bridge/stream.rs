@@ -4,40 +4,32 @@ use std::sync::Arc;
 use std::sync::mpsc::Sender;
 use std::task::{Context, Poll, Wake, Waker, ready};
 
+use lastword::{Error, Feed};
 use parking_lot::Mutex;
 use serde_json::Value;
 
-use super::bridge::Step;
-use super::outcome;
-use crate::{Error, Feed};
+use super::callbacks::{Callback, WakeGuard, reply_json};
 
 type Source = Box<dyn FnMut(&mut Context) -> Poll<Result<Option<Value>, Error>> + Send>;
 
 /// Changes or effects.
 pub struct Stream {
     source: Mutex<Option<Source>>,
-    bell: Arc<Bell>,
+    waiters: Arc<Waiters>,
 }
 
-struct Bell {
-    /// None once it has rung, until the next poll.
-    waiting: Mutex<Option<Vec<Wakeup>>>,
-    thread: Sender<Step>,
+struct Waiters {
+    /// None once they are woken, until the next poll.
+    waiting: Mutex<Option<Vec<WakeGuard>>>,
+    callbacks: Sender<Callback>,
 }
 
-/// It calls back when it is dropped, so even a thread that has ended cannot lose it.
-pub(super) struct Wakeup(Option<Box<dyn FnOnce() + Send>>);
-
-impl Drop for Wakeup {
-    fn drop(&mut self) {
-        self.0.take().into_iter().for_each(|call_back| call_back());
-    }
-}
-
-impl Wake for Bell {
+impl Wake for Waiters {
     fn wake(self: Arc<Self>) {
         let waiting = self.waiting.lock().take();
-        waiting.into_iter().flatten().for_each(|it| drop(self.thread.send(Step::Wake(it))));
+        for guard in waiting.into_iter().flatten() {
+            let _ = self.callbacks.send(Callback::Wake(guard));
+        }
     }
 }
 
@@ -45,21 +37,21 @@ impl Stream {
     pub(super) fn new<T: 'static>(
         mut feed: Result<Feed<T>, Error>,
         json: fn(&T) -> Value,
-        thread: Sender<Step>,
+        callbacks: Sender<Callback>,
     ) -> Self {
         let source = move |context: &mut Context| {
             let feed = feed.as_mut().map_err(|error| error.clone())?;
             let item = ready!(feed.poll_next(context));
             Poll::Ready(feed.failure().map_or(Ok(item.as_ref().map(json)), Err))
         };
-        let bell = Arc::new(Bell { waiting: Mutex::new(None), thread });
-        Self { source: Mutex::new(Some(Box::new(source))), bell }
+        let waiters = Arc::new(Waiters { waiting: Mutex::new(None), callbacks });
+        Self { source: Mutex::new(Some(Box::new(source))), waiters }
     }
 
-    /// The next outcome, whose result is null at the end, or None if there is none yet.
+    /// The next reply, whose result is null at the end, or None if there is none yet.
     pub fn poll(&self) -> Option<String> {
-        self.bell.waiting.lock().get_or_insert_default();
-        let waker = Waker::from(self.bell.clone());
+        self.waiters.waiting.lock().get_or_insert_default();
+        let waker = Waker::from(self.waiters.clone());
         let next = match &mut *self.source.lock() {
             Some(source) => source(&mut Context::from_waker(&waker)),
             None => Poll::Ready(Ok(None)),
@@ -67,21 +59,21 @@ impl Stream {
         let Poll::Ready(next) = next else { return None };
         // The feed keeps no waker now, so any other waiter has to poll again.
         waker.wake();
-        Some(outcome(next.map(Option::unwrap_or_default).map_err(Into::into)))
+        Some(reply_json(next.map(Option::unwrap_or_default).map_err(Into::into)))
     }
 
     /// Calls back once another poll may give something.
     pub fn when_ready(&self, call_back: Box<dyn FnOnce() + Send>) {
-        let wakeup = Wakeup(Some(call_back));
-        let mut waiting = self.bell.waiting.lock();
+        let guard = WakeGuard::new(call_back);
+        let mut waiting = self.waiters.waiting.lock();
         if let Some(waiting) = &mut *waiting {
-            waiting.push(wakeup);
+            waiting.push(guard);
         }
     }
 
     /// Ends it, so that the effects can have another consumer.
     pub fn close(&self) {
         drop(self.source.lock().take());
-        self.bell.clone().wake();
+        self.waiters.clone().wake();
     }
 }

@@ -1,6 +1,6 @@
 //! The JSON Schema, in the few shapes that both languages need.
 
-use lastword::protocol::schema::{self, pascal_case};
+use lastword_protocol::schema::{self, pascal_case};
 use serde_json::Value;
 
 /// JSON-RPC's own, which a binding's user never sees.

@@ -4,24 +4,25 @@ use std::collections::BTreeMap;
 use std::hash::{BuildHasher, RandomState};
 use std::time::SystemTime;
 
+use lastword::agents::{self, Acp, Claude, Codex, Translator};
+use lastword::{AgentNumber, Command, SendId, SessionId, TurnId, WaitId};
 use parking_lot::Mutex;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::params::typed;
-use super::{Failure, outcome};
-use crate::agents::{self, Acp, Claude, Codex, Translator};
-use crate::{AgentNumber, Command, SendId, SessionId, TurnId, WaitId};
+use super::callbacks::reply_json;
+use crate::failure::Failure;
+use crate::params::typed;
 
 /// One agent process's translator. It is made by the call `launch`.
 #[derive(Default)]
 pub struct Translation(Mutex<Option<Box<dyn Translator>>>);
 
 /// What a translator is told about its process.
-#[derive(Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Launch {
+pub struct Launch {
     /// What the agent speaks.
     protocol: Protocol,
     /// The session that the process serves.
@@ -35,8 +36,7 @@ pub(super) struct Launch {
 }
 
 /// An agent's wire protocol.
-#[derive(Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 enum Protocol {
     Claude,
@@ -45,10 +45,9 @@ enum Protocol {
 }
 
 /// What a person says to a prompt.
-#[derive(Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[derive(Deserialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "snake_case", deny_unknown_fields)]
-pub(super) enum PromptResponse {
+pub enum PromptResponse {
     /// The agent may use the tool, this once.
     Allow,
     /// It may not, for this reason. Its turn goes on.
@@ -58,10 +57,9 @@ pub(super) enum PromptResponse {
 }
 
 /// One thing for the host to do, or to know. Carry them out in order.
-#[derive(Serialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[derive(Serialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "snake_case")]
-pub(super) enum Step {
+pub enum Step {
     /// Give this to lastword.
     Submit { command: Command },
     /// Write this line, and a newline, to the agent.
@@ -85,9 +83,8 @@ pub(super) enum Step {
 }
 
 /// Something that an agent asks a person.
-#[derive(Serialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-pub(super) struct Question {
+#[derive(Serialize, JsonSchema)]
+pub struct Question {
     /// The question.
     text: String,
     /// The answers that the agent suggests.
@@ -113,16 +110,16 @@ impl Translation {
     /// Takes `{"method": …, "params": …}`, and gives `{"result": …}` or `{"error": …}`.
     pub fn call(&self, json: &str) -> String {
         let call = typed(json).map_err(|problem| Failure::invalid_params("translator", problem));
-        outcome(call.map(|call| self.carry_out(call)))
+        reply_json(call.map(|call| self.carry_out(call)))
     }
 
     /// Takes a line that the agent wrote, or one that the host wrote to it.
     pub fn frame(&self, line: &str, is_from_agent: bool) -> String {
-        let translate = |it: &mut Box<dyn Translator>| match is_from_agent {
-            true => it.heard(line, SystemTime::now().into()),
-            false => it.overheard(&agents::parse_line(line).unwrap_or_default()),
+        let translate = |translator: &mut Box<dyn Translator>| match is_from_agent {
+            true => translator.heard(line, SystemTime::now().into()),
+            false => translator.overheard(&agents::parse_line(line).unwrap_or_default()),
         };
-        outcome(Ok(steps(self.0.lock().as_mut().map(translate).unwrap_or_default())))
+        reply_json(Ok(steps(self.0.lock().as_mut().map(translate).unwrap_or_default())))
     }
 
     fn carry_out(&self, call: Call) -> Value {
@@ -130,18 +127,22 @@ impl Translation {
         match (call, slot.as_mut()) {
             (Call::Launch(launch), _) => json!(slot.replace(launch.translator()).map(drop)),
             (_, None) => Value::Null,
-            (Call::Arguments, Some(it)) => json!(it.arguments()),
-            (Call::Environment, Some(it)) => json!(BTreeMap::from_iter(it.environment())),
-            (Call::TakesMessage, Some(it)) => json!(it.takes_message()),
-            (Call::Begin, Some(it)) => steps(it.begin()),
-            (Call::Deliver { send, text }, Some(it)) => steps(it.deliver(send, &text)),
-            (Call::Interrupt { turn }, Some(it)) => steps(it.interrupt(turn)),
-            (Call::Respond { prompt, response }, Some(it)) => {
-                steps(it.respond(&prompt, response.into()))
+            (Call::Arguments, Some(translator)) => json!(translator.arguments()),
+            (Call::Environment, Some(translator)) => {
+                json!(BTreeMap::from_iter(translator.environment()))
             }
-            (Call::EndBackgroundWork, Some(it)) => steps(it.end_background_work()),
-            (Call::AllowBackgroundWork, Some(it)) => {
-                it.allow_background_work();
+            (Call::TakesMessage, Some(translator)) => json!(translator.takes_message()),
+            (Call::Begin, Some(translator)) => steps(translator.begin()),
+            (Call::Deliver { send, text }, Some(translator)) => {
+                steps(translator.deliver(send, &text))
+            }
+            (Call::Interrupt { turn }, Some(translator)) => steps(translator.interrupt(turn)),
+            (Call::Respond { prompt, response }, Some(translator)) => {
+                steps(translator.respond(&prompt, response.into()))
+            }
+            (Call::EndBackgroundWork, Some(translator)) => steps(translator.end_background_work()),
+            (Call::AllowBackgroundWork, Some(translator)) => {
+                translator.allow_background_work();
                 Value::Null
             }
         }
@@ -175,7 +176,7 @@ impl From<PromptResponse> for agents::Response {
 
 fn steps(all: Vec<agents::Step>) -> Value {
     use agents::Step::*;
-    let question = |it: agents::Question| Question { text: it.text, options: it.options };
+    let question = |agents::Question { text, options, .. }| Question { text, options };
     let worded = all.into_iter().filter_map(|step| {
         Some(match step {
             Submit(command) => Step::Submit { command },

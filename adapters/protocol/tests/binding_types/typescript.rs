@@ -1,4 +1,4 @@
-use lastword::protocol::schema::pascal_case;
+use lastword_protocol::schema::pascal_case;
 
 use crate::HEADER;
 use crate::model::{Alias, Field, Method, Model, Record, Type};

@@ -1,0 +1,77 @@
+//! Calls back into the binding's language. None is lost, even if its thread has ended.
+
+use lastword::Error;
+use serde_json::{Value, json};
+
+use crate::failure::Failure;
+use crate::pending::Pending;
+
+/// Takes `{"result": …}` or `{"error": …}`, mostly on one of the bridge's threads.
+pub type Reply = Box<dyn FnOnce(String) + Send>;
+
+/// Work for the bridge's threads, which may wait for an interpreter's lock.
+pub enum Callback {
+    Answer(Result<Pending, Failure>, ReplyGuard),
+    /// Wakers run on the writer's thread, which must not wait for that lock.
+    Wake(WakeGuard),
+    Close(Option<ReplyGuard>),
+}
+
+impl Callback {
+    pub fn run(self) {
+        match self {
+            Self::Answer(pending, reply) => reply.give(pending.and_then(Pending::wait)),
+            Self::Wake(guard) => drop(guard),
+            Self::Close(Some(reply)) => reply.give(Ok(Value::Null)),
+            Self::Close(None) => {}
+        }
+    }
+}
+
+/// If it is dropped without a result, it replies that the store is closed.
+pub struct ReplyGuard(Option<Reply>);
+
+impl ReplyGuard {
+    pub fn new(reply: Reply) -> Self {
+        Self(Some(reply))
+    }
+
+    pub fn give(mut self, result: Result<Value, Failure>) {
+        if let Some(reply) = self.0.take() {
+            reply(reply_json(result));
+        }
+    }
+}
+
+impl Drop for ReplyGuard {
+    fn drop(&mut self) {
+        if let Some(reply) = self.0.take() {
+            reply(reply_json(Err(Error::Closed.into())));
+        }
+    }
+}
+
+/// It calls back when it is dropped.
+pub struct WakeGuard(Option<Box<dyn FnOnce() + Send>>);
+
+impl WakeGuard {
+    pub fn new(wake: Box<dyn FnOnce() + Send>) -> Self {
+        Self(Some(wake))
+    }
+}
+
+impl Drop for WakeGuard {
+    fn drop(&mut self) {
+        if let Some(wake) = self.0.take() {
+            wake();
+        }
+    }
+}
+
+/// `{"result": …}` or `{"error": …}`, as the bindings take every result.
+pub fn reply_json(result: Result<Value, Failure>) -> String {
+    match result {
+        Ok(result) => json!({"result": result}).to_string(),
+        Err(failure) => json!({"error": failure}).to_string(),
+    }
+}

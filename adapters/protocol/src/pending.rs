@@ -1,0 +1,96 @@
+//! A call that has begun, and whose result has yet to be taken.
+
+use std::marker::PhantomData;
+
+use lastword::{Answer, Error, Host, Ticket, View, ViewTicket};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use crate::failure::Failure;
+use crate::results::{AllAnswered, Answered, view_json};
+
+/// Its result is the JSON of a `T`, so a handler cannot give other than what the schema says.
+pub struct Pending<T = Value>(Source, PhantomData<T>);
+
+enum Source {
+    Ready(Value),
+    Answer(Ticket<Answer>),
+    Answers(Ticket<Vec<Answer>>),
+    View(ViewTicket),
+    /// Reads are made when their result is taken, and so after every earlier call.
+    Read(Box<dyn FnOnce() -> Value + Send>),
+    LogRead(Box<dyn FnOnce() -> Result<Value, Error> + Send>),
+}
+
+impl Pending<Answered> {
+    pub fn answer(ticket: Ticket<Answer>) -> Self {
+        Self(Source::Answer(ticket), PhantomData)
+    }
+}
+
+impl Pending<AllAnswered> {
+    pub fn answers(ticket: Ticket<Vec<Answer>>) -> Self {
+        Self(Source::Answers(ticket), PhantomData)
+    }
+}
+
+impl Pending<View> {
+    pub fn view(ticket: ViewTicket) -> Self {
+        Self(Source::View(ticket), PhantomData)
+    }
+}
+
+impl<T: Serialize> Pending<T> {
+    pub fn ready(result: T) -> Self {
+        Self(Source::Ready(json!(result)), PhantomData)
+    }
+
+    /// A read of what is in memory.
+    pub fn read(host: &Host, read: impl FnOnce(&Host) -> T + Send + 'static) -> Self {
+        let host = host.clone();
+        Self(Source::Read(Box::new(move || json!(read(&host)))), PhantomData)
+    }
+
+    /// A read whose time grows with the store's history.
+    pub fn read_log(
+        host: &Host,
+        read: impl FnOnce(&Host) -> Result<T, Error> + Send + 'static,
+    ) -> Self {
+        let host = host.clone();
+        Self(Source::LogRead(Box::new(move || Ok(json!(read(&host)?)))), PhantomData)
+    }
+
+    pub fn untyped(self) -> Pending {
+        Pending(self.0, PhantomData)
+    }
+}
+
+impl Pending {
+    /// Whether [`Pending::wait`] would return at once.
+    pub fn is_ready(&self) -> bool {
+        match &self.0 {
+            Source::Ready(_) | Source::Read(_) => true,
+            Source::Answer(ticket) => ticket.is_ready(),
+            Source::Answers(ticket) => ticket.is_ready(),
+            Source::View(ticket) => ticket.is_ready(),
+            Source::LogRead(_) => false,
+        }
+    }
+
+    pub fn reads_the_log(&self) -> bool {
+        matches!(self.0, Source::LogRead(_))
+    }
+
+    pub fn wait(self) -> Result<Value, Failure> {
+        Ok(match self.0 {
+            Source::Ready(result) => result,
+            Source::Answer(ticket) => json!(Answered { answer: ticket.wait()? }),
+            Source::Answers(ticket) => {
+                json!(AllAnswered { answer: Answer::Ok, answers: ticket.wait()? })
+            }
+            Source::View(ticket) => view_json(&ticket.wait()?),
+            Source::Read(read) => read(),
+            Source::LogRead(read) => read()?,
+        })
+    }
+}

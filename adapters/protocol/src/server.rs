@@ -1,0 +1,84 @@
+//! JSON-RPC, one message to a line. One thread submits requests as fast as it can read them, so
+//! that they share syncs. Another answers them in order.
+
+mod notifier;
+pub(crate) mod replies;
+pub(crate) mod requests;
+
+use std::io::{self, BufRead};
+use std::thread;
+
+use crossbeam_channel::Receiver;
+use lastword::{Error, Host};
+
+use crate::lines::Lines;
+use crate::methods::{self, define::Context};
+use notifier::Notifier;
+use replies::Message;
+pub use replies::Output;
+
+/// The longest text fits even if every character is escaped.
+const MAX_LINE_BYTES: usize = 32 << 20;
+/// Replies that may wait for the client to read. Past this, no more requests are read.
+const MAX_UNREAD_REPLIES: usize = 16 << 10;
+
+/// Answers requests until the input ends.
+///
+/// `host` must be the store's last handle, since the notifications end only when it closes.
+/// `on_upkeep_failure` gets what [`Host::take_upkeep_failure`] gives after each reply.
+pub fn serve(
+    host: Host,
+    input: impl BufRead,
+    output: &Output,
+    on_upkeep_failure: impl FnMut(Error) + Send,
+) -> io::Result<()> {
+    thread::scope(|scope| {
+        let (sender, receiver) = crossbeam_channel::bounded(MAX_UNREAD_REPLIES);
+        let responder = scope.spawn({
+            let host = host.clone();
+            move || respond(&host, &receiver, output, on_upkeep_failure)
+        });
+        // Moved in, so that it is dropped before the scope waits for the notifier's threads.
+        let host = host;
+        let mut notifier = Notifier::new(scope, output);
+
+        let mut lines = Lines::new(input, MAX_LINE_BYTES);
+        while let Some(line) = lines.read().map_err(unreadable)? {
+            let messages = requests::begin_line(line, |method, params| {
+                let context = Context { host: &host, subscriptions: Some(&mut notifier) };
+                methods::find(method)?.begin(context, params)
+            });
+            if messages.into_iter().any(|message| sender.send(message).is_err()) {
+                break;
+            }
+        }
+        drop(sender);
+        responder.join().map_err(|_| io::Error::other("the thread that answers has failed"))?
+    })
+}
+
+fn respond(
+    host: &Host,
+    messages: &Receiver<Message>,
+    output: &Output,
+    mut on_upkeep_failure: impl FnMut(Error),
+) -> io::Result<()> {
+    for message in messages {
+        // Replies that are ready together leave together, but none waits for a later one's sync.
+        if !message.is_ready() {
+            output.lock().flush()?;
+        }
+        message.write(messages.iter(), output)?;
+        if messages.is_empty() {
+            output.lock().flush()?;
+        }
+        if let Some(failure) = host.take_upkeep_failure() {
+            on_upkeep_failure(failure);
+        }
+    }
+    Ok(())
+}
+
+fn unreadable(error: io::Error) -> io::Error {
+    io::Error::new(error.kind(), format!("cannot read the input: {error}"))
+}

@@ -1,0 +1,82 @@
+//! Waits for a result, and writes it.
+
+use std::io::{self, Write};
+
+use parking_lot::Mutex;
+use serde::{Serialize, Serializer};
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use crate::failure::Failure;
+use crate::pending::Pending;
+
+/// Replies and notifications share it, a whole line at a time.
+pub type Output<'a> = Mutex<dyn Write + Send + 'a>;
+
+/// What the client is owed.
+pub enum Message {
+    Reply(Reply),
+    /// This many replies follow, and go out as one array. Each counts against the channel's bound.
+    Batch(usize),
+}
+
+pub struct Reply {
+    pub id: Option<Box<RawValue>>,
+    pub result: Result<Pending, Failure>,
+}
+
+#[derive(Serialize)]
+struct Response {
+    jsonrpc: &'static str,
+    id: Option<Box<RawValue>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    result: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<Failure>,
+}
+
+impl Message {
+    pub fn is_ready(&self) -> bool {
+        match self {
+            Self::Reply(reply) => reply.result.as_ref().map_or(true, Pending::is_ready),
+            Self::Batch(_) => false,
+        }
+    }
+
+    /// Writes one line. A batch takes its replies from the messages that follow it.
+    pub fn write(self, following: impl Iterator<Item = Self>, output: &Output) -> io::Result<()> {
+        let count = match self {
+            Self::Reply(reply) => return write_line(output, &reply.wait()),
+            Self::Batch(count) => count,
+        };
+        // Each is written before the next is made, since it can be a large view.
+        let responses = following.take(count).filter_map(|message| match message {
+            Self::Reply(reply) => Some(reply.wait()),
+            Self::Batch(_) => None,
+        });
+        let output = &mut *output.lock();
+        serde_json::Serializer::new(&mut *output).collect_seq(responses)?;
+        output.write_all(b"\n")
+    }
+}
+
+impl Reply {
+    /// For input whose id could not be read.
+    pub fn without_id(failure: Failure) -> Self {
+        Self { id: None, result: Err(failure) }
+    }
+
+    fn wait(self) -> Response {
+        let (result, error) = match self.result.and_then(Pending::wait) {
+            Ok(result) => (Some(result), None),
+            Err(failure) => (None, Some(failure)),
+        };
+        Response { jsonrpc: "2.0", id: self.id, result, error }
+    }
+}
+
+pub fn write_line(output: &Output, message: &impl Serialize) -> io::Result<()> {
+    let output = &mut *output.lock();
+    serde_json::to_writer(&mut *output, message)?;
+    output.write_all(b"\n")
+}

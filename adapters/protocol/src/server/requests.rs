@@ -1,0 +1,56 @@
+//! Begins the requests on one line, and says which replies they are owed.
+
+use serde_json::value::RawValue;
+
+use super::replies::{Message, Reply};
+use crate::envelope::{Envelope, list};
+use crate::failure::Failure;
+use crate::lines::Line;
+use crate::pending::Pending;
+
+/// `begin` gets each request's method and parameters, in order.
+pub fn begin_line(
+    line: Line,
+    mut begin: impl FnMut(&str, Option<&RawValue>) -> Result<Pending, Failure>,
+) -> Vec<Message> {
+    let failed = |failure| vec![Message::Reply(Reply::without_id(failure))];
+    let bytes = match line {
+        Line::Whole([]) => return Vec::new(),
+        Line::Whole(bytes) => bytes,
+        Line::TooLong { limit } => return failed(Failure::too_long("a line", limit)),
+    };
+    let json: &RawValue = match serde_json::from_slice(bytes) {
+        Ok(json) => json,
+        Err(error) => return failed(Failure::not_json(&error)),
+    };
+    if !json.get().starts_with('[') {
+        return Vec::from_iter(begin_request(json, begin).map(Message::Reply));
+    }
+    let batch = match list(json, "a batch") {
+        Ok(batch) => batch,
+        Err(problem) => return failed(Failure::invalid_request(problem)),
+    };
+    let replies: Vec<_> =
+        batch.into_iter().filter_map(|request| begin_request(request, &mut begin)).collect();
+    let start = (!replies.is_empty()).then_some(Message::Batch(replies.len()));
+    start.into_iter().chain(replies.into_iter().map(Message::Reply)).collect()
+}
+
+/// A well-formed request without an id is carried out, and not answered.
+fn begin_request(
+    json: &RawValue,
+    begin: impl FnOnce(&str, Option<&RawValue>) -> Result<Pending, Failure>,
+) -> Option<Reply> {
+    let envelope = match Envelope::parse(json) {
+        Ok(envelope) => envelope,
+        Err(failure) => return Some(Reply::without_id(failure)),
+    };
+    let id = envelope.id.map(ToOwned::to_owned);
+    match envelope.check_version().and_then(|()| envelope.method()) {
+        Ok(method) => {
+            let result = begin(&method, envelope.params);
+            id.is_some().then_some(Reply { id, result })
+        }
+        Err(failure) => Some(Reply { id, result: Err(failure) }),
+    }
+}
