@@ -1,4 +1,4 @@
-import { RefusedError, resultOf } from "./errors";
+import { resultOf } from "./errors";
 import { Feed } from "./feed";
 import { Methods } from "./generated";
 import type { Effect, Found, HostOptions, Step, SubmitStep, UnsettledAgent, Update } from "./generated";
@@ -47,11 +47,8 @@ export class Host extends Methods {
    * passed over, since the rules know better than the agent, unless the session or agent is unknown.
    */
   async record(steps: Step[]): Promise<Exclude<Step, SubmitStep>[]> {
-    const commands = steps.filter((step) => step.kind === "submit").map((step) => step.command);
-    for (const it of await Promise.allSettled(commands.map(({ method, params }) => this.call(method, params)))) {
-      if (it.status === "rejected" && !isOverruled(it.reason)) throw it.reason;
-    }
-    return steps.filter((step) => step.kind !== "submit");
+    const places = resultOf<number[]>(await this.#native.record(toJson(steps)));
+    return places.map((place) => steps[place] as Exclude<Step, SubmitStep>);
   }
 
   /** The sessions that change from now on, each with its latest view. */
@@ -72,8 +69,4 @@ export class Host extends Methods {
   [Symbol.asyncDispose](): Promise<void> {
     return this.close();
   }
-}
-
-function isOverruled(error: unknown): boolean {
-  return error instanceof RefusedError && error.reason !== "unknown_session" && error.reason !== "unknown_agent";
 }

@@ -6,6 +6,8 @@ import { join } from "node:path";
 export interface NativeHost {
   open(opening: string): Promise<string>;
   call(method: string, params: string): Promise<string>;
+  /** The result lists the places of the steps that are not commands. */
+  record(steps: string): Promise<string>;
   changes(): NativeStream;
   effects(): NativeStream;
   close(): Promise<string>;

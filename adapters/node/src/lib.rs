@@ -41,6 +41,13 @@ impl NativeHost {
     }
 
     #[napi]
+    pub fn record<'e>(&self, env: &'e Env, steps: String) -> Result<Object<'e>> {
+        let (bridge, (promise, reply)) = (self.bridge()?, promise(env)?);
+        bridge.record(&steps, reply);
+        Ok(promise)
+    }
+
+    #[napi]
     pub fn changes(&self) -> Result<NativeStream> {
         Ok(NativeStream { stream: self.bridge()?.changes() })
     }

@@ -7,6 +7,7 @@
 mod callbacks;
 mod local;
 pub(crate) mod options;
+mod record;
 mod stream;
 pub(crate) mod translation;
 
@@ -27,6 +28,7 @@ pub use callbacks::Reply;
 use callbacks::{Callback, ReplyGuard};
 pub use local::{identify, probe_local};
 use options::Opening;
+use record::Steps;
 pub use stream::Stream;
 pub use translation::Translation;
 
@@ -39,6 +41,7 @@ pub struct Bridge {
 
 enum Job {
     Call { method: String, params: String, reply: ReplyGuard },
+    Record(Steps, ReplyGuard),
     Close(ReplyGuard),
 }
 
@@ -66,6 +69,16 @@ impl Bridge {
     /// Calls take effect in the order in which they are made.
     pub fn call(&self, method: String, params: String, reply: Reply) {
         let _ = self.jobs.send(Job::Call { method, params, reply: ReplyGuard::new(reply) });
+    }
+
+    /// Stores the commands among a translator's steps. The result lists the places of the others.
+    pub fn record(&self, steps: &str, reply: Reply) {
+        let reply = ReplyGuard::new(reply);
+        match Steps::parse(steps) {
+            Ok(steps) if steps.has_commands() => drop(self.jobs.send(Job::Record(steps, reply))),
+            // The agent's text should not wait behind the syncs of other calls.
+            steps => reply.give(steps.map(|steps| steps.others())),
+        }
     }
 
     /// The updates from now on.
@@ -111,6 +124,7 @@ fn submit(host: &Host, jobs: &Receiver<Job>, callbacks: &Sender<Callback>) -> Op
             Job::Call { method, params, reply } => {
                 Callback::Answer(begin(host, &method, &params), reply)
             }
+            Job::Record(steps, reply) => Callback::Answer(Ok(steps.record(host)), reply),
             Job::Close(reply) => return Some(reply),
         };
         let _ = callbacks.send(callback);

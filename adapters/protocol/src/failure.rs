@@ -1,11 +1,11 @@
 //! JSON-RPC's error object.
 
-use std::fmt::Display;
+use std::fmt::{self, Display};
 use std::io::ErrorKind;
 
-use lastword::Error;
+use lastword::{Error, Reason};
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 const PARSE_ERROR: i32 = -32700;
 const INVALID_REQUEST: i32 = -32600;
@@ -37,7 +37,7 @@ pub const FAULTS: [&str; 15] = [
 ];
 
 /// Why a call failed.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Failure {
     /// JSON-RPC's code: -32000 for a refusal, and -32001 if the store failed.
     code: i32,
@@ -47,7 +47,7 @@ pub struct Failure {
 }
 
 /// The cause, for programs.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 struct FailureData {
     #[schemars(extend("$ref" = "#/$defs/ErrorReason"))]
     reason: String,
@@ -57,6 +57,27 @@ impl Failure {
     fn new(code: i32, reason: impl Display, message: impl Display) -> Self {
         let message = message.to_string().chars().take(MAX_MESSAGE_CHARS).collect();
         Self { code, message, data: FailureData { reason: reason.to_string() } }
+    }
+
+    /// For a command that was not stored, where nothing more is known of the cause.
+    pub fn not_stored(message: impl Display) -> Self {
+        Self::new(STORE_FAILED, "io", message)
+    }
+
+    /// The same failure in other words.
+    #[must_use]
+    pub fn with_message(self, message: impl Display) -> Self {
+        Self::new(self.code, self.data.reason, message)
+    }
+
+    pub(crate) fn refused(reason: Reason, message: impl Display) -> Self {
+        Self::new(REFUSED, reason, message)
+    }
+
+    /// The reason, if this is a refusal.
+    pub(crate) fn refusal(&self) -> Option<Reason> {
+        let reason = serde_json::from_value(self.data.reason.as_str().into()).ok();
+        reason.filter(|_| self.code == REFUSED)
     }
 
     pub(crate) fn not_json(error: &serde_json::Error) -> Self {
@@ -69,7 +90,7 @@ impl Failure {
     }
 
     pub(crate) fn too_large(problem: impl Display) -> Self {
-        Self::new(REFUSED, "too_large", problem)
+        Self::refused(Reason::TooLarge, problem)
     }
 
     pub(crate) fn invalid_request(problem: impl Display) -> Self {
@@ -91,12 +112,20 @@ impl Failure {
     }
 }
 
+impl Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Failure {}
+
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         let is_full = |kind| matches!(kind, ErrorKind::StorageFull | ErrorKind::QuotaExceeded);
         let reason = match &error {
-            Error::Refused(refusal) => return Self::new(REFUSED, refusal.reason, refusal),
-            Error::EffectsTaken => return Self::new(REFUSED, "busy", error),
+            Error::Refused(refusal) => return Self::refused(refusal.reason, refusal),
+            Error::EffectsTaken => return Self::refused(Reason::Busy, error),
             Error::OutcomeUnknown(_) => "outcome_unknown",
             Error::Poisoned(_) => "poisoned",
             Error::Replaced { .. } => "replaced",

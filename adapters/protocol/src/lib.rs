@@ -7,7 +7,9 @@
 //! The JSON is kept compatible. These Rust items are not.
 
 pub mod bridge;
+pub mod client;
 mod commands;
+pub mod control;
 mod envelope;
 mod failure;
 pub mod lines;

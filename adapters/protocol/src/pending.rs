@@ -20,6 +20,7 @@ enum Source {
     /// Reads are made when their result is taken, and so after every earlier call.
     Read(Box<dyn FnOnce() -> Value + Send>),
     LogRead(Box<dyn FnOnce() -> Result<Value, Error> + Send>),
+    Blocking(Box<dyn FnOnce() -> Result<Value, Failure> + Send>),
 }
 
 impl Pending<Answered> {
@@ -66,6 +67,11 @@ impl<T: Serialize> Pending<T> {
 }
 
 impl Pending {
+    /// A call that waits for the writer in a way of its own.
+    pub fn blocking(wait: impl FnOnce() -> Result<Value, Failure> + Send + 'static) -> Self {
+        Self(Source::Blocking(Box::new(wait)), PhantomData)
+    }
+
     /// Whether [`Pending::wait`] would return at once.
     pub fn is_ready(&self) -> bool {
         match &self.0 {
@@ -73,7 +79,7 @@ impl Pending {
             Source::Answer(ticket) => ticket.is_ready(),
             Source::Answers(ticket) => ticket.is_ready(),
             Source::View(ticket) => ticket.is_ready(),
-            Source::LogRead(_) => false,
+            Source::LogRead(_) | Source::Blocking(_) => false,
         }
     }
 
@@ -91,6 +97,7 @@ impl Pending {
             Source::View(ticket) => view_json(&ticket.wait()?),
             Source::Read(read) => read(),
             Source::LogRead(read) => read()?,
+            Source::Blocking(wait) => wait()?,
         })
     }
 }

@@ -26,6 +26,10 @@ mod _native {
             self.0.call(method, params, reply(answered));
         }
 
+        fn record(&self, steps: &str, recorded: Py<PyAny>) {
+            self.0.record(steps, reply(recorded));
+        }
+
         fn changes(&self) -> NativeStream {
             NativeStream(self.0.changes())
         }

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail};
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
 use lastword::command::{Close, Evict, Stop};
 use lastword::{Answer, By, Command, Error, SessionId};
@@ -119,8 +119,8 @@ impl Stopper<'_> {
     }
 
     fn by_person(&self, asked: Command) -> Result<Answer> {
-        if let Some(session) = asked.session().filter(|it| self.run.host.view(it).is_err()) {
-            return Err(stores::unknown(session));
+        if let Some(session) = asked.session() {
+            self.run.host.view(session).with_context(|| stores::unknown(session))?;
         }
         let is_ours = asked.session() == Some(self.run.session());
         if is_ours {
@@ -139,7 +139,9 @@ impl Stopper<'_> {
             self.note(|it| (it.by_person, it.gave_up) = (true, it.gave_up || unrecorded));
         }
         result.map_err(|error| match unrecorded {
-            true => anyhow!("the agent is being ended, but the Stop was not recorded: {error}"),
+            true => anyhow!(error.clone()).context(format!(
+                "the agent is being ended, but the Stop was not recorded: {error}"
+            )),
             false => error.into(),
         })
     }

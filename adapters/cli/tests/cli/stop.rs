@@ -6,6 +6,7 @@ use std::os::unix::net::UnixStream;
 use lastword::Host;
 use serde_json::json;
 
+use crate::serve::{parse, request};
 use crate::support::{User, assert_has, column};
 
 #[test]
@@ -43,13 +44,17 @@ fn only_this_user_can_reach_the_socket_and_it_takes_only_stops() {
     let mode = |path| fs::metadata(path).unwrap().permissions().mode() & 0o777;
     assert_eq!((mode(socket.parent().unwrap()), mode(&socket)), (0o700, 0o600));
 
-    let send =
-        json!({"method": "send", "params": {"session": "chat", "send": "m", "by": "person"}});
-    for line in [send.to_string(), "not JSON".into()] {
+    let send = request("send", json!({"session": "chat", "send": "m", "by": "person"}));
+    let stranger = request("close", json!({"session": "other"}));
+    for (line, reason) in [
+        (send.to_string(), "invalid"),
+        (stranger.to_string(), "unknown_session"),
+        ("not JSON".into(), "parse_error"),
+    ] {
         let mut client = UnixStream::connect(&socket).unwrap();
         writeln!(client, "{line}").unwrap();
         let reply = BufReader::new(client).lines().next().unwrap().unwrap();
-        assert!(reply.starts_with(r#"{"Err":"#), "{reply}");
+        assert_eq!(parse(&reply)[0]["error"]["data"]["reason"], reason);
     }
     let _silent = UnixStream::connect(&socket).unwrap();
     user.call(&["stop", "chat", "--data=store"]).exits(0);

@@ -5,7 +5,7 @@ from typing import Any, Generic, Self, TypeVar, Unpack, cast
 
 from ._errors import result_of
 from ._methods import AsyncMethods
-from ._store import Path, Store, Stream, evidence, other_steps
+from ._store import Path, Store, Stream, evidence
 from .types import Effect, Found, HostOptions, Step, UnsettledAgent, Update
 
 T = TypeVar("T")
@@ -66,7 +66,7 @@ class AsyncHost(AsyncMethods):
 
     async def record(self, steps: list[Step]) -> list[Step]:
         """As `Host.record`."""
-        return other_steps(steps, [await wrap_future(it) for it in self._store.submit(steps)])
+        return [steps[place] for place in result_of(await wrap_future(self._store.record(steps)))]
 
     def changes(self) -> AsyncFeed[Update]:
         """As `Host.changes`."""

@@ -3,7 +3,7 @@ from typing import Any, Generic, Self, TypeVar, Unpack, cast
 
 from ._errors import result_of
 from ._methods import Methods
-from ._store import Path, Store, Stream, evidence, other_steps
+from ._store import Path, Store, Stream, evidence
 from .types import Effect, Found, HostOptions, Step, UnsettledAgent, Update
 
 T = TypeVar("T")
@@ -60,7 +60,7 @@ class Host(Methods):
         A refusal is passed over, since the rules know better than the agent, unless the session or the
         agent is unknown.
         """
-        return other_steps(steps, [it.result() for it in self._store.submit(steps)])
+        return [steps[place] for place in result_of(self._store.record(steps).result())]
 
     def changes(self) -> Feed[Update]:
         """The sessions that change from now on, each with its latest view."""

@@ -5,11 +5,10 @@ import json
 import os
 import threading
 import weakref
-from collections.abc import Iterable
 from concurrent.futures import Future, wait
 from typing import Any
 
-from ._errors import LastwordError, RefusedError, result_of
+from ._errors import LastwordError, result_of
 from ._native import NativeHost, NativeStream, end_callbacks
 from .types import Evidence, Found, HostOptions, Step, UnsettledAgent
 
@@ -54,9 +53,11 @@ class Store:
         self.native.call(method, _json(params), answered.set_result)
         return answered
 
-    def submit(self, steps: list[Step]) -> list[Future[str]]:
-        commands = (step["command"] for step in steps if step["kind"] == "submit")
-        return [self.call(it["method"], it.get("params", {})) for it in commands]
+    def record(self, steps: list[Step]) -> Future[str]:
+        """The result lists the places of the steps that are not commands."""
+        recorded = _future()
+        self.native.record(_json(steps), recorded.set_result)
+        return recorded
 
     def close(self) -> Future[str]:
         if not self._closed.done():
@@ -113,13 +114,3 @@ class Stream:
 
 def evidence(agent: UnsettledAgent, found: Found) -> Evidence:
     return {"session": agent["session"], "agent": agent["agent"], "found": found}
-
-
-def other_steps(steps: list[Step], outcomes: Iterable[str]) -> list[Step]:
-    for outcome in outcomes:
-        try:
-            result_of(outcome)
-        except RefusedError as refusal:
-            if refusal.reason in ("unknown_session", "unknown_agent"):
-                raise
-    return [step for step in steps if step["kind"] != "submit"]
