@@ -4,7 +4,8 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
-use lastword::{AgentState, Error, Location, Reader, SendState, View, supervisor};
+use lastword::supervisor::{self, Remote};
+use lastword::{AgentState, Error, Location, Reader, SendState, View};
 use lastword_protocol::view_json;
 use serde_json::json;
 
@@ -71,9 +72,7 @@ pub fn settled_views(store: &Location, via: Option<&Transport>) -> Result<Vec<Vi
         && (store.folder().is_some() || via.is_some() || crashed_here(store))
         && let Some(host) = hosting::take_over(store)?
     {
-        supervisor::relaunch(&host)?;
-        supervisor::end_orphans(&host)?;
-        via.into_iter().try_for_each(|via| supervisor::settle_remote(&host, via))?;
+        supervisor::settle(&host, via.map(|via| via as &dyn Remote), || ())?;
         hosting::socket_folder(store).iter().for_each(|folder| control::forget_crash(folder));
         return Ok(host.views(None).collect());
     }

@@ -29,6 +29,7 @@ mod relay;
 mod remote;
 mod role;
 mod settling;
+mod sockets;
 mod table;
 mod team;
 
@@ -46,9 +47,9 @@ use crate::command::{Close, Evict, Quit, Stop};
 use crate::*;
 pub use agent::Agent;
 use mailboxes::{Mailboxes, Order};
-pub use relay::{is_from_an_agent, relay_tools};
 pub use remote::Remote;
-pub use settling::{end_orphans, identify, probe_local, relaunch, settle_remote};
+pub use settling::{end_orphans, identify, probe_local, relaunch, settle, settle_remote};
+pub use sockets::{is_from_an_agent, relay_tools};
 pub use team::Team;
 
 /// How long a close, an eviction or a host stop waits for what the agent has already written.

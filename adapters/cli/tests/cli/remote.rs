@@ -49,10 +49,9 @@ fn run(user: &User, arguments: &[&str]) -> Running {
     user.run("far", &[&["--via=./relay"], arguments].concat())
 }
 
-fn cut_the_link(user: &User) {
-    let transport = user.at_work("far");
+/// New connections fail from now on. One that is open goes on.
+fn take_down(user: &User) {
     File::create(user.path("down")).unwrap();
-    signal(transport, Signal::KILL);
 }
 
 fn assert_no_agent_is_left(user: &User) {
@@ -79,7 +78,9 @@ fn a_worker_reports_from_afar_and_its_words_stay_words() {
 fn a_lost_transport_is_no_proof_until_a_probe_settles_it() {
     let user = user_with_relay();
     let running = run(&user, &["drone"]);
-    cut_the_link(&user);
+    let transport = user.at_work("far");
+    take_down(&user);
+    signal(transport, Signal::KILL);
     let view = user.view_when("far", |view| view["label"] == "Couldn't confirm");
     assert_eq!(view["agent"]["state"], "lost");
 
@@ -92,9 +93,11 @@ fn a_lost_transport_is_no_proof_until_a_probe_settles_it() {
 fn a_stop_proves_nothing_either_but_counts_once_the_agent_is_ended() {
     let user = user_with_relay();
     let running = run(&user, &["--grace=0", "drone"]);
-    user.at_work("far");
+    let transport = user.at_work("far");
+    // If the route were still up when the Stop's grace ran out, the run would end the agent itself.
+    take_down(&user);
     user.call(&["stop", "far"]).exits(0);
-    cut_the_link(&user);
+    signal(transport, Signal::KILL);
     running.finish().says("Couldn't confirm");
 
     user.call(&["status"]).exits(0).says("Couldn't confirm");
@@ -120,9 +123,21 @@ fn after_a_crash_the_next_run_ends_the_far_agent_and_goes_on() {
 }
 
 #[test]
+fn status_on_a_backup_leaves_the_transport_and_the_far_agent_alone() {
+    let user = user_with_relay();
+    let _running = run(&user, &["think"]);
+    let transport = user.at_work("far");
+    user.call(&["backup", "--data=state/lastword/far", "--to=copy"]).exits(0);
+    user.call(&["status", "--data=copy", "--via=./relay"]).exits(0).says("Couldn't confirm");
+    assert!(user.processes().contains(&transport));
+    // The relay has carried the agent, and no probe or signal.
+    assert_eq!(fs::read_dir(user.path("calls")).unwrap().count(), 1);
+}
+
+#[test]
 fn a_machine_that_cannot_be_reached_gives_the_transports_words() {
     let user = user_with_relay();
-    File::create(user.path("down")).unwrap();
+    take_down(&user);
     run(&user, &["Hello"]).finish().exits(1).warns("No route.");
     run(&user, &["Hello"]).finish().exits(1).warns("this --via gets no answer");
 }

@@ -1,20 +1,42 @@
 use std::fs;
 use std::os::unix::process::CommandExt;
-use std::process::Command;
+use std::process::{Child, Command, Stdio};
 
 use lastword::Host;
 use lastword::command::{AgentStarted, TurnStart};
 use lastword::supervisor::identify;
 use serde_json::{Value, json};
 
-use crate::support::{User, assert_has, column};
+use crate::support::{User, assert_has, column, wait_for};
 
 /// Leaves a running turn in the store of "chat", as a host that died would.
 fn leave_turn(user: &User, process: &Value) {
-    let host = Host::open(user.path("state/lastword/chat")).unwrap();
-    host.session("chat").unwrap();
-    host.call(AgentStarted::new("chat", 1).process(process.to_string())).unwrap();
-    host.call(TurnStart::new("chat", 1, "t1")).unwrap();
+    start_turn(&Host::open(user.path("state/lastword/chat")).unwrap(), "chat", process);
+}
+
+fn start_turn(host: &Host, session: &str, process: &Value) {
+    host.session(session).unwrap();
+    host.call(AgentStarted::new(session, 1).process(process.to_string())).unwrap();
+    host.call(TurnStart::new(session, 1, "t1")).unwrap();
+}
+
+/// The identity of this process, with a host whose pid has since been reused.
+fn left_by_a_dead_host(pid: u32) -> Value {
+    let mut process: Value = serde_json::from_str(&identify(pid)).unwrap();
+    process["host"]["started"] = json!("1");
+    process
+}
+
+/// Starts a shell that exits with 0 on SIGTERM, but only once all of `names` have had that signal.
+fn start_waiting_for(user: &User, own_name: &str, mark: &str, names: &[&str]) -> Child {
+    let all_signalled = Vec::from_iter(names.iter().map(|name| format!("[ -e {name}.term ]")));
+    let script = format!(
+        "trap ': >{own_name}.term' TERM; : >{own_name}.up; until {}; do sleep 0.01; done; exit 0",
+        all_signalled.join(" && ")
+    );
+    let mut shell = user.program("sh");
+    shell.args(["-c", &script]).env(mark, "1").stderr(Stdio::null());
+    shell.process_group(0).spawn().unwrap()
 }
 
 #[test]
@@ -33,6 +55,50 @@ fn a_live_host_is_not_disturbed() {
     user.call(&["status"]).exits(0).says("chat     Working");
     assert_eq!(user.view("chat")["agent"]["state"], "live");
     assert!(user.processes().contains(&agent));
+}
+
+#[test]
+fn on_a_backup_it_leaves_the_originals_agent_alone() {
+    let user = User::new();
+    let run = user.run("chat", &["think"]);
+    let agent = user.at_work("chat");
+    user.call(&["backup", "--data=state/lastword/chat", "--to=copy"]).exits(0);
+    user.call(&["status", "--data=copy"]).exits(0).says("Couldn't confirm");
+    assert!(user.processes().contains(&agent));
+    assert_eq!(user.view("chat")["label"], "Working");
+
+    run.crash();
+    user.call(&["status", "--data=copy"]).exits(0).says("Failed after");
+    user.assert_no_process_is_left();
+}
+
+#[test]
+fn orphans_are_ended_together_and_so_are_the_leftovers_of_dead_agents() {
+    for agents_are_dead in [false, true] {
+        let (user, names) = (User::new(), ["a", "b", "c"]);
+        let host = Host::open(user.path("store")).unwrap();
+        let children = names.map(|name| {
+            let mark = format!("LASTWORD_AGENT_{:032X}", lastword_process::random());
+            let child = start_waiting_for(&user, name, &mark, &names);
+            wait_for("its trap", || user.path(&format!("{name}.up")).exists().then_some(()));
+            let mut process = left_by_a_dead_host(child.id());
+            process["mark"] = json!(mark);
+            if agents_are_dead {
+                process["started"] = json!("1");
+            }
+            start_turn(&host, name, &process);
+            child
+        });
+        drop(host);
+
+        let status = user.call(&["status", "--data=store", "--json"]).exits(0).json();
+        for view in status["sessions"].as_array().unwrap() {
+            assert_eq!(column(&view["turns"], "outcome"), ["failed"]);
+        }
+        user.assert_no_process_is_left();
+        // Ended one by one, the first would have been killed.
+        assert_eq!(children.map(|mut child| child.wait().unwrap().code()), [Some(0); 3]);
+    }
 }
 
 #[test]
@@ -66,7 +132,7 @@ fn a_reused_pid_is_never_signalled() {
     let user = User::new();
 
     let mut stranger = Command::new("sleep").arg("60").process_group(0).spawn().unwrap();
-    let mut process: Value = serde_json::from_str(&identify(stranger.id())).unwrap();
+    let mut process = left_by_a_dead_host(stranger.id());
     process["started"] = json!("1");
     leave_turn(&user, &process);
 

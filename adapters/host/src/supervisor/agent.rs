@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use super::family::Identity;
 use super::recording::Recording;
-use super::remote::{self, Remote};
+use super::remote::Remote;
 use super::team::Team;
 use crate::agents::{Acp, Claude, Codex, Launch, Translator};
 
@@ -155,7 +155,10 @@ impl Agent {
             .envs(translator.environment())
             .envs(self.environment.iter().cloned());
         if let (Some(remote), Some(far)) = (&self.remote, &identity.far) {
-            command = remote.command(&remote::line(command.env(&far.mark, "1"), &self.folder()));
+            command = remote.command(&lastword_process::remote_line(
+                command.env(&far.mark, "1"),
+                &self.folder(),
+            ));
         } else if let Some(folder) = &self.folder {
             command.current_dir(folder);
         }

@@ -71,16 +71,6 @@ impl Identity {
         Self { pid: Some(pid), started, ..self }
     }
 
-    pub fn from_data(data: &Option<Data>) -> Option<Self> {
-        let identity: Self = serde_json::from_str(data.as_ref()?).ok()?;
-        // A short mark would match other people's processes, and hosts put marks in command lines.
-        let is_sound = |mark: &String| {
-            mark.len() >= 32 && mark.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-        };
-        let far_mark = identity.far.as_ref().map(|far| &far.mark);
-        identity.mark.iter().chain(far_mark).all(is_sound).then_some(identity)
-    }
-
     pub fn to_data(&self) -> Data {
         serde_json::json!(self).to_string().into()
     }

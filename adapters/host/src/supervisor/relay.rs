@@ -2,13 +2,11 @@
 //! a socket, which belongs to this one agent and admits only its descendants.
 
 use std::fs::{self, DirBuilder, File, Permissions};
-use std::io::{self, Read, Write};
-use std::net::Shutdown;
+use std::io;
 use std::os::fd::AsRawFd;
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::{Path, PathBuf};
-use std::thread;
 
 use rustix::event::{PollFd, PollFlags};
 use serde_json::Value;
@@ -21,41 +19,6 @@ use crate::agents::parse_line;
 const FOLDER: &str = "tools";
 /// An agent may start a server for each of its subagents.
 const MAX_CONNECTIONS: usize = 64;
-
-/// The whole of a [tool relay](super::Agent::tool_relay). Give it the program's last argument, and
-/// its standard input and output. It returns when either side has ended.
-pub fn relay_tools(
-    socket: impl AsRef<Path>,
-    mut input: impl Read + Send + 'static,
-    mut output: impl Write,
-) -> io::Result<()> {
-    let mut replies = by_short_name(socket.as_ref(), |it| UnixStream::connect(it))?;
-    let mut requests = replies.try_clone()?;
-    thread::Builder::new().name("lastword-relay".into()).spawn(move || {
-        let _ = pass_on(&mut input, &mut requests);
-        let _ = requests.shutdown(Shutdown::Write);
-    })?;
-    pass_on(&mut replies, &mut output)
-}
-
-/// Whether the other end of this socket is a process that this one started, or a descendant of it.
-/// If so, what it asks is an agent's doing and not a person's. Only Linux tells: elsewhere, false.
-pub fn is_from_an_agent(stream: &UnixStream) -> bool {
-    table::peer_descends_from(stream, std::process::id()).unwrap_or(false)
-}
-
-/// Unlike `io::copy`, this keeps nothing back in a buffer.
-fn pass_on(from: &mut impl Read, to: &mut impl Write) -> io::Result<()> {
-    let mut buffer = [0; READ_BYTES];
-    loop {
-        match from.read(&mut buffer) {
-            Ok(0) => return Ok(()),
-            Ok(count) => to.write_all(&buffer[..count]).and_then(|()| to.flush())?,
-            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-            Err(error) => return Err(error),
-        }
-    }
-}
 
 /// Removes the sockets that a dead host left.
 pub(super) fn clear(store: &Path) {

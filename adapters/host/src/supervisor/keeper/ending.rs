@@ -5,8 +5,8 @@ use crate::command::{Clear, Evidence, StartFailed, Stop};
 use crate::supervisor::mailboxes::Order;
 use crate::supervisor::notes::{Conversation, Note};
 use crate::supervisor::process::{Process, StartUp};
-use crate::supervisor::settling::timer_ended;
-use crate::supervisor::{Activity, probe_local, remote};
+use crate::supervisor::settling::{look_for, timer_ended};
+use crate::supervisor::{Activity, probe_local};
 use crate::*;
 
 impl Keeper {
@@ -77,8 +77,8 @@ impl Keeper {
 
         let mut proof = Evidence::new(&self.session, process.number, Found::Exited);
         match (&process.role.agent.remote, &process.identity.far) {
-            (Some(remote), Some(far)) if process.asked_to_end => {
-                proof.found = remote::look(&**remote, &far.mark, true);
+            (Some(remote), Some(_)) if process.asked_to_end => {
+                proof.found = look_for(Some(&process.identity.to_data()), Some(&**remote), true);
             }
             // It was only the transport that exited.
             (Some(_), _) => proof.found = Found::Unknown,

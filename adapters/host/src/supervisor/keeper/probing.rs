@@ -3,10 +3,8 @@
 use std::time::{Duration, Instant};
 
 use super::Keeper;
-use crate::command::Evidence;
 use crate::supervisor::role::Role;
-use crate::supervisor::settling::{end_orphan, proof};
-use crate::supervisor::{probe_local, remote};
+use crate::supervisor::settling::{look_for, proof};
 use crate::*;
 
 const FIRST_PAUSE: Duration = Duration::from_secs(1);
@@ -25,17 +23,10 @@ impl Keeper {
             return;
         };
         let remote = Role::of(&self.shared, view).ok().and_then(|role| role.agent.remote);
-        if let Some(found) = remote.and_then(|remote| remote::settle(&*remote, agent)) {
-            proof(&self.session, agent.number, found).into_iter().for_each(|it| self.record(it));
-            self.probing =
-                (found != Found::Absent).then(|| Probing { last: Instant::now(), pause });
-        } else if agent.state == AgentState::Orphaned {
-            end_orphan(view).into_iter().for_each(|it| self.record(it));
-        } else {
-            let (session, process) = (view.session.clone(), agent.process.clone());
-            let found = probe_local(&UnsettledAgent { session, agent: agent.number, process });
-            self.record(Evidence::new(&self.session, agent.number, found));
-        }
+        let is_orphan = agent.state == AgentState::Orphaned;
+        let found = look_for(agent.process.as_ref(), remote.as_deref(), is_orphan);
+        proof(&self.session, agent.number, found).into_iter().for_each(|it| self.record(it));
+        self.probing = (found != Found::Absent).then(|| Probing { last: Instant::now(), pause });
     }
 
     pub(super) fn probe_again(&mut self) {
