@@ -1,6 +1,9 @@
 //! The log and the writer thread of lastword. It knows no rule.
 //!
-//! Hosts depend on the `lastword` crate. This one is its inside, and may change in any release.
+//! Hosts depend on the `lastword` crate. This one is its inside, and may change in any release,
+//! except for what `lastword` re-exports. That is stable under its names there: [`Error`],
+//! [`Ticket`], [`Clock`], [`Metrics`], [`Recovery`], [`Retention`], [`TornTail`],
+//! [`FORMAT_VERSION`], and the reports and progress of [`maintenance`]. So is the stored format.
 //!
 //! A [`Writer`] is a thread around an [`Engine`], which decides commands and appends their events
 //! to a [`Log`]. [`FileLog`] keeps that log in segment files on a [`Disk`].

@@ -1,7 +1,8 @@
 //! lastword's log and snapshots in PostgreSQL, so that another machine can take a store over.
 //!
 //! Hosts use it through the `postgres` feature of `lastword`. This crate is its inside, and may
-//! change in any release.
+//! change in any release: `lastword` re-exports none of it. The tables are stable, so a store that
+//! one release wrote opens in every later one.
 //!
 //! Only the fence keeps two hosts from writing: each append checks, in its own transaction, that
 //! its writer still owns the store. The lease and the advisory lock merely say when to take over.
