@@ -30,6 +30,9 @@ pub trait Archive: Send + Sync {
         None
     }
 
+    /// The position of the last record. It replays nothing.
+    fn end(&self) -> Result<Position, Error>;
+
     /// The state at the end of the log.
     fn replay(&self) -> Result<Replay, Error>;
 

@@ -18,7 +18,7 @@ use std::sync::Arc;
 use lastword_core::{Snapshot, Timestamp};
 use parking_lot::Mutex;
 
-use crate::{Disk, DiskFile, Error, Log, Position, Replayer, UpkeepFailure};
+use crate::{Disk, DiskFile, Error, Log, Position, Replayer, Upkeep, UpkeepFailure};
 pub use archive::FileArchive;
 use frame::Frame;
 use header::{Manifest, SegmentHeader};
@@ -28,7 +28,6 @@ use scan::{Listing, Writer};
 use snapshot::Place;
 use spare::Spare;
 use store_folder::{Lock, StoreFolder};
-use upkeep::Upkeep;
 
 /// How a [`FileLog`] sizes its segments, and how much it keeps.
 #[derive(Clone, Debug)]
@@ -299,9 +298,9 @@ impl Log for FileLog {
                 sealed => self.upkeep.failure.note(sealed).is_some(),
             };
         if is_sealed || self.upkeep.is_due(self.options.snapshot_after_bytes) {
-            self.upkeep.begin_snapshot(self.upkeep_job(), take());
+            self.upkeep_job().begin_snapshot(&mut self.upkeep, take());
         } else if std::mem::take(&mut self.lacks_room) {
-            self.upkeep.begin_making_room(self.upkeep_job());
+            self.upkeep_job().begin_making_room(&mut self.upkeep);
         }
         Ok(())
     }

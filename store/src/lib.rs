@@ -29,7 +29,7 @@ pub use engine::{Engine, Replay};
 pub use error::Error;
 pub use files::{FileArchive, FileLog, FileOptions, Recovery, Retention, TornTail, maintenance};
 pub use log::{Log, Position, Replayer, Unreadable};
-pub use upkeep::UpkeepFailure;
+pub use upkeep::{SnapshotInfo, Upkeep, UpkeepFailure};
 pub use writer::{Clock, Metrics, Published, Ticket, Watch, Writer};
 
 /// The newest stored format that this release reads.

@@ -61,9 +61,9 @@ pub fn copy(
             "a host has it open; end that host, or make a backup",
         ));
     }
-    let end = from.replay()?.position;
+    let end = from.end()?;
     let verified = lastword_store::copy(&*from, &*to, &mut progress)?;
-    if from.is_in_use()? || from.replay()?.position != end {
+    if from.is_in_use()? || from.end()? != end {
         let problem = "a host opened the original meanwhile; end it, delete this, and copy again";
         return Err(Error::copy(to.name(), problem));
     }

@@ -7,15 +7,14 @@ use std::thread;
 use lastword_core::Snapshot;
 use lastword_store::maintenance::{Progress, Verified};
 use lastword_store::{
-    Archive, Audit, Error, Export, Position, Replay, Replayer, Unreadable, Visit,
+    Archive, Audit, Error, Export, Position, Replay, Replayer, SnapshotInfo, Unreadable, Visit,
 };
 use parking_lot::Mutex;
 
 use crate::batch::{self, checksum};
 use crate::claim::{POLL, Sighting, Vigil};
 use crate::link::{Fault, Link, column, number};
-use crate::snapshots::{self, Taken};
-use crate::{Address, import, schema};
+use crate::{Address, import, schema, snapshots};
 
 /// At most 1,024 rows, and no further one after 4 MiB.
 const PAGE: &str = "SELECT first_position, last_position, checksum, records FROM (
@@ -36,7 +35,7 @@ pub struct PostgresArchive {
 pub(crate) struct Replayed {
     pub replay: Replay,
     /// The snapshot that replay started from, and the bytes of log that followed it.
-    pub snapshot: Option<Taken>,
+    pub snapshot: Option<SnapshotInfo>,
     pub bytes: u64,
     pub unusable_snapshots: Vec<Error>,
 }
@@ -121,23 +120,16 @@ impl Archive for PostgresArchive {
 
     /// An owner without a connection gets as long to come back as a standby would give it.
     fn is_in_use(&self) -> Result<bool, Error> {
-        self.read(|_| Ok(()))?;
-        let watch = || {
-            let (mut link, mut vigil) =
-                (Link::open(&self.address.database, Link::PATIENT)?, Vigil::default());
-            while let Some(seen) = Sighting::of(&mut link, &self.address.store)? {
-                if seen.is_connected || vigil.shows_gone(&seen) {
-                    return Ok(seen.is_connected && !seen.is_silent);
-                }
-                thread::sleep(POLL);
-            }
-            Ok(false)
-        };
-        watch().map_err(|fault: Fault| fault.about(&self.address))
+        let in_use = watch_owner(&self.address).map_err(|fault| fault.about(&self.address))?;
+        in_use.ok_or_else(|| Error::no_store(self.address.name()))
     }
 
     fn frozen(&self) -> Option<Box<dyn Archive>> {
         Some(Box::new(Self { is_frozen: true, ..Self::new(self.address.clone()) }))
+    }
+
+    fn end(&self) -> Result<Position, Error> {
+        self.read(|it| Ok(it.last))
     }
 
     fn replay(&self) -> Result<Replay, Error> {
@@ -154,15 +146,8 @@ impl Archive for PostgresArchive {
 
     fn verify(&self, progress: &mut dyn FnMut(Progress)) -> Result<Verified, Error> {
         self.read(|it| {
-            let (mut snapshots, mut too_new) = (Vec::new(), Vec::new());
-            for snapshot in it.all_snapshots()? {
-                match snapshot {
-                    Err(error @ Error::NeedsNewer { .. }) => too_new.push(error),
-                    other => snapshots.push(other?),
-                }
-            }
-            let mut audit = Audit::new(snapshots, it.first == 1)
-                .ok_or_else(|| too_new.first().cloned().unwrap_or_else(|| it.beheaded()))?;
+            let missing_start = (it.first != 1).then(|| it.beheaded());
+            let mut audit = Audit::new(it.all_snapshots()?, missing_start)?;
             let (first, last) = (it.first, it.last);
             it.records(0, &mut |position, record| {
                 if let Some(due) = Progress::after(position, first, last) {
@@ -175,13 +160,30 @@ impl Archive for PostgresArchive {
                     .address
                     .damaged(format!("the snapshot at record {at} differs from replay")));
             }
-            audit.finish(last, too_new.len() as u64).ok_or_else(|| it.outrun())
+            audit.finish(last).ok_or_else(|| it.outrun())
         })
     }
 
     fn import(&self, from: &mut Export) -> Result<(), Error> {
         import::import(&self.address, from)
     }
+}
+
+/// Whether the store has a live owner, or None if there is no such store. It cannot use a
+/// [`Reading`], whose transaction would never see the owner renew its lease.
+fn watch_owner(address: &Address) -> Result<Option<bool>, Fault> {
+    let mut link = Link::open(&address.database, Link::PATIENT)?;
+    if !schema::exists(&mut link)? {
+        return Ok(None);
+    }
+    let mut vigil = Vigil::default();
+    while let Some(seen) = Sighting::of(&mut link, &address.store)? {
+        if seen.is_connected || vigil.shows_gone(&seen) {
+            return Ok(Some(seen.is_connected && !seen.is_silent));
+        }
+        thread::sleep(POLL);
+    }
+    Ok(None)
 }
 
 type Usable<T> = Result<T, Error>;
@@ -226,7 +228,7 @@ impl Reading<'_> {
         snapshots::positions(&mut self.link, self.id).map_err(|fault| fault.about(self.address))
     }
 
-    fn snapshot(&mut self, position: Position) -> Result<Usable<(Taken, Snapshot)>, Error> {
+    fn snapshot(&mut self, position: Position) -> Result<Usable<(SnapshotInfo, Snapshot)>, Error> {
         let loaded = snapshots::load(&mut self.link, self.address, self.id, position);
         loaded.map_err(|fault| fault.about(self.address))
     }

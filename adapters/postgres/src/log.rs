@@ -6,20 +6,22 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use lastword_core::{Reason, Refusal, Snapshot, Timestamp};
-use lastword_store::{Error, Log, Position, Replay, Retention, UpkeepFailure};
+use lastword_store::{Error, Log, Position, Replay, Retention, Upkeep, UpkeepFailure};
 use parking_lot::Mutex;
 
 use crate::archive::Replayed;
 use crate::batch::Batch;
 use crate::claim::POLL;
 use crate::tenure::Tenure;
-use crate::upkeep::Upkeep;
+use crate::upkeep::Job;
 use crate::{Address, PostgresArchive, Terms};
 
 /// A batch that grows past this is committed in parts.
 const MAX_BATCH_BYTES: usize = 64 << 20;
 /// The server takes no message of 1 GiB.
 const MAX_RECORD_BYTES: usize = 1000 << 20;
+/// More than in a folder: each snapshot also goes through the server's log and to its replicas.
+const SNAPSHOT_AFTER_BYTES: u64 = 32 << 20;
 
 /// A store that this host owns. Dropping it without [`Log::close`] is like a crash.
 pub struct PostgresLog {
@@ -28,6 +30,8 @@ pub struct PostgresLog {
     /// Part of the batch is committed, so no later failure can say that nothing was stored.
     has_spilled: bool,
     upkeep: Upkeep,
+    upkeep_job: Job,
+    snapshot_attempted_at: Instant,
     unusable_snapshots: Vec<Error>,
     /// Dropping it ends the thread that renews the lease.
     _renewing: mpsc::Sender<()>,
@@ -60,7 +64,9 @@ impl PostgresLog {
             shared,
             batch: Batch::starting_at(last + 1),
             has_spilled: false,
-            upkeep: Upkeep::new(address, title, retention, replayed.snapshot, replayed.bytes),
+            upkeep: Upkeep::new(replayed.snapshot, replayed.bytes, true),
+            upkeep_job: Job { address: address.clone(), title, retention },
+            snapshot_attempted_at: Instant::now(),
             unusable_snapshots: replayed.unusable_snapshots,
             _renewing: renewing,
         };
@@ -85,6 +91,16 @@ impl PostgresLog {
     /// Where failures of snapshots and retention show.
     pub fn upkeep_failure(&self) -> UpkeepFailure {
         self.upkeep.failure.clone()
+    }
+
+    fn is_snapshot_due(&self) -> bool {
+        let retention = self.upkeep_job.retention;
+        // A quiet store would never reach the next snapshot, and so never drop anything.
+        let has_aged = self.upkeep.bytes_since > 0
+            && retention
+                .period()
+                .is_some_and(|period| self.snapshot_attempted_at.elapsed() > period);
+        has_aged || self.upkeep.is_due(retention.step(SNAPSHOT_AFTER_BYTES))
     }
 
     fn commit(&mut self) -> Result<(), Error> {
@@ -125,13 +141,26 @@ impl Log for PostgresLog {
     }
 
     fn offer_snapshot(&mut self, take: &dyn Fn() -> Snapshot, _: Timestamp) -> Result<(), Error> {
-        self.upkeep.offer(self.position(), take);
+        if !self.upkeep.is_busy() && self.is_snapshot_due() {
+            self.snapshot_attempted_at = Instant::now();
+            let (job, position, state) = (self.upkeep_job.clone(), self.position(), take());
+            self.upkeep.begin_snapshot(move |fallback, failure| {
+                job.run(position, &state, fallback, failure)
+            });
+        }
         Ok(())
     }
 
     fn close(&mut self) {
         self.upkeep.finish();
         self.shared.with(Tenure::release);
+    }
+}
+
+impl Drop for PostgresLog {
+    /// The database may be out of reach, and the job needs no waiting for: it checks the fence.
+    fn drop(&mut self) {
+        self.upkeep.detach();
     }
 }
 

@@ -1,7 +1,7 @@
 //! Snapshots as rows. One is cut into parts, and counts only once all of them are there.
 
 use lastword_core::Snapshot;
-use lastword_store::{Error, FORMAT_VERSION, Position, snapshot};
+use lastword_store::{Error, FORMAT_VERSION, Position, SnapshotInfo, snapshot};
 
 use crate::Address;
 use crate::batch::checksum;
@@ -9,20 +9,13 @@ use crate::link::{Fault, Link, column, number};
 
 const PART_BYTES: usize = 4 << 20;
 
-/// A snapshot that is in the database.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Taken {
-    pub position: Position,
-    pub bytes: u64,
-}
-
 /// Writes nothing unless the store has this token. A copy under way has none.
 pub(crate) fn write(
     link: &mut Link,
     (store, token): (i64, Option<i64>),
     position: Position,
     state: &Snapshot,
-) -> Result<Taken, Fault> {
+) -> Result<SnapshotInfo, Fault> {
     let mut body = Vec::new();
     snapshot::encode(state, &mut body).map_err(|cause| Fault::lasting(cause.to_string()))?;
     let parts = body.chunks(PART_BYTES).len() as i32;
@@ -40,7 +33,7 @@ pub(crate) fn write(
             return Err(Fault::lasting("another host has taken it over"));
         }
     }
-    Ok(Taken { position, bytes: body.len() as u64 })
+    Ok(SnapshotInfo { position, bytes: body.len() as u64 })
 }
 
 /// The positions of the whole snapshots, oldest first.
@@ -56,7 +49,7 @@ pub(crate) fn load(
     address: &Address,
     store: i64,
     position: Position,
-) -> Result<Result<(Taken, Snapshot), Error>, Fault> {
+) -> Result<Result<(SnapshotInfo, Snapshot), Error>, Fault> {
     let damaged = |what| address.damaged(format_args!("the snapshot at record {position} {what}"));
     let sql = "SELECT format, checksum, body FROM lastword.snapshots
         WHERE store = $1 AND position = $2 AND part = $3";
@@ -73,6 +66,6 @@ pub(crate) fn load(
         }
         body.extend(bytes);
     }
-    let taken = Taken { position, bytes: body.len() as u64 };
+    let taken = SnapshotInfo { position, bytes: body.len() as u64 };
     Ok(snapshot::decode(&body).map(|it| (taken, it)).ok_or_else(|| damaged("does not decode")))
 }

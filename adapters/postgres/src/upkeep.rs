@@ -1,86 +1,27 @@
-//! Takes snapshots and drops history, beside the writer and on a connection of its own.
-
-use std::thread::{self, JoinHandle};
-use std::time::Instant;
+//! A database's job for `Upkeep`: writing a snapshot and dropping history, on a connection of its own.
 
 use lastword_core::Snapshot;
-use lastword_store::{Error, Position, Retention, UpkeepFailure};
+use lastword_store::{Position, Retention, SnapshotInfo, UpkeepFailure};
 
 use crate::claim::Title;
 use crate::link::{Fault, Link, column};
-use crate::snapshots::{self, Taken};
-use crate::{Address, schema};
-
-const THREAD: &str = "lastword-upkeep";
-/// More than in a folder: each snapshot also goes through the server's log and to its replicas.
-const SNAPSHOT_AFTER_BYTES: u64 = 32 << 20;
-
-pub(crate) struct Upkeep {
-    job: Job,
-    latest: Option<Taken>,
-    /// Of log, since the latest attempt at a snapshot.
-    pub bytes_since: u64,
-    attempted_at: Instant,
-    pub failure: UpkeepFailure,
-    working: Option<JoinHandle<Option<Taken>>>,
-}
+use crate::{Address, schema, snapshots};
 
 #[derive(Clone)]
-struct Job {
-    address: Address,
-    title: Title,
-    retention: Retention,
-}
-
-impl Upkeep {
-    pub fn new(
-        address: &Address,
-        title: Title,
-        retention: Retention,
-        latest: Option<Taken>,
-        bytes_since: u64,
-    ) -> Self {
-        let job = Job { address: address.clone(), title, retention };
-        let (attempted_at, failure) = (Instant::now(), UpkeepFailure::default());
-        Self { job, latest, bytes_since, attempted_at, failure, working: None }
-    }
-
-    /// A snapshot that fails is tried when the next is due.
-    pub fn offer(&mut self, position: Position, take: &dyn Fn() -> Snapshot) {
-        if self.working.as_ref().is_some_and(|it| !it.is_finished()) {
-            return;
-        }
-        self.finish();
-        let step = self.job.retention.step(SNAPSHOT_AFTER_BYTES);
-        // A quiet store would never reach the next snapshot, and so never drop anything.
-        let period = self.job.retention.period();
-        let has_aged =
-            self.bytes_since > 0 && period.is_some_and(|it| self.attempted_at.elapsed() > it);
-        if !has_aged && self.bytes_since < step.max(self.latest.map_or(0, |it| it.bytes)) {
-            return;
-        }
-        (self.bytes_since, self.attempted_at) = (0, Instant::now());
-        let (job, failure, fallback, state) =
-            (self.job.clone(), self.failure.clone(), self.latest, take());
-        let work = move || job.run(position, &state, fallback, &failure);
-        let spawned = thread::Builder::new().name(THREAD.into()).spawn(work);
-        self.working =
-            self.failure.note(spawned.map_err(|it| Error::io("start the thread", THREAD, it)));
-    }
-
-    pub fn finish(&mut self) {
-        self.latest = self.working.take().and_then(|it| it.join().ok()?).or(self.latest);
-    }
+pub(crate) struct Job {
+    pub address: Address,
+    pub title: Title,
+    pub retention: Retention,
 }
 
 impl Job {
-    fn run(
+    pub fn run(
         &self,
         position: Position,
         state: &Snapshot,
-        fallback: Option<Taken>,
+        fallback: Option<Position>,
         failure: &UpkeepFailure,
-    ) -> Option<Taken> {
+    ) -> Option<SnapshotInfo> {
         let _span = tracing::debug_span!("snapshot", position).entered();
         let Title { id, token, .. } = self.title;
         let write = || {
@@ -91,7 +32,7 @@ impl Job {
         let about = |fault: Fault| fault.about(&self.address);
         let (taken, mut link) = failure.note(write().map_err(about))?;
         if let Some(fallback) = fallback {
-            failure.note(self.keep_only(&mut link, fallback.position, position).map_err(about));
+            failure.note(self.keep_only(&mut link, fallback, position).map_err(about));
         }
         Some(taken)
     }

@@ -1,7 +1,7 @@
 use lastword_core::{Snapshot, State};
 
 use crate::maintenance::Verified;
-use crate::{Position, Replay, Replayer, Unreadable, record};
+use crate::{Error, Position, Replay, Replayer, Unreadable, record};
 
 /// Replays a whole log, and compares its snapshots with that on the way.
 #[derive(Debug)]
@@ -14,16 +14,32 @@ pub struct Audit {
 }
 
 impl Audit {
-    /// Takes the snapshots oldest first. None if the log's start was dropped and there is no snapshot.
-    pub fn new(snapshots: Vec<(Position, Snapshot)>, has_start: bool) -> Option<Self> {
-        let verified = Verified { snapshots: snapshots.len() as u64, ..Verified::default() };
-        let mut snapshots =
-            Vec::from_iter(snapshots.into_iter().rev().map(|(at, it)| (at, it.into())));
-        let mut replay = Replay::default();
-        if !has_start {
-            (replay.position, replay.state) = snapshots.pop()?;
+    /// Takes the result of loading each snapshot, oldest first. Those of a newer release are only
+    /// counted. `missing_start` is the error to give without a snapshot, if history was dropped.
+    pub fn new(
+        loaded: impl IntoIterator<Item = Result<(Position, Snapshot), Error>>,
+        missing_start: Option<Error>,
+    ) -> Result<Self, Error> {
+        let (mut snapshots, mut too_new) = (Vec::new(), Vec::new());
+        for result in loaded {
+            match result {
+                Ok((position, snapshot)) => snapshots.push((position, snapshot.into())),
+                Err(error @ Error::NeedsNewer { .. }) => too_new.push(error),
+                Err(error) => return Err(error),
+            }
         }
-        Some(Self { snapshots, replay, differing: None, verified })
+        snapshots.reverse();
+        let verified = Verified {
+            snapshots: snapshots.len() as u64,
+            skipped: too_new.len() as u64,
+            ..Verified::default()
+        };
+        let mut replay = Replay::default();
+        if let Some(missing_start) = missing_start {
+            let error = too_new.into_iter().next().unwrap_or(missing_start);
+            (replay.position, replay.state) = snapshots.pop().ok_or(error)?;
+        }
+        Ok(Self { snapshots, replay, differing: None, verified })
     }
 
     /// Takes the next record.
@@ -45,12 +61,11 @@ impl Audit {
         self.differing
     }
 
-    /// The counts, or None if a snapshot lies beyond this end of the log. `too_new` counts the
-    /// snapshots that only a newer release can read.
-    pub fn finish(self, end: Position, too_new: u64) -> Option<Verified> {
+    /// The counts, or None if a snapshot lies beyond this end of the log.
+    pub fn finish(self, end: Position) -> Option<Verified> {
         let sessions = self.replay.state.sessions().count() as u64;
-        let verified =
-            Verified { sessions, skipped: self.replay.skipped + too_new, ..self.verified };
+        let skipped = self.verified.skipped + self.replay.skipped;
+        let verified = Verified { sessions, skipped, ..self.verified };
         (self.snapshots.is_empty() && self.replay.position <= end).then_some(verified)
     }
 }

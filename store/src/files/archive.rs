@@ -36,6 +36,13 @@ impl Archive for FileArchive {
         }
     }
 
+    fn end(&self) -> Result<Position, Error> {
+        beside_writer(&self.0, |listing| {
+            let last = listing.manifest.last;
+            Ok(listing.scan(last, |segment| segment.walk(&self.0, |_, _| Ok(())))?.next - 1)
+        })
+    }
+
     fn replay(&self) -> Result<Replay, Error> {
         FileLog::read(self.0.disk.clone())
     }

@@ -48,7 +48,7 @@ impl FileLog {
             // A snapshot is named by its position, so each needs its own.
             self.append(&[], self.now)?;
             self.sync()?;
-            self.upkeep.take(&self.upkeep_job(), snapshot)?;
+            self.upkeep_job().take_snapshot(&mut self.upkeep, snapshot)?;
         }
         Ok(())
     }

@@ -4,10 +4,10 @@ use std::collections::HashSet;
 
 use super::frame::Frame;
 use super::header::{Manifest, SegmentHeader, segment_name, segment_number, snapshot_position};
-use super::snapshot::{self, Taken};
+use super::snapshot;
 use super::store_folder::StoreFolder;
 use crate::record::MAX_RECORD_BYTES;
-use crate::{Error, Position, Replayer, Unreadable};
+use crate::{Error, Position, Replayer, SnapshotInfo, Unreadable};
 
 const MAX_MANIFEST_BYTES: u64 = 1 << 20;
 pub(super) const MAX_SEGMENT_BYTES: u64 = MAX_RECORD_BYTES as u64 + (1 << 20);
@@ -34,7 +34,7 @@ pub(super) struct Listing {
 pub(super) struct Replayed {
     pub tail: Scanned,
     /// The snapshot that replay started from, and the bytes of log that followed it.
-    pub snapshot: Option<Taken>,
+    pub snapshot: Option<SnapshotInfo>,
     pub bytes: u64,
     pub unusable_snapshots: Vec<Error>,
 }
@@ -142,7 +142,8 @@ impl Listing {
         if tail.next <= included {
             return Err(tail.damaged(&self.folder));
         }
-        Ok(Replayed { tail, snapshot: start, bytes, unusable_snapshots })
+        let snapshot = start.map(|taken| SnapshotInfo { position: included, bytes: taken.bytes });
+        Ok(Replayed { tail, snapshot, bytes, unusable_snapshots })
     }
 
     /// Gives each segment from this one on to `visit`, which must walk it. Returns the last.

@@ -1,7 +1,6 @@
-//! Takes snapshots and drops history, beside the writer.
+//! A folder's jobs for [`Upkeep`]: writing snapshots and dropping history.
 
 use std::sync::Arc;
-use std::thread::{self, JoinHandle};
 
 use lastword_core::{Snapshot, Timestamp};
 use parking_lot::Mutex;
@@ -10,85 +9,7 @@ use super::header::{Manifest, snapshot_position};
 use super::retention::Retention;
 use super::snapshot::{self, Place, Taken};
 use super::store_folder::StoreFolder;
-use crate::{Error, Position, UpkeepFailure};
-
-const THREAD: &str = "lastword-upkeep";
-
-/// When the next snapshot is due, and the thread that does the work.
-pub(super) struct Upkeep {
-    latest: Option<Taken>,
-    /// Of log, since the latest attempt at a snapshot.
-    pub bytes_since: u64,
-    pub failure: UpkeepFailure,
-    background: bool,
-    working: Option<JoinHandle<Option<Taken>>>,
-}
-
-impl Upkeep {
-    pub fn new(latest: Option<Taken>, bytes_since: u64, background: bool) -> Self {
-        Self { latest, bytes_since, failure: UpkeepFailure::default(), background, working: None }
-    }
-
-    pub fn is_busy(&mut self) -> bool {
-        if self.working.as_ref().is_some_and(JoinHandle::is_finished) {
-            self.finish();
-        }
-        self.working.is_some()
-    }
-
-    pub fn is_due(&self, at_least: u64) -> bool {
-        self.bytes_since >= at_least.max(self.latest.map_or(1, |latest| latest.bytes))
-    }
-
-    /// A snapshot that fails is tried again when the next is due.
-    pub fn begin_snapshot(&mut self, job: Job, snapshot: Snapshot) {
-        self.bytes_since = 0;
-        let fallback = self.latest;
-        self.begin(move |failure| {
-            let written = job.write(&snapshot).or_else(|error| match job.make_room() {
-                Ok(true) => job.write(&snapshot),
-                _ => Err(error),
-            });
-            let taken = failure.note(written)?;
-            failure.note(job.supersede(fallback));
-            Some(taken)
-        });
-    }
-
-    pub fn begin_making_room(&mut self, job: Job) {
-        self.begin(move |failure| failure.note(job.make_room()).and(None));
-    }
-
-    /// Takes a snapshot now, and says what went wrong.
-    pub fn take(&mut self, job: &Job, snapshot: &Snapshot) -> Result<(), Error> {
-        self.finish();
-        let fallback = self.latest.replace(job.write(snapshot)?);
-        self.bytes_since = 0;
-        job.supersede(fallback)
-    }
-
-    fn begin(&mut self, work: impl FnOnce(&UpkeepFailure) -> Option<Taken> + Send + 'static) {
-        let failure = self.failure.clone();
-        if self.background {
-            let spawned = thread::Builder::new().name(THREAD.into()).spawn(move || work(&failure));
-            let spawned = spawned.map_err(|cause| Error::io("start the thread", THREAD, cause));
-            self.working = self.failure.note(spawned);
-        } else {
-            self.latest = work(&failure).or(self.latest);
-        }
-    }
-
-    fn finish(&mut self) {
-        self.latest = self.working.take().and_then(|it| it.join().ok()?).or(self.latest);
-    }
-}
-
-impl Drop for Upkeep {
-    /// The thread must not outlive the lock.
-    fn drop(&mut self) {
-        self.finish();
-    }
-}
+use crate::{Error, Position, SnapshotInfo, Upkeep};
 
 /// What the thread needs to know of the log.
 pub(super) struct Job {
@@ -100,15 +21,39 @@ pub(super) struct Job {
 }
 
 impl Job {
-    fn write(&self, snapshot: &Snapshot) -> Result<Taken, Error> {
+    pub fn begin_snapshot(self, upkeep: &mut Upkeep, snapshot: Snapshot) {
+        upkeep.begin_snapshot(move |fallback, failure| {
+            let written = self.write(&snapshot).or_else(|error| match self.make_room() {
+                Ok(true) => self.write(&snapshot),
+                _ => Err(error),
+            });
+            let written = failure.note(written)?;
+            failure.note(self.supersede(fallback));
+            Some(written)
+        });
+    }
+
+    pub fn begin_making_room(self, upkeep: &mut Upkeep) {
+        upkeep.begin(move |failure| failure.note(self.make_room()).and(None));
+    }
+
+    /// Takes a snapshot on this thread, and says what went wrong.
+    pub fn take_snapshot(&self, upkeep: &mut Upkeep, snapshot: &Snapshot) -> Result<(), Error> {
+        upkeep.finish();
+        let fallback = upkeep.note_snapshot(self.write(snapshot)?);
+        self.supersede(fallback)
+    }
+
+    fn write(&self, snapshot: &Snapshot) -> Result<SnapshotInfo, Error> {
         let _span = tracing::debug_span!("snapshot", position = self.place.position).entered();
         let salt = self.manifest.lock().salt;
-        snapshot::write(&self.folder, salt, self.place, snapshot)
+        let taken = snapshot::write(&self.folder, salt, self.place, snapshot)?;
+        Ok(SnapshotInfo { position: self.place.position, bytes: taken.bytes })
     }
 
     /// Without a fallback, every segment is needed.
-    fn supersede(&self, fallback: Option<Taken>) -> Result<(), Error> {
-        fallback.map_or(Ok(()), |it| self.keep_only(it.place.position, self.place.position))
+    fn supersede(&self, fallback: Option<Position>) -> Result<(), Error> {
+        fallback.map_or(Ok(()), |fallback| self.keep_only(fallback, self.place.position))
     }
 
     /// Drops what the snapshots on the disk allow, since a full disk has no room for a new one.

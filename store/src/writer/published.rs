@@ -43,8 +43,9 @@ impl Sessions {
 
 impl Published {
     pub(super) fn new(state: &State, position: Position) -> Self {
-        let (ids, by_id) =
-            state.sessions().map(|it| (it.id().clone(), (it.id().clone(), it.clone()))).unzip();
+        let entries = state.sessions().map(|session| (session.id().clone(), session.clone()));
+        let by_id = entries.collect();
+        let ids = state.sessions().map(|session| session.id().clone()).collect();
         let sessions = RwLock::new(Sessions { by_id, ids, position });
         Self { sessions, watches: Mutex::new(Some(Vec::new())), failure: OnceLock::new() }
     }

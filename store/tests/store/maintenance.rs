@@ -3,6 +3,7 @@
 use lastword_core::command::{Close, Forget};
 use lastword_store::maintenance::{backup, compact, salvage};
 use lastword_store::simulation::{Fault, Records};
+use lastword_store::{Archive, FileArchive};
 
 use super::*;
 
@@ -12,6 +13,18 @@ fn verify_counts_a_sound_store_and_shows_its_progress() {
     let it = verify(shared(&disk), &mut |step| steps.push((step.done, step.total))).unwrap();
     assert_eq!((it.records, it.sessions, it.snapshots, it.snapshots_compared), (302, 1, 2, 2));
     assert_eq!(steps, Vec::from_iter((1..=it.segments).map(|done| (done, it.segments))));
+}
+
+#[test]
+fn an_archive_ends_where_its_replay_does_at_every_step_and_after_a_close() {
+    let (disk, mut engine) = counting_to(0, keeping(Some(0), None));
+    let archive = FileArchive::new(shared(&disk));
+    for n in 1..=100 {
+        run(&mut engine, 0, Annotate::new("c", n.to_string()));
+        assert_eq!(archive.end().unwrap(), n + 1);
+    }
+    engine.close();
+    assert_eq!((archive.end().unwrap(), archive.replay().unwrap().position), (102, 102));
 }
 
 #[test]

@@ -34,16 +34,9 @@ pub fn verify(disk: Arc<dyn Disk>, progress: &mut dyn FnMut(Progress)) -> Result
 
 fn check(listing: &Listing, progress: &mut dyn FnMut(Progress)) -> Result<Verified, Error> {
     let Listing { folder, manifest, .. } = listing;
-    let (mut snapshots, mut too_new) = (Vec::new(), Vec::new());
-    for &position in &listing.snapshots {
-        match snapshot::load(folder, manifest, position) {
-            Ok((_, snapshot)) => snapshots.push((position, snapshot)),
-            Err(error @ Error::NeedsNewer { .. }) => too_new.push(error),
-            Err(error) => return Err(error),
-        }
-    }
-    let mut audit = Audit::new(snapshots, manifest.first == 1)
-        .ok_or_else(|| too_new.first().cloned().unwrap_or_else(|| listing.beheaded()))?;
+    let load = |&position| Ok((position, snapshot::load(folder, manifest, position)?.1));
+    let missing_start = (manifest.first > 1).then(|| listing.beheaded());
+    let mut audit = Audit::new(listing.snapshots.iter().map(load), missing_start)?;
     let total = manifest.last - manifest.first + 1;
     let tail = listing.scan(manifest.first, |segment| {
         segment.walk(folder, |position, record| audit.record(position, record))?;
@@ -54,7 +47,6 @@ fn check(listing: &Listing, progress: &mut dyn FnMut(Progress)) -> Result<Verifi
     if let Some(position) = audit.differing() {
         return Err(folder.damaged(&snapshot_name(position), 0, "it differs from replay"));
     }
-    let verified = audit.finish(tail.next - 1, too_new.len() as u64);
-    let verified = verified.ok_or_else(|| tail.damaged(folder))?;
+    let verified = audit.finish(tail.next - 1).ok_or_else(|| tail.damaged(folder))?;
     Ok(Verified { segments: total, torn_bytes: tail.leftovers().len() as u64, ..verified })
 }
