@@ -61,7 +61,7 @@ impl dyn Archive + '_ {
         visit: &mut VisitEvents,
     ) -> Result<Position, Error> {
         let is_wanted =
-            |name: &[u8]| sessions.is_empty() || sessions.iter().any(|it| it.as_bytes() == name);
+            |name: &[u8]| sessions.is_empty() || sessions.iter().any(|id| id.as_bytes() == name);
         self.records(after, &mut |position, record| {
             let mut events = Vec::new();
             record::decode_where(record, is_wanted, |stored| {

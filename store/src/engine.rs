@@ -78,8 +78,9 @@ impl Engine {
             return Err(Error::after(cause));
         }
         self.has_results = true;
-        let decision = decide(&self.state, &self.settings, now, requests)
-            .inspect_err(|it| tracing::debug!(reason = %it.reason, "refused a command"))?;
+        let decision = decide(&self.state, &self.settings, now, requests).inspect_err(
+            |refusal| tracing::debug!(reason = %refusal.reason, "refused a command"),
+        )?;
         if !decision.events.is_empty() {
             record::encode(&decision.events, &mut self.record)?;
             self.log.append(&self.record, now).inspect_err(|error| match error {

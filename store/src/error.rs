@@ -180,12 +180,12 @@ impl Error {
 
     #[doc(hidden)]
     pub fn database(problem: impl Into<String>) -> Self {
-        Self::database_that(false, problem)
+        Self::database_with_retry(false, problem)
     }
 
     #[doc(hidden)]
-    pub fn database_that(may_pass: bool, problem: impl Into<String>) -> Self {
-        Self::Database { problem: problem.into(), may_pass }
+    pub fn database_with_retry(is_retryable: bool, problem: impl Into<String>) -> Self {
+        Self::Database { problem: problem.into(), may_pass: is_retryable }
     }
 
     #[doc(hidden)]

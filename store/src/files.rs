@@ -24,7 +24,7 @@ use frame::Frame;
 use header::{Manifest, SegmentHeader};
 pub use recover::{Recovery, TornTail};
 pub use retention::Retention;
-use scan::{Listing, Writer};
+use scan::{Access, Listing};
 use snapshot::Place;
 use spare::Spare;
 use store_folder::{Lock, StoreFolder};
@@ -117,10 +117,10 @@ impl FileLog {
         options: FileOptions,
         replayer: &mut dyn Replayer,
     ) -> Result<Self, Error> {
-        let listing = match Listing::read(&folder, Writer::Absent) {
+        let listing = match Listing::read(&folder, Access::Exclusive) {
             Err(Error::NoStore { .. }) => {
                 create(&folder, &options, 1)?;
-                Listing::read(&folder, Writer::Absent)?
+                Listing::read(&folder, Access::Exclusive)?
             }
             listing => listing?,
         };

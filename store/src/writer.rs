@@ -1,7 +1,7 @@
 //! The one thread that orders all commands. Whatever is waiting shares one sync.
 
 mod metrics;
-mod pace;
+mod polling;
 mod published;
 mod ticket;
 mod timekeeper;
@@ -17,7 +17,7 @@ use tracing::field::Empty;
 
 use crate::{Engine, Error};
 pub use metrics::Metrics;
-use pace::Pace;
+use polling::Polling;
 pub use published::{Published, Watch};
 use ticket::Promise;
 pub use ticket::Ticket;
@@ -49,7 +49,7 @@ pub struct Writer {
     handle: Option<JoinHandle<()>>,
     thread: Thread,
     published: Arc<Published>,
-    pace: Arc<Pace>,
+    polling: Arc<Polling>,
     metrics: Arc<Mutex<Metrics>>,
 }
 
@@ -59,15 +59,16 @@ impl Writer {
         let (jobs, queue) = crossbeam_channel::bounded(QUEUE_JOBS);
         let published = Arc::new(Published::new(engine.state(), engine.position()));
         let closing = ClosesOnDrop(published.clone());
-        let pace = Arc::new(Pace::new(Instant::now()));
+        let polling = Arc::new(Polling::new(Instant::now()));
         let metrics = Arc::<Mutex<Metrics>>::default();
-        let (own_pace, own_metrics, time) = (pace.clone(), metrics.clone(), Timekeeper::new(clock));
+        let (own_polling, own_metrics, time) =
+            (polling.clone(), metrics.clone(), Timekeeper::new(clock));
         let handle = thread::Builder::new()
             .name("lastword-writer".into())
-            .spawn(move || run(engine, &queue, &closing.0, &own_pace, &own_metrics, time))
+            .spawn(move || run(engine, &queue, &closing.0, &own_polling, &own_metrics, time))
             .map_err(|cause| Error::io("start the thread", "lastword-writer", cause))?;
         let thread = handle.thread().clone();
-        Ok(Self { jobs: Some(jobs), handle: Some(handle), thread, published, pace, metrics })
+        Ok(Self { jobs: Some(jobs), handle: Some(handle), thread, published, polling, metrics })
     }
 
     /// Queues one command.
@@ -97,7 +98,7 @@ impl Writer {
     }
 
     fn queue<T>(&self, job: impl FnOnce(Promise<T>) -> Job) -> Ticket<T> {
-        let (promise, ticket) = ticket::pair(&self.pace);
+        let (promise, ticket) = ticket::pair(&self.polling);
         // A job that cannot be sent is dropped, and its promise answers `Closed`.
         if self.jobs.as_ref().is_some_and(|jobs| jobs.send(job(promise)).is_ok()) {
             self.thread.unpark();
@@ -132,13 +133,13 @@ fn run(
     mut engine: Engine,
     queue: &Receiver<Job>,
     published: &Published,
-    pace: &Pace,
+    polling: &Polling,
     metrics: &Mutex<Metrics>,
     mut time: Timekeeper,
 ) {
     let (mut batch, mut first) = (Vec::new(), None);
     loop {
-        pace.note_batch(Instant::now());
+        polling.note_batch(Instant::now());
         let span = tracing::debug_span!("batch", jobs = Empty, sync_micros = Empty).entered();
         time.fire_deadlines(&mut engine);
         // A blocking `recv` spins and yields first, which is ruinous when the cores are busy.
@@ -159,7 +160,7 @@ fn run(
         }
         drop(span);
         engine.tidy(now());
-        pace.linger(|| !queue.is_empty());
+        polling.wait_for_job(|| !queue.is_empty());
         // Only after the wakers have run: one that parked this thread has used up its wake-up.
         match queue.try_recv() {
             Ok(job) => first = Some(job),
@@ -187,10 +188,10 @@ impl Job {
 impl Done {
     fn release(self, committed: &Result<(), Error>, published: &Published) {
         match self {
-            Self::One(result, promise) => promise.keep(committed.clone().and(result)),
-            Self::Unit(result, promise) => promise.keep(committed.clone().and(result)),
-            Self::Read(_, session, promise) if committed.is_ok() => promise.keep(Ok(session)),
-            Self::Read(id, _, promise) => promise.keep(Ok(published.session(&id))),
+            Self::One(result, promise) => promise.resolve(committed.clone().and(result)),
+            Self::Unit(result, promise) => promise.resolve(committed.clone().and(result)),
+            Self::Read(_, session, promise) if committed.is_ok() => promise.resolve(Ok(session)),
+            Self::Read(id, _, promise) => promise.resolve(Ok(published.session(&id))),
         }
     }
 }

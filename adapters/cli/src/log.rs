@@ -82,7 +82,7 @@ pub fn main(arguments: Arguments) -> Result<()> {
         None => store.named()?.context("name a session, or a store with --data")?,
     })?;
     let mut query = period.query();
-    query.sessions = sessions.iter().map(|it| it.as_str().into()).collect();
+    query.sessions = sessions.iter().map(|name| name.as_str().into()).collect();
     query.topics = if all { Topic::ALL.into() } else { topics };
 
     // JSON is written as it is: stripping styles would also take a raw DEL out of its strings.
@@ -97,7 +97,7 @@ pub fn main(arguments: Arguments) -> Result<()> {
         out.flush()
     };
     let (mut kept, mut last) = (VecDeque::new(), last);
-    let mut unseen = Vec::from_iter(sessions.iter().filter(|it| reader.view(it).is_err()));
+    let mut unseen = Vec::from_iter(sessions.iter().filter(|name| reader.view(name).is_err()));
     loop {
         let page = reader.history(&query)?;
         if page.kept_from > query.after + 1 {
@@ -106,7 +106,9 @@ pub fn main(arguments: Arguments) -> Result<()> {
                 page.kept_from
             ));
         }
-        unseen.retain(|name| !page.entries.iter().any(|it| it.session.as_deref() == Some(name)));
+        unseen.retain(|name| {
+            !page.entries.iter().any(|entry| entry.session.as_deref() == Some(name))
+        });
         kept.extend(page.entries);
         kept.drain(..kept.len().saturating_sub(last.unwrap_or(usize::MAX)));
         query.after = page.read_to.max(page.kept_from - 1);

@@ -70,20 +70,23 @@ pub fn copy(Copy { store, to, to_store }: Copy) -> Result<()> {
     )?)
 }
 
-fn report(what: &str, it: &Verified) -> Result<()> {
+fn report(what: &str, verified: &Verified) -> Result<()> {
     let out = &mut io::stdout().lock();
-    let (sessions, records) = (count(it.sessions, "session"), count(it.records, "record"));
-    let segments = (it.segments > 0).then(|| format!(", {}", count(it.segments, "segment")));
+    let (sessions, records) =
+        (count(verified.sessions, "session"), count(verified.records, "record"));
+    let segments =
+        (verified.segments > 0).then(|| format!(", {}", count(verified.segments, "segment")));
     writeln!(out, "The {what} is sound: {sessions}, {records}{}.", segments.unwrap_or_default())?;
-    if it.snapshots > 0 {
-        let (snapshots, compared) = (count(it.snapshots, "snapshot"), it.snapshots_compared);
+    if verified.snapshots > 0 {
+        let (snapshots, compared) =
+            (count(verified.snapshots, "snapshot"), verified.snapshots_compared);
         writeln!(out, "Read {snapshots}, and found {compared} equal to replay.")?;
     }
-    if it.skipped > 0 {
-        writeln!(out, "Not checked: {} of a newer release.", count(it.skipped, "item"))?;
+    if verified.skipped > 0 {
+        writeln!(out, "Not checked: {} of a newer release.", count(verified.skipped, "item"))?;
     }
-    if it.torn_bytes > 0 {
-        let bytes = count(it.torn_bytes, "byte");
+    if verified.torn_bytes > 0 {
+        let bytes = count(verified.torn_bytes, "byte");
         writeln!(out, "The log ends in {bytes} of an unfinished write, which opening cuts off.")?;
     }
     Ok(())
@@ -95,45 +98,49 @@ pub fn backup(Backup { store, to }: Backup) -> Result<()> {
 }
 
 pub fn compact(Compact { data, keep }: Compact) -> Result<()> {
-    let it = maintenance::compact(data, keep.into(), meter("compacting"))?;
-    for problem in &it.recovery.unusable_snapshots {
+    let compacted = maintenance::compact(data, keep.into(), meter("compacting"))?;
+    for problem in &compacted.recovery.unusable_snapshots {
         terminal::warn(format_args!("replaced a snapshot, and lost nothing by it: {problem}"));
     }
-    if let Some(TornTail { length, saved_to, .. }) = &it.recovery.torn_tail {
+    if let Some(TornTail { length, saved_to, .. }) = &compacted.recovery.torn_tail {
         terminal::warn(format_args!(
             "cut {length} bytes of an unfinished write; they are in {saved_to:?}, which may hold \
              forgotten text, so delete it or compact again"
         ));
     }
     let (erased, dropped) =
-        (count(it.erased_events, "event"), count(it.dropped_segments, "segment"));
+        (count(compacted.erased_events, "event"), count(compacted.dropped_segments, "segment"));
     Ok(writeln!(io::stdout(), "Erased {erased} of forgotten sessions, and dropped {dropped}.")?)
 }
 
 pub fn salvage(Salvage { data, to }: Salvage) -> Result<()> {
-    let it = maintenance::salvage(data, &to, meter("salvaging"))?;
+    let salvaged = maintenance::salvage(data, &to, meter("salvaging"))?;
     let out = &mut io::stdout().lock();
-    let (sessions, records) = (count(it.sessions, "session"), count(it.records, "record"));
+    let (sessions, records) =
+        (count(salvaged.sessions, "session"), count(salvaged.records, "record"));
     writeln!(out, "Saved {sessions} and {records} in {to:?}.")?;
-    if let Some(position) = it.from_snapshot {
+    if let Some(position) = salvaged.from_snapshot {
         writeln!(
             out,
             "A snapshot stands in for all up to record {position}, without its history."
         )?;
     }
-    for Loss { file, offset, records, .. } in &it.losses {
+    for Loss { file, offset, records, .. } in &salvaged.losses {
         let what = records.as_ref().map_or("the end of the log".into(), |lost| {
             format!("records {} to {}", lost.start(), lost.end())
         });
         writeln!(out, "Lost: {what}, from offset {offset} of {file:?}.")?;
     }
-    for session in &it.lost_sessions {
+    for session in &salvaged.lost_sessions {
         writeln!(out, "Lost: session {session:?}, whose opening was among them.")?;
     }
     let is_covered = |loss: &Loss| {
-        loss.records.as_ref().zip(it.from_snapshot).is_some_and(|(lost, last)| *lost.end() <= last)
+        loss.records
+            .as_ref()
+            .zip(salvaged.from_snapshot)
+            .is_some_and(|(lost, last)| *lost.end() <= last)
     };
-    let verdict = match it.losses.iter().all(is_covered) {
+    let verdict = match salvaged.losses.iter().all(is_covered) {
         true => "Every session is whole.",
         false => "Any session may lack a command, such as a Stop or a hand-over. Check before use.",
     };

@@ -10,15 +10,15 @@ use lastword_store::Error;
 use postgres::Config;
 use postgres::config::TargetSessionAttrs;
 
+use crate::connection::{Connection, Fault, column};
 use crate::connection_string::{self, Settings};
-use crate::link::{Fault, Link, column};
 use crate::schema;
 use crate::tls::Tls;
 
 const DEFAULTS: [(&str, &str); 4] = [
     ("application_name", "lastword"),
     ("connect_timeout", "4"),
-    // So that a link that was given up ends soon, if its server has gone.
+    // So that a connection that was given up ends soon, if its server has gone.
     ("keepalives_idle", "20"),
     ("keepalives_interval", "5"),
 ];
@@ -53,7 +53,7 @@ pub struct Database(Arc<Servers>);
 struct Servers {
     each: Vec<Config>,
     /// The one that answered last, and so is tried first.
-    favourite: AtomicUsize,
+    preferred: AtomicUsize,
     tls: Tls,
     shown: String,
 }
@@ -77,7 +77,7 @@ impl Database {
         settings.retain(|key, _| !IGNORED.contains(&key.as_str()));
         let password = std::env::var("PGPASSWORD").ok();
         for (key, value) in
-            DEFAULTS.into_iter().chain(password.as_deref().map(|it| ("password", it)))
+            DEFAULTS.into_iter().chain(password.as_deref().map(|password| ("password", password)))
         {
             settings.entry(key.into()).or_insert(value.into());
         }
@@ -96,7 +96,7 @@ impl Database {
         let first = &places[0];
         let name = first.get("dbname").or(first.get("user")).map_or("", String::as_str);
         let shown = format!("postgres://{}:{}/{name}", first["host"], first["port"]);
-        Ok(Self(Arc::new(Servers { each, favourite: AtomicUsize::new(0), tls, shown })))
+        Ok(Self(Arc::new(Servers { each, preferred: AtomicUsize::new(0), tls, shown })))
     }
 
     /// One of its stores, which need not exist yet.
@@ -111,14 +111,14 @@ impl Database {
     /// The names of its stores, in order.
     pub fn stores(&self) -> Result<Vec<String>, Error> {
         let list = || {
-            let link = &mut Link::open(self, Link::PATIENT)?;
-            if !schema::exists(link)? {
+            let connection = &mut Connection::open(self, Connection::LONG_TIMEOUT)?;
+            if !schema::exists(connection)? {
                 return Ok(Vec::new());
             }
-            let rows = link.query("SELECT name FROM lastword.stores ORDER BY name", ())?;
+            let rows = connection.query("SELECT name FROM lastword.stores ORDER BY name", ())?;
             rows.iter().map(|row| column(row, 0)).collect()
         };
-        list().map_err(|fault: Fault| fault.about(self))
+        list().map_err(|fault: Fault| fault.to_error(self))
     }
 
     /// Tries each server in turn. The fault is the first's, if none will do.
@@ -126,18 +126,18 @@ impl Database {
         &self,
         attempt: impl Fn(&Config) -> Result<T, Fault>,
     ) -> Result<T, Fault> {
-        let Servers { each, favourite, .. } = &*self.0;
-        let (first, mut fault) = (favourite.load(Ordering::Relaxed), None);
+        let Servers { each, preferred, .. } = &*self.0;
+        let (first, mut fault) = (preferred.load(Ordering::Relaxed), None);
         for (place, config) in each.iter().enumerate().cycle().skip(first).take(each.len()) {
             match attempt(config) {
                 Ok(connected) => {
-                    favourite.store(place, Ordering::Relaxed);
+                    preferred.store(place, Ordering::Relaxed);
                     return Ok(connected);
                 }
                 Err(own) => fault = fault.or(Some(own)),
             }
         }
-        Err(fault.unwrap_or(Fault::lasting("it has no host")))
+        Err(fault.unwrap_or(Fault::permanent("it has no host")))
     }
 
     pub(crate) fn tls(&self) -> &Tls {
@@ -163,7 +163,7 @@ fn split_hosts(mut shared: Settings) -> Result<Vec<Settings>, Error> {
     let ports = Vec::from_iter(ports.as_deref().unwrap_or_default().split(','));
     let own = |(place, host): (usize, &str)| {
         let port =
-            ports.get(place).or(ports.first()).filter(|it| !it.is_empty()).unwrap_or(&"5432");
+            ports.get(place).or(ports.first()).filter(|port| !port.is_empty()).unwrap_or(&"5432");
         let address =
             addresses.as_ref().and_then(|all| Some(("hostaddr", all.split(',').nth(place)?)));
         let own = [("host", host), ("port", port)].into_iter().chain(address);
@@ -232,7 +232,7 @@ mod tests {
     fn each_host_has_its_own_port_and_a_socket_has_no_tls() {
         let Database(all) =
             Database::parse("postgres://[::1]:1,b,%2Frun:3/x?sslmode=require").unwrap();
-        let found = all.each.iter().map(|it| (it.get_ports()[0], it.get_ssl_mode()));
+        let found = all.each.iter().map(|config| (config.get_ports()[0], config.get_ssl_mode()));
         assert!(found.eq([(1, SslMode::Require), (5432, SslMode::Require), (3, SslMode::Disable)]));
     }
 

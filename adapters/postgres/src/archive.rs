@@ -12,8 +12,8 @@ use lastword_store::{
 use parking_lot::Mutex;
 
 use crate::batch::{self, checksum};
-use crate::claim::{POLL, Sighting, Vigil};
-use crate::link::{Fault, Link, column, number};
+use crate::claim::{FailureDetector, OwnerStatus, POLL};
+use crate::connection::{Connection, Fault, column, number};
 use crate::{Address, import, schema, snapshots};
 
 /// At most 1,024 rows, and no further one after 4 MiB.
@@ -27,7 +27,7 @@ const PAGE: &str = "SELECT first_position, last_position, checksum, records FROM
 pub struct PostgresArchive {
     address: Address,
     /// The last call's connection.
-    spare: Mutex<Option<Link>>,
+    spare: Mutex<Option<Connection>>,
     /// All calls share one transaction.
     is_frozen: bool,
 }
@@ -43,7 +43,7 @@ pub(crate) struct Replayed {
 /// One read-only transaction.
 struct Reading<'a> {
     address: &'a Address,
-    link: Link,
+    connection: Connection,
     id: i64,
     first: Position,
     last: Position,
@@ -56,10 +56,10 @@ impl PostgresArchive {
     }
 
     pub(crate) fn replayed(&self) -> Result<Replayed, Error> {
-        self.read(|it| {
+        self.read(|reading| {
             let (mut replay, mut snapshot, mut unusable) = (Replay::default(), None, Vec::new());
-            for position in it.snapshot_positions()?.into_iter().rev() {
-                match it.snapshot(position)? {
+            for position in reading.snapshot_positions()?.into_iter().rev() {
+                match reading.snapshot(position)? {
                     Ok((taken, state)) => {
                         replay.start_from(position, state);
                         snapshot = Some(taken);
@@ -68,14 +68,14 @@ impl PostgresArchive {
                     Err(error) => unusable.push(error),
                 }
             }
-            if replay.position + 1 < it.first {
-                return Err(unusable.into_iter().next().unwrap_or_else(|| it.beheaded()));
+            if replay.position + 1 < reading.first {
+                return Err(unusable.into_iter().next().unwrap_or_else(|| reading.missing_start()));
             }
-            if replay.position > it.last {
-                return Err(it.outrun());
+            if replay.position > reading.last {
+                return Err(reading.snapshot_past_end());
             }
             let mut bytes = 0;
-            it.records(replay.position, &mut |position, record| {
+            reading.records(replay.position, &mut |position, record| {
                 bytes += record.len() as u64;
                 replay.record(position, record).map(ControlFlow::Continue)
             })?;
@@ -84,32 +84,36 @@ impl PostgresArchive {
     }
 
     fn read<T>(&self, work: impl FnOnce(&mut Reading) -> Result<T, Error>) -> Result<T, Error> {
-        let begun = self.begin().map_err(|fault| fault.about(&self.address))?;
+        let begun = self.begin().map_err(|fault| fault.to_error(&self.address))?;
         let mut reading = begun.ok_or_else(|| Error::no_store(self.address.name()))?;
         let result = work(&mut reading)?;
-        let is_kept = self.is_frozen || reading.link.script("COMMIT").is_ok();
-        *self.spare.lock() = is_kept.then_some(reading.link);
+        let is_kept = self.is_frozen || reading.connection.script("COMMIT").is_ok();
+        *self.spare.lock() = is_kept.then_some(reading.connection);
         Ok(result)
     }
 
     fn begin(&self) -> Result<Option<Reading<'_>>, Fault> {
-        let begin = |mut link: Link| {
-            link.script("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY").map(|()| link)
+        let begin = |mut connection: Connection| {
+            connection
+                .script("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+                .map(|()| connection)
         };
         let spare = self.spare.lock().take();
-        let mut link = match spare.map(|link| if self.is_frozen { Ok(link) } else { begin(link) }) {
-            Some(Ok(link)) => link,
-            _ => begin(Link::open(&self.address.database, Link::PATIENT)?)?,
+        let mut connection = match spare
+            .map(|connection| if self.is_frozen { Ok(connection) } else { begin(connection) })
+        {
+            Some(Ok(connection)) => connection,
+            _ => begin(Connection::open(&self.address.database, Connection::LONG_TIMEOUT)?)?,
         };
-        if !schema::exists(&mut link)? {
+        if !schema::exists(&mut connection)? {
             return Ok(None);
         }
         let sql = "SELECT id, first_position, last_position FROM lastword.stores WHERE name = $1";
-        let Some(row) = link.query(sql, (self.address.store.clone(),))?.pop() else {
+        let Some(row) = connection.query(sql, (self.address.store.clone(),))?.pop() else {
             return Ok(None);
         };
         let (id, first, last) = (column(&row, 0)?, number(&row, 1)?, number(&row, 2)?);
-        Ok(Some(Reading { address: &self.address, link, id, first, last }))
+        Ok(Some(Reading { address: &self.address, connection, id, first, last }))
     }
 }
 
@@ -120,7 +124,7 @@ impl Archive for PostgresArchive {
 
     /// An owner without a connection gets as long to come back as a standby would give it.
     fn is_in_use(&self) -> Result<bool, Error> {
-        let in_use = watch_owner(&self.address).map_err(|fault| fault.about(&self.address))?;
+        let in_use = watch_owner(&self.address).map_err(|fault| fault.to_error(&self.address))?;
         in_use.ok_or_else(|| Error::no_store(self.address.name()))
     }
 
@@ -129,38 +133,38 @@ impl Archive for PostgresArchive {
     }
 
     fn end(&self) -> Result<Position, Error> {
-        self.read(|it| Ok(it.last))
+        self.read(|reading| Ok(reading.last))
     }
 
     fn replay(&self) -> Result<Replay, Error> {
-        self.replayed().map(|it| it.replay)
+        self.replayed().map(|replayed| replayed.replay)
     }
 
     fn records(&self, after: Position, visit: &mut Visit) -> Result<Position, Error> {
-        self.read(|it| it.records(after, visit).map(|()| it.first))
+        self.read(|reading| reading.records(after, visit).map(|()| reading.first))
     }
 
     fn snapshots(&self) -> Result<Vec<(Position, Snapshot)>, Error> {
-        self.read(|it| Ok(it.all_snapshots()?.into_iter().flatten().collect()))
+        self.read(|reading| Ok(reading.all_snapshots()?.into_iter().flatten().collect()))
     }
 
     fn verify(&self, progress: &mut dyn FnMut(Progress)) -> Result<Verified, Error> {
-        self.read(|it| {
-            let missing_start = (it.first != 1).then(|| it.beheaded());
-            let mut audit = Audit::new(it.all_snapshots()?, missing_start)?;
-            let (first, last) = (it.first, it.last);
-            it.records(0, &mut |position, record| {
+        self.read(|reading| {
+            let missing_start = (reading.first != 1).then(|| reading.missing_start());
+            let mut audit = Audit::new(reading.all_snapshots()?, missing_start)?;
+            let (first, last) = (reading.first, reading.last);
+            reading.records(0, &mut |position, record| {
                 if let Some(due) = Progress::after(position, first, last) {
                     progress(due);
                 }
                 audit.record(position, record).map(ControlFlow::Continue)
             })?;
             if let Some(at) = audit.differing() {
-                return Err(it
+                return Err(reading
                     .address
                     .damaged(format!("the snapshot at record {at} differs from replay")));
             }
-            audit.finish(last).ok_or_else(|| it.outrun())
+            audit.finish(last).ok_or_else(|| reading.snapshot_past_end())
         })
     }
 
@@ -172,13 +176,13 @@ impl Archive for PostgresArchive {
 /// Whether the store has a live owner, or None if there is no such store. It cannot use a
 /// [`Reading`], whose transaction would never see the owner renew its lease.
 fn watch_owner(address: &Address) -> Result<Option<bool>, Fault> {
-    let mut link = Link::open(&address.database, Link::PATIENT)?;
-    if !schema::exists(&mut link)? {
+    let mut connection = Connection::open(&address.database, Connection::LONG_TIMEOUT)?;
+    if !schema::exists(&mut connection)? {
         return Ok(None);
     }
-    let mut vigil = Vigil::default();
-    while let Some(seen) = Sighting::of(&mut link, &address.store)? {
-        if seen.is_connected || vigil.shows_gone(&seen) {
+    let mut detector = FailureDetector::default();
+    while let Some(seen) = OwnerStatus::read(&mut connection, &address.store)? {
+        if seen.is_connected || detector.is_gone(&seen) {
             return Ok(Some(seen.is_connected && !seen.is_silent));
         }
         thread::sleep(POLL);
@@ -191,16 +195,16 @@ type Usable<T> = Result<T, Error>;
 impl Reading<'_> {
     fn records(&mut self, after: Position, visit: &mut Visit) -> Result<(), Error> {
         let address = self.address;
-        let about = |fault: Fault| fault.about(address);
+        let to_error = |fault: Fault| fault.to_error(address);
         let missing = |at| address.damaged(format_args!("record {at} is missing or not valid"));
         let mut next = after.saturating_add(1).max(self.first);
         while next <= self.last {
-            let rows = self.link.query(PAGE, (self.id, next as i64)).map_err(about)?;
+            let rows = self.connection.query(PAGE, (self.id, next as i64)).map_err(to_error)?;
             rows.first().ok_or_else(|| missing(next))?;
             for row in &rows {
                 let fields =
                     || Ok((number(row, 0)?, number(row, 1)?, column(row, 2)?, column(row, 3)?));
-                let (first, last, sum, bytes): (_, _, i64, &[u8]) = fields().map_err(about)?;
+                let (first, last, sum, bytes): (_, _, i64, &[u8]) = fields().map_err(to_error)?;
                 let is_whole = |all: &Vec<_>| first + all.len() as u64 == last + 1;
                 let is_sound = first <= next && last <= self.last && sum == checksum(first, bytes);
                 let records = batch::records(bytes).filter(|all| is_sound && is_whole(all));
@@ -225,12 +229,13 @@ impl Reading<'_> {
     }
 
     fn snapshot_positions(&mut self) -> Result<Vec<Position>, Error> {
-        snapshots::positions(&mut self.link, self.id).map_err(|fault| fault.about(self.address))
+        snapshots::positions(&mut self.connection, self.id)
+            .map_err(|fault| fault.to_error(self.address))
     }
 
     fn snapshot(&mut self, position: Position) -> Result<Usable<(SnapshotInfo, Snapshot)>, Error> {
-        let loaded = snapshots::load(&mut self.link, self.address, self.id, position);
-        loaded.map_err(|fault| fault.about(self.address))
+        let loaded = snapshots::load(&mut self.connection, self.address, self.id, position);
+        loaded.map_err(|fault| fault.to_error(self.address))
     }
 
     fn all_snapshots(&mut self) -> Result<Vec<Usable<(Position, Snapshot)>>, Error> {
@@ -238,12 +243,12 @@ impl Reading<'_> {
         positions.map(|at| Ok(self.snapshot(at)?.map(|(_, state)| (at, state)))).collect()
     }
 
-    fn beheaded(&self) -> Error {
+    fn missing_start(&self) -> Error {
         let problem = "its oldest records were dropped, and no snapshot stands in for them";
         self.address.damaged(problem)
     }
 
-    fn outrun(&self) -> Error {
+    fn snapshot_past_end(&self) -> Error {
         self.address.damaged(format_args!("a snapshot lies beyond its last record, {}", self.last))
     }
 }

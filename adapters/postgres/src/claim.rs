@@ -6,11 +6,11 @@ use std::time::{Duration, Instant, SystemTime};
 
 use lastword_store::{Error, Position};
 
-use crate::link::{Fault, Link, column, number};
+use crate::connection::{Connection, Fault, column, number};
 use crate::{Address, schema};
 
 /// How long the server may take to notice that a killed owner's connection has closed.
-const AT_ONCE: Duration = Duration::from_millis(500);
+const DISCONNECT_DELAY: Duration = Duration::from_millis(500);
 const QUICK_POLL: Duration = Duration::from_millis(20);
 pub(crate) const POLL: Duration = Duration::from_millis(200);
 const LEASES: (Duration, Duration) = (Duration::from_millis(500), Duration::from_secs(24 * 3600));
@@ -33,16 +33,16 @@ impl Terms {
     }
 }
 
-/// The right to write a store, until someone else claims it.
+/// What each write must present. It holds until another host claims the store.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Title {
+pub(crate) struct Fence {
     pub id: i64,
     pub epoch: i64,
     pub token: i64,
 }
 
 /// What the database knows of a store's owner.
-pub(crate) struct Sighting {
+pub(crate) struct OwnerStatus {
     id: i64,
     epoch: i64,
     token: Option<i64>,
@@ -53,9 +53,9 @@ pub(crate) struct Sighting {
     pub is_connected: bool,
 }
 
-impl Sighting {
+impl OwnerStatus {
     /// An owner whose commits the server holds up cannot renew, but its attempts show that it lives.
-    pub fn of(link: &mut Link, store: &str) -> Result<Option<Self>, Fault> {
+    pub fn read(connection: &mut Connection, store: &str) -> Result<Option<Self>, Fault> {
         let sql = "SELECT id, epoch, token, renewed_at, lease_ms,
                 CASE WHEN renewed_at > clock_timestamp() - lease_ms * interval '1 ms' THEN false
                 ELSE NOT EXISTS (SELECT FROM pg_locks JOIN pg_stat_activity USING (pid)
@@ -64,7 +64,7 @@ impl Sighting {
                         AND query_start > clock_timestamp() - lease_ms * interval '1 ms') END,
                 coalesce(NOT pg_try_advisory_xact_lock(token), false)
             FROM lastword.stores WHERE name = $1";
-        let Some(row) = link.query(sql, (store.to_owned(),))?.pop() else { return Ok(None) };
+        let Some(row) = connection.query(sql, (store.to_owned(),))?.pop() else { return Ok(None) };
         Ok(Some(Self {
             id: column(&row, 0)?,
             epoch: column(&row, 1)?,
@@ -79,23 +79,27 @@ impl Sighting {
 
 /// Tells an owner that is gone from one that is connecting again.
 #[derive(Default)]
-pub(crate) struct Vigil {
+pub(crate) struct FailureDetector {
     /// The owner's last renewal, and since when it has been seen without a connection.
     absent: Option<(SystemTime, Instant)>,
 }
 
-impl Vigil {
-    pub fn shows_gone(&mut self, it: &Sighting) -> bool {
-        let same = self.absent.filter(|(renewed_at, _)| *renewed_at == it.renewed_at);
-        self.absent = (!it.is_connected).then(|| same.unwrap_or((it.renewed_at, Instant::now())));
-        let stays_away = self.absent.is_some_and(|(_, since)| since.elapsed() >= it.lease / 4);
-        it.token.is_none() || it.is_connected && it.is_silent || stays_away
+impl FailureDetector {
+    pub fn is_gone(&mut self, seen: &OwnerStatus) -> bool {
+        let same = self.absent.filter(|(renewed_at, _)| *renewed_at == seen.renewed_at);
+        self.absent =
+            (!seen.is_connected).then(|| same.unwrap_or((seen.renewed_at, Instant::now())));
+        let stays_away = self.absent.is_some_and(|(_, since)| since.elapsed() >= seen.lease / 4);
+        seen.token.is_none() || seen.is_connected && seen.is_silent || stays_away
     }
 }
 
 /// Waits for the store, and takes it. Returns the connection that shows this owner to be alive,
 /// and the position of the last record.
-pub(crate) fn claim(address: &Address, terms: &Terms) -> Result<(Link, Title, Position), Error> {
+pub(crate) fn claim(
+    address: &Address,
+    terms: &Terms,
+) -> Result<(Connection, Fence, Position), Error> {
     if !(LEASES.0..=LEASES.1).contains(&terms.lease) {
         return Err(Error::database("a lease is between half a second and a day; choose another"));
     }
@@ -105,11 +109,11 @@ pub(crate) fn claim(address: &Address, terms: &Terms) -> Result<(Link, Title, Po
         match wait_and_take(address, terms, token, began, std::mem::take(&mut is_arriving)) {
             Ok(Some(claimed)) => return Ok(claimed),
             Ok(None) => return Err(Error::locked(address.name())),
-            Err(fault) if fault.may_pass && began.elapsed() < terms.standby => {
+            Err(fault) if fault.is_retryable && began.elapsed() < terms.standby => {
                 tracing::warn!(store = %address, %fault, "the standby cannot reach the database");
-                thread::sleep(AT_ONCE);
+                thread::sleep(DISCONNECT_DELAY);
             }
-            Err(fault) => return Err(fault.about(address)),
+            Err(fault) => return Err(fault.to_error(address)),
         }
     }
 }
@@ -120,30 +124,30 @@ fn wait_and_take(
     token: i64,
     began: Instant,
     mut is_arriving: bool,
-) -> Result<Option<(Link, Title, Position)>, Fault> {
-    let mut link = Link::open(&address.database, Link::PATIENT)?;
-    show_presence(&mut link, token)?;
-    schema::prepare_to_write(&mut link)?;
-    link.timeout = terms.answer_timeout().max(Duration::from_secs(4));
+) -> Result<Option<(Connection, Fence, Position)>, Fault> {
+    let mut connection = Connection::open(&address.database, Connection::LONG_TIMEOUT)?;
+    take_presence_lock(&mut connection, token)?;
+    schema::prepare_to_write(&mut connection)?;
+    connection.timeout = terms.answer_timeout().max(Duration::from_secs(4));
 
-    let (mut vigil, arrived) = (Vigil::default(), Instant::now());
+    let (mut detector, arrived) = (FailureDetector::default(), Instant::now());
     loop {
-        let Some(seen) = Sighting::of(&mut link, &address.store)? else {
+        let Some(seen) = OwnerStatus::read(&mut connection, &address.store)? else {
             let sql = "INSERT INTO lastword.stores (name) VALUES ($1) ON CONFLICT DO NOTHING";
-            link.query(sql, (address.store.clone(),))?;
+            connection.query(sql, (address.store.clone(),))?;
             continue;
         };
         // Only a host that arrives to find the connection closed takes that for proof. One that has
         // been waiting would depose the owner at every blip.
-        let is_gone = vigil.shows_gone(&seen) || is_arriving && !seen.is_connected;
+        let is_gone = detector.is_gone(&seen) || is_arriving && !seen.is_connected;
         // The token is this host's own if the answer to an earlier claim was lost.
         if (is_gone || seen.token == Some(token))
-            && let Some((title, last)) = take(&mut link, &seen, token, terms)?
+            && let Some((fence, last)) = take(&mut connection, &seen, token, terms)?
         {
-            tracing::info!(store = %address, epoch = title.epoch, "took the store");
-            return Ok(Some((link, title, last)));
+            tracing::info!(store = %address, epoch = fence.epoch, "took the store");
+            return Ok(Some((connection, fence, last)));
         }
-        is_arriving = terms.standby.is_zero() && arrived.elapsed() < AT_ONCE;
+        is_arriving = terms.standby.is_zero() && arrived.elapsed() < DISCONNECT_DELAY;
         if !is_arriving && began.elapsed() >= terms.standby {
             return Ok(None);
         }
@@ -151,17 +155,17 @@ fn wait_and_take(
     }
 }
 
-/// Fails to take it if anyone has claimed or written since the sighting.
+/// Fails to take it if anyone has claimed or written since `seen` was read.
 fn take(
-    link: &mut Link,
-    seen: &Sighting,
+    connection: &mut Connection,
+    seen: &OwnerStatus,
     token: i64,
     terms: &Terms,
-) -> Result<Option<(Title, Position)>, Fault> {
-    // They may have been migrated while this host waited.
-    schema::exists(link)?;
-    if let Some(frozen) = seen.token.filter(|_| seen.is_connected) {
-        end_other_connections(link, frozen)?;
+) -> Result<Option<(Fence, Position)>, Fault> {
+    // The tables may have been migrated while this host waited.
+    schema::exists(connection)?;
+    if let Some(silent_owner) = seen.token.filter(|_| seen.is_connected) {
+        end_other_connections(connection, silent_owner)?;
     }
     let sql = "UPDATE lastword.stores
         SET epoch = epoch + 1, token = $4, lease_ms = $5, renewed_at = clock_timestamp(),
@@ -171,22 +175,25 @@ fn take(
     let (lease, owner) =
         (terms.lease.as_millis() as i64, format!("process {}", std::process::id()));
     let values = (seen.id, seen.epoch, seen.renewed_at, token, lease, owner);
-    let Some(row) = link.query(sql, values)?.pop() else { return Ok(None) };
-    Ok(Some((Title { id: seen.id, epoch: column(&row, 0)?, token }, number(&row, 1)?)))
+    let Some(row) = connection.query(sql, values)?.pop() else { return Ok(None) };
+    Ok(Some((Fence { id: seen.id, epoch: column(&row, 0)?, token }, number(&row, 1)?)))
 }
 
 /// Takes a lock that the server frees as soon as the connection closes, and ends the connections
 /// that this host has given up.
-pub(crate) fn show_presence(link: &mut Link, token: i64) -> Result<(), Fault> {
-    link.query("SELECT pg_advisory_lock_shared($1)", (token,))?;
-    end_other_connections(link, token)
+pub(crate) fn take_presence_lock(connection: &mut Connection, token: i64) -> Result<(), Fault> {
+    connection.query("SELECT pg_advisory_lock_shared($1)", (token,))?;
+    end_other_connections(connection, token)
 }
 
 /// A connection that stopped in the middle of a commit holds the store's row until it is ended.
-fn end_other_connections(link: &mut Link, token: i64) -> Result<(), Fault> {
+fn end_other_connections(connection: &mut Connection, token: i64) -> Result<(), Fault> {
     let sql = "SELECT pg_terminate_backend(pid) FROM pg_locks
         WHERE locktype = 'advisory' AND objsubid = 1 AND (classid::bigint << 32 | objid::bigint) = $1
             AND mode = 'ShareLock' AND pid <> pg_backend_pid()";
-    // Another role may not, and mostly need not.
-    link.query(sql, (token,)).map(drop).or_else(|it| if it.may_pass { Err(it) } else { Ok(()) })
+    // The server may refuse to end another role's connections, which mostly hold no lock anyway.
+    connection
+        .query(sql, (token,))
+        .map(drop)
+        .or_else(|fault| if fault.is_retryable { Err(fault) } else { Ok(()) })
 }

@@ -16,11 +16,11 @@ pub(crate) fn parse(text: &str) -> Option<Settings> {
         return None;
     }
     settings.retain(|_, value| !value.trim_matches(',').is_empty());
-    // A slip can make a password part of a name, and names are shown.
-    let names =
-        ["host", "hostaddr", "user", "dbname"].into_iter().filter_map(|it| settings.get(it));
-    let is_slip = |name: &String| name.contains("password=") || name.contains("://");
-    (!{ names }.any(is_slip)).then_some(settings)
+    // A typing error can make a password part of a name, and names are shown.
+    let mut names =
+        ["host", "hostaddr", "user", "dbname"].into_iter().filter_map(|key| settings.get(key));
+    let has_password = |name: &String| name.contains("password=") || name.contains("://");
+    (!names.any(has_password)).then_some(settings)
 }
 
 /// In the `key=value` form, which the `postgres` crate reads.
@@ -55,7 +55,7 @@ fn from_url(url: &str) -> Option<Settings> {
 }
 
 fn host_and_port(place: &str) -> (&str, &str) {
-    match place.strip_prefix('[').and_then(|it| it.split_once(']')) {
+    match place.strip_prefix('[').and_then(|rest| rest.split_once(']')) {
         Some((address, rest)) => (address, rest.trim_start_matches(':')),
         None => place.split_once(':').unwrap_or((place, "")),
     }

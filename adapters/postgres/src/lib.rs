@@ -11,13 +11,13 @@ mod address;
 mod archive;
 mod batch;
 mod claim;
+mod connection;
 mod connection_string;
 mod import;
-mod link;
 mod log;
+mod ownership;
 mod schema;
 mod snapshots;
-mod tenure;
 mod tls;
 mod upkeep;
 

@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 use crate::archive::Replayed;
 use crate::batch::Batch;
 use crate::claim::POLL;
-use crate::tenure::Tenure;
+use crate::ownership::Ownership;
 use crate::upkeep::Job;
 use crate::{Address, PostgresArchive, Terms};
 
@@ -41,7 +41,7 @@ type Listener = Box<dyn FnOnce(Error) + Send>;
 
 /// What the writer shares with the thread that renews the lease.
 struct Shared {
-    tenure: Mutex<Tenure>,
+    ownership: Mutex<Ownership>,
     listener: Mutex<Option<Listener>>,
 }
 
@@ -52,8 +52,9 @@ impl PostgresLog {
         terms: Terms,
         retention: Retention,
     ) -> Result<(Self, Replay), Error> {
-        let (tenure, title, last) = Tenure::begin(address, terms)?;
-        let shared = Arc::new(Shared { tenure: Mutex::new(tenure), listener: Mutex::new(None) });
+        let (ownership, fence, last) = Ownership::begin(address, terms)?;
+        let shared =
+            Arc::new(Shared { ownership: Mutex::new(ownership), listener: Mutex::new(None) });
         // First, since a replay can take longer than the lease.
         let renewing = keep_renewing(Arc::downgrade(&shared), terms.lease / 8)?;
         let replayed = replay(address, terms.patience)?;
@@ -65,7 +66,7 @@ impl PostgresLog {
             batch: Batch::starting_at(last + 1),
             has_spilled: false,
             upkeep: Upkeep::new(replayed.snapshot, replayed.bytes, true),
-            upkeep_job: Job { address: address.clone(), title, retention },
+            upkeep_job: Job { address: address.clone(), fence, retention },
             snapshot_attempted_at: Instant::now(),
             unusable_snapshots: replayed.unusable_snapshots,
             _renewing: renewing,
@@ -104,7 +105,7 @@ impl PostgresLog {
     }
 
     fn commit(&mut self) -> Result<(), Error> {
-        let committed = self.shared.with(|tenure| tenure.commit(&self.batch));
+        let committed = self.shared.with(|ownership| ownership.commit(&self.batch));
         committed.map_err(|error| match error {
             Error::OutcomeUnknown(_) => error,
             _ if self.has_spilled => error.outcome_unknown(),
@@ -153,7 +154,7 @@ impl Log for PostgresLog {
 
     fn close(&mut self) {
         self.upkeep.finish();
-        self.shared.with(Tenure::release);
+        self.shared.with(Ownership::release);
     }
 }
 
@@ -166,13 +167,15 @@ impl Drop for PostgresLog {
 
 impl Shared {
     /// Tells the listener only once the lock is free, since it may close the store.
-    fn with<T>(&self, work: impl FnOnce(&mut Tenure) -> T) -> T {
-        let mut tenure = self.tenure.lock();
-        let (result, end) = (work(&mut tenure), tenure.end().cloned());
-        drop(tenure);
+    fn with<T>(&self, work: impl FnOnce(&mut Ownership) -> T) -> T {
+        let mut ownership = self.ownership.lock();
+        let (result, end) = (work(&mut ownership), ownership.end().cloned());
+        drop(ownership);
         if let Some(why) = end.filter(|why| !matches!(why, Error::Closed)) {
             let listener = self.listener.lock().take();
-            listener.into_iter().for_each(|tell| tell(why.clone()));
+            if let Some(tell) = listener {
+                tell(why);
+            }
         }
         result
     }
@@ -195,17 +198,17 @@ fn replay(address: &Address, patience: Duration) -> Result<Replayed, Error> {
 fn keep_renewing(shared: Weak<Shared>, period: Duration) -> Result<mpsc::Sender<()>, Error> {
     const THREAD: &str = "lastword-lease";
     let (alive, ended) = mpsc::channel();
-    let renew_if_due = move |tenure: &mut Tenure| {
-        if tenure.end().is_none() && tenure.renewed_at.elapsed() >= period {
-            tenure.renew();
+    let renew_if_due = move |ownership: &mut Ownership| {
+        if ownership.end().is_none() && ownership.renewed_at.elapsed() >= period {
+            ownership.renew();
         }
-        let pause = period.saturating_sub(tenure.renewed_at.elapsed()).max(POLL.min(period) / 2);
-        tenure.end().is_none().then_some(pause)
+        let pause = period.saturating_sub(ownership.renewed_at.elapsed()).max(POLL.min(period) / 2);
+        ownership.end().is_none().then_some(pause)
     };
     let work = move || {
         let mut pause = period;
         while ended.recv_timeout(pause) == Err(RecvTimeoutError::Timeout)
-            && let Some(next) = shared.upgrade().and_then(|it| it.with(renew_if_due))
+            && let Some(next) = shared.upgrade().and_then(|shared| shared.with(renew_if_due))
         {
             pause = next;
         }

@@ -5,19 +5,19 @@ use lastword_store::{Error, FORMAT_VERSION, Position, SnapshotInfo, snapshot};
 
 use crate::Address;
 use crate::batch::checksum;
-use crate::link::{Fault, Link, column, number};
+use crate::connection::{Connection, Fault, column, number};
 
 const PART_BYTES: usize = 4 << 20;
 
 /// Writes nothing unless the store has this token. A copy under way has none.
 pub(crate) fn write(
-    link: &mut Link,
+    connection: &mut Connection,
     (store, token): (i64, Option<i64>),
     position: Position,
     state: &Snapshot,
 ) -> Result<SnapshotInfo, Fault> {
     let mut body = Vec::new();
-    snapshot::encode(state, &mut body).map_err(|cause| Fault::lasting(cause.to_string()))?;
+    snapshot::encode(state, &mut body).map_err(|cause| Fault::permanent(cause.to_string()))?;
     let parts = body.chunks(PART_BYTES).len() as i32;
     for (part, bytes) in (0_i32..).zip(body.chunks(PART_BYTES)) {
         let sql =
@@ -29,23 +29,23 @@ pub(crate) fn write(
             RETURNING store";
         let (format, sum) = (i32::from(FORMAT_VERSION), checksum(position, bytes));
         let values = (store, token, position as i64, part, parts, format, sum, bytes.to_vec());
-        if link.query(sql, values)?.is_empty() {
-            return Err(Fault::lasting("another host has taken it over"));
+        if connection.query(sql, values)?.is_empty() {
+            return Err(Fault::permanent("another host has taken it over"));
         }
     }
     Ok(SnapshotInfo { position, bytes: body.len() as u64 })
 }
 
 /// The positions of the whole snapshots, oldest first.
-pub(crate) fn positions(link: &mut Link, store: i64) -> Result<Vec<Position>, Fault> {
+pub(crate) fn positions(connection: &mut Connection, store: i64) -> Result<Vec<Position>, Fault> {
     let sql = "SELECT position FROM lastword.snapshots WHERE store = $1
         GROUP BY position HAVING count(*) = max(parts) ORDER BY position";
-    link.query(sql, (store,))?.iter().map(|row| number(row, 0)).collect()
+    connection.query(sql, (store,))?.iter().map(|row| number(row, 0)).collect()
 }
 
 /// The inner error is that of a snapshot that cannot be used.
 pub(crate) fn load(
-    link: &mut Link,
+    connection: &mut Connection,
     address: &Address,
     store: i64,
     position: Position,
@@ -55,7 +55,7 @@ pub(crate) fn load(
         WHERE store = $1 AND position = $2 AND part = $3";
     let mut body = Vec::new();
     for part in 0_i32.. {
-        let Some(row) = link.query(sql, (store, position as i64, part))?.pop() else { break };
+        let Some(row) = connection.query(sql, (store, position as i64, part))?.pop() else { break };
         let (format, bytes): (i32, &[u8]) = (column(&row, 0)?, column(&row, 2)?);
         if format > FORMAT_VERSION.into() {
             let version = format.try_into().unwrap_or(u16::MAX);

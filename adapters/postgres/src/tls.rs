@@ -29,7 +29,7 @@ pub(crate) struct Tls {
 impl Tls {
     pub fn take_from(settings: &mut Settings) -> Result<Self, Error> {
         let [mode, mut root, mut certificate, mut key] =
-            ["sslmode", "sslrootcert", "sslcert", "sslkey"].map(|it| settings.remove(it));
+            ["sslmode", "sslrootcert", "sslcert", "sslkey"].map(|key| settings.remove(key));
         let unset = if root.as_deref() == Some("system") { "verify-full" } else { "prefer" };
         let mode = mode.unwrap_or(unset.into());
         match mode.as_str() {
@@ -40,7 +40,7 @@ impl Tls {
                 return Err(Error::database(format!("`sslmode` is one of {modes}")));
             }
         }
-        let binds_channel = settings.get("channel_binding").is_some_and(|it| it == "require");
+        let binds_channel = settings.get("channel_binding").is_some_and(|value| value == "require");
         Ok(Self { mode, root, certificate, key, binds_channel })
     }
 

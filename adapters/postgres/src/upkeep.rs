@@ -3,14 +3,14 @@
 use lastword_core::Snapshot;
 use lastword_store::{Position, Retention, SnapshotInfo, UpkeepFailure};
 
-use crate::claim::Title;
-use crate::link::{Fault, Link, column};
+use crate::claim::Fence;
+use crate::connection::{Connection, Fault, column};
 use crate::{Address, schema, snapshots};
 
 #[derive(Clone)]
 pub(crate) struct Job {
     pub address: Address,
-    pub title: Title,
+    pub fence: Fence,
     pub retention: Retention,
 }
 
@@ -23,16 +23,17 @@ impl Job {
         failure: &UpkeepFailure,
     ) -> Option<SnapshotInfo> {
         let _span = tracing::debug_span!("snapshot", position).entered();
-        let Title { id, token, .. } = self.title;
+        let Fence { id, token, .. } = self.fence;
         let write = || {
-            let mut link = Link::open(&self.address.database, Link::PATIENT)?;
-            schema::make_commits_durable(&mut link)?;
-            Ok((snapshots::write(&mut link, (id, Some(token)), position, state)?, link))
+            let mut connection =
+                Connection::open(&self.address.database, Connection::LONG_TIMEOUT)?;
+            schema::make_commits_durable(&mut connection)?;
+            Ok((snapshots::write(&mut connection, (id, Some(token)), position, state)?, connection))
         };
-        let about = |fault: Fault| fault.about(&self.address);
-        let (taken, mut link) = failure.note(write().map_err(about))?;
+        let to_error = |fault: Fault| fault.to_error(&self.address);
+        let (taken, mut connection) = failure.note(write().map_err(to_error))?;
         if let Some(fallback) = fallback {
-            failure.note(self.keep_only(&mut link, fallback, position).map_err(about));
+            failure.note(self.keep_only(&mut connection, fallback, position).map_err(to_error));
         }
         Some(taken)
     }
@@ -40,20 +41,20 @@ impl Job {
     /// Keeps these two snapshots, with every record that the older one needs.
     fn keep_only(
         &self,
-        link: &mut Link,
+        connection: &mut Connection,
         fallback: Position,
         latest: Position,
     ) -> Result<(), Fault> {
-        let Title { id, token, .. } = self.title;
+        let Fence { id, token, .. } = self.fence;
         // They may become the only copies, so both are read back.
         for position in [fallback, latest] {
-            let loaded = snapshots::load(link, &self.address, id, position)?;
-            loaded.map_err(|error| Fault::lasting(error.to_string()))?;
+            let loaded = snapshots::load(connection, &self.address, id, position)?;
+            loaded.map_err(|error| Fault::permanent(error.to_string()))?;
         }
         let sql = "DELETE FROM lastword.snapshots
             WHERE store = (SELECT id FROM lastword.stores WHERE id = $1 AND token = $2)
                 AND position <> $3 AND position < $4";
-        link.query(sql, (id, token, fallback as i64, latest as i64))?;
+        connection.query(sql, (id, token, fallback as i64, latest as i64))?;
         if self.retention == Retention::default() {
             return Ok(());
         }
@@ -64,18 +65,18 @@ impl Job {
                 FROM lastword.batches WHERE store = $1) AS sized
             WHERE last_position <= $2 AND (with_later > $3::bigint
                 OR extract(epoch FROM clock_timestamp() - written_at) > $4::float8)";
-        let bytes = self.retention.max_bytes.map(|it| it.try_into().unwrap_or(i64::MAX));
-        let age = self.retention.max_age.map(|it| it.as_secs_f64());
-        let row = link.one(sql, (id, fallback as i64, bytes, age))?;
+        let bytes = self.retention.max_bytes.map(|bytes| bytes.try_into().unwrap_or(i64::MAX));
+        let age = self.retention.max_age.map(|age| age.as_secs_f64());
+        let row = connection.one(sql, (id, fallback as i64, bytes, age))?;
         let Some(through) = column::<Option<i64>>(&row, 0)? else { return Ok(()) };
 
         // Apart, so that no commit waits for the store's row while the history is deleted.
         let sql =
             "UPDATE lastword.stores SET first_position = greatest(first_position, $3::bigint + 1)
             WHERE id = $1 AND token = $2";
-        link.query(sql, (id, token, through))?;
+        connection.query(sql, (id, token, through))?;
         let sql = "DELETE FROM lastword.batches WHERE store = $1 AND last_position <
             (SELECT first_position FROM lastword.stores WHERE id = $1 AND token = $2)";
-        link.query(sql, (id, token)).map(drop)
+        connection.query(sql, (id, token)).map(drop)
     }
 }

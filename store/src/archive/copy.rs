@@ -31,7 +31,10 @@ pub enum Piece<'p> {
 
 impl Export<'_> {
     /// Gives every piece to `store`, in order.
-    pub fn pour(&mut self, mut store: impl FnMut(Piece) -> Result<(), Error>) -> Result<(), Error> {
+    pub fn for_each_piece(
+        &mut self,
+        mut store: impl FnMut(Piece) -> Result<(), Error>,
+    ) -> Result<(), Error> {
         let Self { from, progress, snapshots, first, end, digest } = self;
         let snapshot_at = |position| snapshots.iter().find(|(at, _)| *at == position);
         if let Some((at, snapshot)) = snapshot_at(*first - 1) {
@@ -45,7 +48,8 @@ impl Export<'_> {
             next += 1;
             (position, record).hash(digest);
             stored = store(Piece::Record(record)).and_then(|()| {
-                snapshot_at(position).map_or(Ok(()), |(_, it)| store(Piece::Snapshot(position, it)))
+                snapshot_at(position)
+                    .map_or(Ok(()), |(_, state)| store(Piece::Snapshot(position, state)))
             });
             if let Some(due) = Progress::after(position, *first, end.position) {
                 progress(due);

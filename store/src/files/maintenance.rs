@@ -3,10 +3,10 @@
 mod backup;
 mod compact;
 mod copy;
+mod damaged_store;
 mod import;
 mod salvage;
 mod verify;
-mod wreck;
 
 pub use backup::backup;
 pub use compact::{Compacted, compact};
@@ -34,7 +34,7 @@ impl Progress {
     #[doc(hidden)]
     pub fn after(position: Position, first: Position, last: Position) -> Option<Self> {
         const STRIDE: u64 = 16 << 10;
-        let [done, total] = [position, last].map(|it| it + 1 - first);
+        let [done, total] = [position, last].map(|end| end + 1 - first);
         (done.is_multiple_of(STRIDE) || done == total)
             .then(|| Self { done: done.div_ceil(STRIDE), total: total.div_ceil(STRIDE) })
     }
@@ -44,7 +44,7 @@ impl FileLog {
     /// Begins a new segment with a snapshot and its fallback, so that nothing older is needed.
     fn rebase(&mut self, snapshot: &Snapshot) -> Result<(), Error> {
         self.seal()?;
-        for _ in ["fallback", "latest"] {
+        for _ in 0..2 {
             // A snapshot is named by its position, so each needs its own.
             self.append(&[], self.now)?;
             self.sync()?;

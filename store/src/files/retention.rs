@@ -55,7 +55,8 @@ impl Retention {
             return Ok(());
         }
         let Manifest { salt, first, last, .. } = *manifest.lock();
-        let read = Vec::from_iter((first..=last).map(|it| SegmentHeader::read(folder, salt, it)));
+        let read =
+            Vec::from_iter((first..=last).map(|number| SegmentHeader::read(folder, salt, number)));
         let headers = Vec::from_iter(read.iter().flatten());
         let kept = self.first_within_size(&headers).max(self.first_within_age(&headers, now));
         let first = kept.unwrap_or(first).min(needed).max(first);
@@ -86,6 +87,9 @@ impl Retention {
     fn first_within_age(&self, headers: &[&SegmentHeader], now: Timestamp) -> Option<u64> {
         let age = self.max_age?;
         let dated = headers.iter().filter(|segment| segment.begun_at <= now);
-        dated.take_while(|segment| now.since(segment.begun_at) >= age).last().map(|it| it.number)
+        dated
+            .take_while(|segment| now.since(segment.begun_at) >= age)
+            .last()
+            .map(|segment| segment.number)
     }
 }

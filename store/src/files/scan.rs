@@ -16,10 +16,10 @@ pub(super) const FIRST_FRAME: usize = SegmentHeader::BYTES as usize;
 const MAX_READ_ATTEMPTS: usize = 64;
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Writer {
+pub(super) enum Access {
     /// The caller holds the lock.
-    Absent,
-    MayBeLive,
+    Exclusive,
+    BesideWriter,
 }
 
 /// What a store consists of.
@@ -28,7 +28,7 @@ pub(super) struct Listing {
     pub manifest: Manifest,
     /// Oldest first.
     pub snapshots: Vec<Position>,
-    writer: Writer,
+    access: Access,
 }
 
 pub(super) struct Replayed {
@@ -61,7 +61,7 @@ pub(super) fn beside_writer<T>(
     let mut attempts = 1;
     loop {
         let before = (names(), manifest(folder).ok());
-        let result = Listing::read(folder, Writer::MayBeLive).and_then(|listing| read(&listing));
+        let result = Listing::read(folder, Access::BesideWriter).and_then(|listing| read(&listing));
         let is_damaged = matches!(result, Err(Error::Damaged { .. }));
         if !is_damaged
             || attempts == MAX_READ_ATTEMPTS
@@ -80,7 +80,7 @@ pub(super) fn manifest(folder: &StoreFolder) -> Result<Option<Manifest>, Error> 
 }
 
 impl Listing {
-    pub fn read(folder: &StoreFolder, writer: Writer) -> Result<Self, Error> {
+    pub fn read(folder: &StoreFolder, access: Access) -> Result<Self, Error> {
         // The names come first, so that no snapshot among them is newer than the manifest.
         let names = folder.list()?;
         let manifest = manifest(folder)?;
@@ -103,7 +103,7 @@ impl Listing {
             }
         }
         let manifest = manifest.ok_or_else(|| folder.no_store())?;
-        Ok(Self { folder: folder.clone(), manifest, snapshots, writer })
+        Ok(Self { folder: folder.clone(), manifest, snapshots, access })
     }
 
     /// Replays the newest snapshot that can be used, and the records after it.
@@ -120,10 +120,14 @@ impl Listing {
             }
         }
         if start.is_none() && self.manifest.first > 1 {
-            return Err(unusable_snapshots.into_iter().next().unwrap_or_else(|| self.beheaded()));
+            return Err(unusable_snapshots
+                .into_iter()
+                .next()
+                .unwrap_or_else(|| self.missing_start()));
         }
 
-        let (from, included) = start.map_or((1, 0), |it| (it.place.segment, it.place.position));
+        let (from, included) =
+            start.map_or((1, 0), |taken| (taken.place.segment, taken.place.position));
         // The frames that the snapshot covers are not read, but this much is cheap to check.
         for number in self.manifest.first..from {
             SegmentHeader::read(&self.folder, self.manifest.salt, number)?;
@@ -182,11 +186,11 @@ impl Listing {
         }
         if segment.end_was_synced_over() {
             // One read can see the space for a batch still empty, and later batches written.
-            let outrun = self.writer == Writer::MayBeLive && {
+            let was_written_since = self.access == Access::BesideWriter && {
                 let again = self.load(self.manifest.last)?;
                 Frame::read(&again.header, &again.bytes, segment.end).is_some()
             };
-            if !outrun {
+            if !was_written_since {
                 return Err(segment.damaged(&self.folder));
             }
         }
@@ -194,7 +198,7 @@ impl Listing {
     }
 
     /// The error for a log whose start was dropped, and whose snapshots are gone.
-    pub fn beheaded(&self) -> Error {
+    pub fn missing_start(&self) -> Error {
         let problem = "the segments before it were dropped, and no snapshot stands in for them";
         self.folder.damaged(&segment_name(self.manifest.first), 0, problem)
     }

@@ -27,7 +27,7 @@ impl Spare {
         if self.zeroing.is_none() {
             let folder = folder.clone();
             let zero = move || {
-                let zeroed = Zeroed::create(&folder).and_then(|it| it.fill(size, &[]));
+                let zeroed = Zeroed::create(&folder).and_then(|empty| empty.fill(size, &[]));
                 zeroed.map_err(|cause| folder.abandon(NAME, cause)).ok()
             };
             self.zeroing = thread::Builder::new().name("lastword-spare".into()).spawn(zero).ok();

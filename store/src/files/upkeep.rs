@@ -76,7 +76,9 @@ impl Job {
         snapshot::load(&self.folder, &manifest, latest)?;
         self.folder.remove_all(|name| {
             let abandoned = name.strip_suffix(".tmp").and_then(snapshot_position).is_some();
-            abandoned || snapshot_position(name).is_some_and(|it| it != fallback && it != latest)
+            abandoned
+                || snapshot_position(name)
+                    .is_some_and(|position| position != fallback && position != latest)
         })?;
         self.retention.apply(&self.folder, &self.manifest, needed.segment, self.now)
     }

@@ -81,7 +81,7 @@ impl Run<'_> {
     /// From one start of the process to its end.
     fn one_life(&mut self, u: &mut Unstructured) -> Result<()> {
         let compacts = u.int_in_range(0..=11)? == 11;
-        let faults = [None, None, Some(Fault::FailedSync), Some(Fault::Hiccup)];
+        let faults = [None, None, Some(Fault::FailedSync), Some(Fault::Transient)];
         let fault = if u.arbitrary()? { Some(Fault::Crash) } else { *u.choose(&faults)? };
         let operations = u.int_in_range(0..=if compacts { 150 } else { 60 })?;
         fault.into_iter().for_each(|fault| self.disk.fail_after(operations, fault));
@@ -179,10 +179,10 @@ impl Run<'_> {
             }
             Ok(compacted) => {
                 self.disk.cut_power();
-                let reported = compacted.recovery.torn_tail.map(|it| it.saved_to);
+                let reported = compacted.recovery.torn_tail.map(|tail| tail.saved_to);
                 for (name, bytes) in self.disk.files() {
                     let is_kept = String::from_utf8_lossy(&bytes).contains(SECRET);
-                    let is_reported = reported.as_ref().is_some_and(|it| it.ends_with(&name));
+                    let is_reported = reported.as_ref().is_some_and(|path| path.ends_with(&name));
                     assert!(!is_kept || is_reported, "{name} keeps forgotten text");
                 }
             }

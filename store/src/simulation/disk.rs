@@ -54,7 +54,7 @@ pub enum Fault {
     /// The next sync fails.
     FailedSync,
     /// This one operation fails.
-    Hiccup,
+    Transient,
 }
 
 impl SimDisk {
@@ -294,7 +294,8 @@ struct Handle {
 impl DiskFile for Handle {
     fn write_at(&mut self, offset: u64, bytes: &[u8]) -> io::Result<()> {
         let (machine, offset) = (&mut *self.disk.0.lock(), offset as usize);
-        let free = machine.capacity.map_or(usize::MAX, |it| it.saturating_sub(machine.used()));
+        let free =
+            machine.capacity.map_or(usize::MAX, |capacity| capacity.saturating_sub(machine.used()));
         let room = machine.files[&self.id].cached.len().saturating_add(free).saturating_sub(offset);
         let (count, result) = if machine.dead {
             (0, Err(failure()))

@@ -52,8 +52,9 @@ pub fn live_equals_replay(u: &mut Unstructured) -> Result<u64> {
 
 fn assert_same(replayed: &State, live: &State) {
     assert_eq!(replayed, live);
-    let views =
-        |state: &State| Vec::from_iter(state.sessions().map(|it| it.view(&Labels::default())));
+    let views = |state: &State| {
+        Vec::from_iter(state.sessions().map(|session| session.view(&Labels::default())))
+    };
     assert_eq!(views(replayed), views(live));
 }
 
@@ -63,20 +64,20 @@ fn stored_and_loaded(state: &State) -> Snapshot {
 }
 
 fn settings(u: &mut Unstructured) -> Result<Settings> {
-    let mut it = Settings::default();
+    let mut settings = Settings::default();
     let lengths = [Duration::ZERO, Duration::from_secs(1), Duration::from_secs(99), Duration::MAX];
     for length in [
-        &mut it.interrupt_grace,
-        &mut it.idle_sweep,
-        &mut it.wrap_up_start,
-        &mut it.after_last_wait,
-        &mut it.long_wait,
-        &mut it.stall,
+        &mut settings.interrupt_grace,
+        &mut settings.idle_sweep,
+        &mut settings.wrap_up_start,
+        &mut settings.after_last_wait,
+        &mut settings.long_wait,
+        &mut settings.stall,
     ] {
         *length = *u.choose(&lengths)?;
     }
-    it.silent_notice = format!("Report, {}.", u.arbitrary::<u8>()?);
-    Ok(it)
+    settings.silent_notice = format!("Report, {}.", u.arbitrary::<u8>()?);
+    Ok(settings)
 }
 
 /// A log's records, as they are stored.
@@ -100,7 +101,7 @@ pub fn kinds(records: &Records) -> BTreeMap<u8, Event> {
             examples.insert(body[0], event);
         }
     };
-    records.0.iter().for_each(|it| record::decode(it, &mut keep).unwrap());
+    records.0.iter().for_each(|record| record::decode(record, &mut keep).unwrap());
     examples
 }
 

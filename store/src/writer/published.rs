@@ -138,20 +138,20 @@ struct Marked {
 impl Watch {
     /// Notes these sessions as changed.
     pub fn mark(&self, ids: &[SessionId]) {
-        self.change(|it| {
-            it.order.extend(ids.iter().filter(|&id| it.members.insert(id.clone())).cloned())
+        self.change(|marked| {
+            marked.order.extend(ids.iter().filter(|&id| marked.members.insert(id.clone())).cloned())
         });
     }
 
     /// Ends the watch, once what it holds has been taken.
     pub fn close(&self) {
-        self.change(|it| it.closed = true);
+        self.change(|marked| marked.closed = true);
     }
 
     /// The next changed session, `None` at the end, or `Pending` if the deadline passes first.
     pub fn wait(&self, deadline: Option<Instant>) -> Poll<Option<SessionId>> {
         let mut inner = self.inner.lock();
-        let is_empty = |it: &mut Marked| it.order.is_empty() && !it.closed;
+        let is_empty = |marked: &mut Marked| marked.order.is_empty() && !marked.closed;
         match deadline {
             Some(deadline) => drop(self.marked.wait_while_until(&mut inner, is_empty, deadline)),
             None => self.marked.wait_while(&mut inner, is_empty),
@@ -175,7 +175,9 @@ impl Watch {
         let waker = inner.waker.take();
         drop(inner);
         self.marked.notify_all();
-        waker.into_iter().for_each(Waker::wake);
+        if let Some(waker) = waker {
+            waker.wake();
+        }
     }
 }
 

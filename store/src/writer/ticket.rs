@@ -7,7 +7,7 @@ use std::task::{Context, Poll, Waker};
 
 use parking_lot::{Condvar, Mutex};
 
-use super::Pace;
+use super::Polling;
 use crate::Error;
 
 /// The result of something that was submitted, once it is durable. Call [`Ticket::wait`], or await
@@ -15,11 +15,11 @@ use crate::Error;
 #[must_use = "the command may still be refused, or fail"]
 pub struct Ticket<T> {
     slot: Arc<Slot<T>>,
-    /// Only if it was brisk at the submission.
-    pace: Option<Arc<Pace>>,
+    /// None unless polling was on at the submission.
+    polling: Option<Arc<Polling>>,
 }
 
-/// The writer's end. Dropped unkept, it answers [`Error::Closed`].
+/// The writer's end. Dropped without a result, it answers [`Error::Closed`].
 pub(super) struct Promise<T>(Option<Arc<Slot<T>>>);
 
 struct Slot<T> {
@@ -32,17 +32,20 @@ struct Contents<T> {
     waker: Option<Waker>,
 }
 
-pub(super) fn pair<T>(pace: &Arc<Pace>) -> (Promise<T>, Ticket<T>) {
+pub(super) fn pair<T>(polling: &Arc<Polling>) -> (Promise<T>, Ticket<T>) {
     let inner = Mutex::new(Contents { result: None, waker: None });
     let slot = Arc::new(Slot { inner, filled: Condvar::new() });
-    (Promise(Some(slot.clone())), Ticket { slot, pace: pace.is_brisk().then(|| pace.clone()) })
+    (
+        Promise(Some(slot.clone())),
+        Ticket { slot, polling: polling.is_on().then(|| polling.clone()) },
+    )
 }
 
 impl<T> Ticket<T> {
     /// Blocks until the result is there.
     pub fn wait(self) -> Result<T, Error> {
-        if let Some(pace) = &self.pace {
-            pace.expect(|| self.is_ready());
+        if let Some(polling) = &self.polling {
+            polling.wait_for_result(|| self.is_ready());
         }
         let mut inner = self.slot.inner.lock();
         loop {
@@ -81,7 +84,7 @@ impl<T> fmt::Debug for Ticket<T> {
 }
 
 impl<T> Promise<T> {
-    pub fn keep(mut self, result: Result<T, Error>) {
+    pub fn resolve(mut self, result: Result<T, Error>) {
         self.fill(result);
     }
 
@@ -90,7 +93,9 @@ impl<T> Promise<T> {
         let filled = Contents { result: Some(result), waker: None };
         let Contents { waker, .. } = std::mem::replace(&mut *slot.inner.lock(), filled);
         slot.filled.notify_one();
-        waker.into_iter().for_each(Waker::wake);
+        if let Some(waker) = waker {
+            waker.wake();
+        }
     }
 }
 

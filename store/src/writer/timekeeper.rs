@@ -53,7 +53,7 @@ impl Timekeeper {
             return;
         }
         let check = (SystemTime::now(), Instant::now());
-        self.owes_woke |= clocks_parted(std::mem::replace(&mut self.last_check, check), check);
+        self.owes_woke |= clocks_diverged(std::mem::replace(&mut self.last_check, check), check);
         let now = check.0.into();
         if self.owes_woke {
             self.owes_woke = engine.submit(now, &[Woke::new().into()]).is_err();
@@ -77,7 +77,7 @@ impl Timekeeper {
 }
 
 /// The monotonic clock stands still while the machine sleeps, and never steps.
-fn clocks_parted(before: (SystemTime, Instant), after: (SystemTime, Instant)) -> bool {
+fn clocks_diverged(before: (SystemTime, Instant), after: (SystemTime, Instant)) -> bool {
     let expected = before.0 + (after.1 - before.1);
     after.0.duration_since(expected).unwrap_or_else(|behind| behind.duration()) > SLEEP_THRESHOLD
 }
@@ -89,8 +89,8 @@ mod tests {
     #[test]
     fn sleep_and_steps_either_way_are_noticed_but_not_ordinary_time() {
         let (wall, steady, hour) = (SystemTime::now(), Instant::now(), Duration::from_secs(3600));
-        assert!(!clocks_parted((wall, steady), (wall + hour, steady + hour)));
-        assert!(clocks_parted((wall, steady), (wall + hour, steady)));
-        assert!(clocks_parted((wall, steady), (wall - hour, steady)));
+        assert!(!clocks_diverged((wall, steady), (wall + hour, steady + hour)));
+        assert!(clocks_diverged((wall, steady), (wall + hour, steady)));
+        assert!(clocks_diverged((wall, steady), (wall - hour, steady)));
     }
 }

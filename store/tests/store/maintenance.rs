@@ -123,7 +123,7 @@ fn a_copy_that_fails_at_any_step_is_removed_and_one_that_is_killed_never_passes_
     for (whole, copy) in copiers {
         for step in 0.. {
             let (failed, killed) = (SimDisk::new(0), SimDisk::new(step.into()));
-            failed.fail_after(step, Fault::Hiccup);
+            failed.fail_after(step, Fault::Transient);
             killed.fail_after(step, Fault::Crash);
             if copy(&killed).is_ok() && !killed.is_dead() {
                 break;

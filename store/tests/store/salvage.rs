@@ -7,10 +7,10 @@ use super::*;
 
 const NOW: u64 = 1_000_000;
 
-fn salvaged(wreck: &SimDisk) -> (SimDisk, Salvaged) {
-    let (before, saved) = (wreck.files(), SimDisk::new(0));
-    let report = salvage(shared(wreck), shared(&saved), NOW.into(), &mut drop).unwrap();
-    assert_eq!(wreck.files(), before);
+fn salvaged(damaged: &SimDisk) -> (SimDisk, Salvaged) {
+    let (before, saved) = (damaged.files(), SimDisk::new(0));
+    let report = salvage(shared(damaged), shared(&saved), NOW.into(), &mut drop).unwrap();
+    assert_eq!(damaged.files(), before);
     saved.cut_power();
     verified(&saved).unwrap();
     (saved, report)
@@ -52,8 +52,8 @@ fn salvage_saves_what_follows_the_damage_and_lists_the_loss() {
 
 #[test]
 fn salvage_needs_neither_the_manifest_nor_a_segments_header() {
-    let wreck = flipped(&counted_to(40, without_snapshots()), "0000000001.log", 20);
-    let (saved, report) = salvaged(&altered(&wreck, |files| _ = files.remove("manifest")));
+    let damaged = flipped(&counted_to(40, without_snapshots()), "0000000001.log", 20);
+    let (saved, report) = salvaged(&altered(&damaged, |files| _ = files.remove("manifest")));
     assert_eq!((losses(&report), count_on(&saved)), (vec![], 40));
 }
 
@@ -80,8 +80,8 @@ fn salvage_does_not_count_dropped_history_as_lost() {
 fn salvage_lists_a_loss_that_only_the_next_segments_header_proves() {
     let (disk, engine) = counting_to(40, without_snapshots());
     drop(engine);
-    let wreck = zeroed_from(&zeroed_from(&disk, "0000000002.log", 56), "0000000003.log", 56);
-    assert_eq!(losses(&salvaged(&wreck).1), [r#""0000000002.log" 56 Some(11..=31)"#]);
+    let damaged = zeroed_from(&zeroed_from(&disk, "0000000002.log", 56), "0000000003.log", 56);
+    assert_eq!(losses(&salvaged(&damaged).1), [r#""0000000002.log" 56 Some(11..=31)"#]);
 }
 
 #[test]
@@ -99,16 +99,16 @@ fn salvage_does_not_take_lost_segments_for_dropped_ones_past_its_snapshot() {
     let disk = counted_to(300, small_files());
     let (older, last) = (named(&disk.files(), ".snapshot").remove(0), named(&disk.files(), ".log"));
     let kept = [&older, last.last().unwrap()];
-    let wreck = altered(&disk, |files| files.retain(|name, _| kept.contains(&name)));
-    assert_eq!(salvaged(&wreck).1.losses.len(), 1);
+    let damaged = altered(&disk, |files| files.retain(|name, _| kept.contains(&name)));
+    assert_eq!(salvaged(&damaged).1.losses.len(), 1);
 }
 
 #[test]
 fn salvage_goes_by_the_salt_that_most_files_have() {
     for last in [2, 40] {
         let (disk, twin) = (counted_to(last, small_files()), counted_to(1, small_files()));
-        let wreck = altered(&disk, |files| files.extend(twin.files().remove_entry("manifest")));
-        let (saved, report) = salvaged(&wreck);
+        let damaged = altered(&disk, |files| files.extend(twin.files().remove_entry("manifest")));
+        let (saved, report) = salvaged(&damaged);
         assert_eq!((losses(&report), count_on(&saved)), (vec![], last));
     }
 }

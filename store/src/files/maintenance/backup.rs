@@ -42,7 +42,7 @@ fn copy(from: &Listing, to: &StoreFolder, progress: &mut dyn FnMut(Progress)) ->
         (has_start, included) = (true, position);
     }
     if !has_start {
-        return Err(from.beheaded());
+        return Err(from.missing_start());
     }
 
     let total = manifest.last - manifest.first + 1;

@@ -6,7 +6,7 @@ use lastword_core::{Event, SessionId, Timestamp};
 use super::Progress;
 use crate::files::frame::Frame;
 use crate::files::header::{Manifest, SegmentHeader, segment_number};
-use crate::files::scan::{FIRST_FRAME, Listing, Scanned, Writer, beside_writer};
+use crate::files::scan::{Access, FIRST_FRAME, Listing, Scanned, beside_writer};
 use crate::files::store_folder::StoreFolder;
 use crate::record::{self, Stored};
 use crate::{Disk, Error, FileLog, FileOptions, Position, Recovery, Replay, Unreadable};
@@ -47,7 +47,7 @@ pub fn compact(
     }
 
     // Two passes, the second over one more segment.
-    let before = Listing::read(&folder, Writer::Absent)?;
+    let before = Listing::read(&folder, Access::Exclusive)?;
     let Manifest { first, last, .. } = before.manifest;
     let count = last - first + 1;
     let total = 2 * count + 1;
@@ -60,12 +60,12 @@ pub fn compact(
     log.rebase(&replay.state.snapshot())?;
     log.mark_close()?;
 
-    let after = Listing::read(&folder, Writer::Absent)?;
+    let after = Listing::read(&folder, Access::Exclusive)?;
     let erased_events = erase(&after, &forgotten, &mut |number| show(count + number - first + 1))?;
     let recovery = log.recovery().clone();
     folder.remove_all(|name| {
-        let was_dropped = segment_number(name).is_some_and(|it| it < after.manifest.first);
-        let is_new = recovery.torn_tail.as_ref().is_some_and(|it| it.saved_to.ends_with(name));
+        let was_dropped = segment_number(name).is_some_and(|number| number < after.manifest.first);
+        let is_new = recovery.torn_tail.as_ref().is_some_and(|tail| tail.saved_to.ends_with(name));
         was_dropped || is_leftover(name) && !is_new
     })?;
     Ok(Compacted { erased_events, dropped_segments: after.manifest.first - first, recovery })
@@ -113,7 +113,8 @@ fn erase(
                 kept.extend(left);
             }
             let mut record = Vec::new();
-            record::encode(&kept, &mut record).map_err(|it| Unreadable::Malformed(it.message))?;
+            record::encode(&kept, &mut record)
+                .map_err(|refusal| Unreadable::Malformed(refusal.message))?;
             records.push(record);
             Ok(())
         })?;

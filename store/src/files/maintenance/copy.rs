@@ -19,7 +19,8 @@ pub(super) fn build<T>(
 
     let unmark = || to.remove_all(|name| name == UNFINISHED);
     let marked = to.sync_parents().and_then(|()| to.replace(UNFINISHED, &[]));
-    let built = marked.and_then(|()| fill(lock.clone())).and_then(|it| unmark().map(|()| it));
+    let built =
+        marked.and_then(|()| fill(lock.clone())).and_then(|filled| unmark().map(|()| filled));
     if built.is_err() {
         let _ = to.remove_all(|name| is_content(name) || name == "lock").and_then(|()| unmark());
     }

@@ -12,7 +12,7 @@ pub(in crate::files) fn import(to: &StoreFolder, from: &mut Export) -> Result<()
         let segment = create(to, &options, from.first)?;
         let mut log = FileLog::beginning_with(segment, to.clone(), lock, options);
         let now = SystemTime::now().into();
-        from.pour(|piece| match piece {
+        from.for_each_piece(|piece| match piece {
             Piece::Record(record) => log.append(record, now),
             Piece::Snapshot(_, state) => {
                 log.sync()?;

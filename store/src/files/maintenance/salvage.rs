@@ -7,7 +7,7 @@ use lastword_core::{SessionId, State, Timestamp, evolve};
 
 use super::Progress;
 use super::copy::build;
-use super::wreck::Wreck;
+use super::damaged_store::DamagedStore;
 use crate::files::store_folder::StoreFolder;
 use crate::{Disk, Error, FileLog, FileOptions, Log, Replay, Retention};
 
@@ -49,7 +49,7 @@ pub fn salvage(
     now: Timestamp,
     progress: &mut dyn FnMut(Progress),
 ) -> Result<Salvaged, Error> {
-    let wreck = Wreck::survey(StoreFolder::new(from))?;
+    let damaged = DamagedStore::open(StoreFolder::new(from))?;
     let to = StoreFolder::new(to);
     build(&to, |lock| {
         // Its first segment has to go, or the snapshots could be passed over for an empty history.
@@ -57,30 +57,30 @@ pub fn salvage(
         let options = FileOptions { retention, background: false, ..FileOptions::default() };
         let mut log = FileLog::open_locked(to.clone(), lock, options, &mut Replay::default())?;
         log.now = now;
-        save(&wreck, &mut log, progress)
+        save(&damaged, &mut log, progress)
     })
 }
 
 fn save(
-    wreck: &Wreck,
+    damaged: &DamagedStore,
     log: &mut FileLog,
     progress: &mut dyn FnMut(Progress),
 ) -> Result<Salvaged, Error> {
-    let total = 2 * wreck.segments.len() as u64;
+    let total = 2 * damaged.segments.len() as u64;
     let mut done = 0;
     let mut step = || {
         done += 1;
         progress(Progress { done, total });
     };
 
-    let (mut losses, end) = wreck.walk(&mut step, |_, _, _| Ok(()))?;
+    let (mut losses, end) = damaged.walk(&mut step, |_, _, _| Ok(()))?;
     let first_gap = losses.first().and_then(|loss| loss.records.clone());
     let whole_until = first_gap.as_ref().map_or(end, |gap| *gap.start());
-    let start = wreck.snapshot.as_ref().filter(|(position, _)| *position >= whole_until);
+    let start = damaged.snapshot.as_ref().filter(|(position, _)| *position >= whole_until);
     // History that retention dropped is no loss, as long as a snapshot stands in for it.
     if let (Some((position, _)), Some(gap)) = (start, first_gap)
         && gap.end() <= position
-        && Some(gap) == wreck.dropped()
+        && Some(gap) == damaged.dropped()
     {
         losses.remove(0);
     }
@@ -92,7 +92,7 @@ fn save(
     }
 
     let mut unknown = BTreeSet::new();
-    wreck.walk(&mut step, |position, record, events| {
+    damaged.walk(&mut step, |position, record, events| {
         if salvaged.from_snapshot.is_some_and(|included| position <= included) {
             return Ok(());
         }

@@ -35,7 +35,7 @@ pub fn verify(disk: Arc<dyn Disk>, progress: &mut dyn FnMut(Progress)) -> Result
 fn check(listing: &Listing, progress: &mut dyn FnMut(Progress)) -> Result<Verified, Error> {
     let Listing { folder, manifest, .. } = listing;
     let load = |&position| Ok((position, snapshot::load(folder, manifest, position)?.1));
-    let missing_start = (manifest.first > 1).then(|| listing.beheaded());
+    let missing_start = (manifest.first > 1).then(|| listing.missing_start());
     let mut audit = Audit::new(listing.snapshots.iter().map(load), missing_start)?;
     let total = manifest.last - manifest.first + 1;
     let tail = listing.scan(manifest.first, |segment| {

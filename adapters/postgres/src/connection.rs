@@ -20,15 +20,16 @@ const SETTINGS: &str = "SET default_transaction_isolation = 'read committed';
     SET statement_timeout = 0; SET lock_timeout = 0; SET idle_in_transaction_session_timeout = 0;
     SET client_min_messages = warning";
 
-type Job = Box<dyn FnOnce(&mut Connection) + Send>;
+type Job = Box<dyn FnOnce(&mut Worker) + Send>;
 
-pub(crate) struct Link {
+pub(crate) struct Connection {
     jobs: mpsc::Sender<Job>,
-    /// How long an answer may take. After that the link must be dropped.
+    /// How long an answer may take. After that the connection must be dropped.
     pub timeout: Duration,
 }
 
-struct Connection {
+/// What the connection's thread owns.
+struct Worker {
     client: Client,
     prepared: HashMap<&'static str, Statement>,
     /// A commit was cancelled while it waited for a standby. The server calls that a success.
@@ -40,12 +41,12 @@ struct Connection {
 pub(crate) struct Fault {
     text: String,
     /// A new connection may do better.
-    pub may_pass: bool,
+    pub is_retryable: bool,
 }
 
-impl Link {
+impl Connection {
     /// For statements that no command waits for.
-    pub const PATIENT: Duration = Duration::from_secs(60);
+    pub const LONG_TIMEOUT: Duration = Duration::from_secs(60);
 
     pub fn open(database: &Database, timeout: Duration) -> Result<Self, Fault> {
         database.connect(|config| Self::open_one(database, config, timeout))
@@ -54,63 +55,64 @@ impl Link {
     fn open_one(database: &Database, config: &Config, timeout: Duration) -> Result<Self, Fault> {
         let ((jobs, queue), reply) = (mpsc::channel::<Job>(), Reply::new());
         let (own, own_config, connected) = (database.clone(), config.clone(), reply.clone());
-        let work = move || match Connection::open(&own, own_config) {
-            Ok(mut connection) => {
+        let work = move || match Worker::open(&own, own_config) {
+            Ok(mut worker) => {
                 connected.give(Ok(()));
-                queue.iter().for_each(|job| job(&mut connection));
+                queue.iter().for_each(|job| job(&mut worker));
             }
             Err(fault) => connected.give(Err(fault)),
         };
         let spawned = thread::Builder::new().name("lastword-postgres".into()).spawn(work);
-        spawned.map_err(|cause| Fault::passing(format!("cannot start a thread: {cause}")))?;
+        spawned.map_err(|cause| Fault::retryable(format!("cannot start a thread: {cause}")))?;
 
         // The driver times only the dialling, and not the greeting after it.
-        reply.take(config.get_connect_timeout().copied().unwrap_or(Self::PATIENT))?;
+        reply.take(config.get_connect_timeout().copied().unwrap_or(Self::LONG_TIMEOUT))?;
         Ok(Self { jobs, timeout })
     }
 
     /// Outside a transaction, the rows come only once the statement has committed.
     pub fn query(&mut self, sql: &'static str, values: impl Values) -> Result<Vec<Row>, Fault> {
-        self.run(move |it| {
-            let statement = match it.prepared.get(sql) {
+        self.run(move |worker| {
+            let statement = match worker.prepared.get(sql) {
                 Some(statement) => statement,
-                None => it.prepared.entry(sql).or_insert(it.client.prepare(sql)?),
+                None => worker.prepared.entry(sql).or_insert(worker.client.prepare(sql)?),
             };
-            Ok(it.client.query(statement, &values.each())?)
+            Ok(worker.client.query(statement, &values.each())?)
         })
     }
 
     pub fn one(&mut self, sql: &'static str, values: impl Values) -> Result<Row, Fault> {
-        let gone = || Fault::lasting("a row of the schema `lastword` has been deleted");
+        let gone = || Fault::permanent("a row of the schema `lastword` has been deleted");
         self.query(sql, values)?.pop().ok_or_else(gone)
     }
 
     /// Runs statements without values. Several make one transaction.
     pub fn script(&mut self, sql: &'static str) -> Result<(), Fault> {
-        self.run(move |it| Ok(it.client.batch_execute(sql)?))
+        self.run(move |worker| Ok(worker.client.batch_execute(sql)?))
     }
 
     fn run<T: Send + 'static>(
         &mut self,
-        work: impl FnOnce(&mut Connection) -> Result<T, Fault> + Send + 'static,
+        work: impl FnOnce(&mut Worker) -> Result<T, Fault> + Send + 'static,
     ) -> Result<T, Fault> {
         let reply = Reply::new();
         let done = reply.clone();
-        let job = move |connection: &mut Connection| {
-            let result = work(connection);
-            done.give(match connection.is_unreplicated.swap(false, Ordering::Relaxed) {
-                true => Err(Fault::passing("a commit's wait for replication was cancelled")),
+        let job = move |worker: &mut Worker| {
+            let result = work(worker);
+            done.give(match worker.is_unreplicated.swap(false, Ordering::Relaxed) {
+                true => Err(Fault::retryable("a commit's wait for replication was cancelled")),
                 false => result,
             });
         };
-        self.jobs.send(Box::new(job)).map_err(|_| Fault::passing("the connection has ended"))?;
+        self.jobs.send(Box::new(job)).map_err(|_| Fault::retryable("the connection has ended"))?;
         reply.take(self.timeout)
     }
 }
 
-impl Connection {
+impl Worker {
     fn open(database: &Database, mut config: Config) -> Result<Self, Fault> {
-        let tls = database.tls().connector().map_err(|cause| Fault::lasting(cause.to_string()))?;
+        let tls =
+            database.tls().connector().map_err(|cause| Fault::permanent(cause.to_string()))?;
         let is_unreplicated = Arc::new(AtomicBool::new(false));
         let flag = is_unreplicated.clone();
         config.notice_callback(move |notice| {
@@ -138,7 +140,7 @@ impl<T> Reply<T> {
     fn take(&self, timeout: Duration) -> Result<T, Fault> {
         let mut slot = self.0.lock();
         self.1.wait_while_for(&mut slot, |slot| slot.is_none(), timeout);
-        slot.take().unwrap_or_else(|| Err(Fault::passing(format!("no answer in {timeout:.1?}"))))
+        slot.take().unwrap_or_else(|| Err(Fault::retryable(format!("no answer in {timeout:.1?}"))))
     }
 }
 
@@ -171,18 +173,18 @@ pub(crate) fn number(row: &Row, place: usize) -> Result<u64, Fault> {
 }
 
 impl Fault {
-    pub fn passing(text: impl Into<String>) -> Self {
-        Self { text: text.into(), may_pass: true }
+    pub fn retryable(text: impl Into<String>) -> Self {
+        Self { text: text.into(), is_retryable: true }
     }
 
-    pub fn lasting(text: impl Into<String>) -> Self {
-        Self { text: text.into(), may_pass: false }
+    pub fn permanent(text: impl Into<String>) -> Self {
+        Self { text: text.into(), is_retryable: false }
     }
 
-    pub fn about(&self, what: &dyn fmt::Display) -> Error {
+    pub fn to_error(&self, what: &dyn fmt::Display) -> Error {
         let way_out =
-            if self.may_pass { "; check that the server runs and can be reached" } else { "" };
-        Error::database_that(self.may_pass, format!("cannot use {what}: {self}{way_out}"))
+            if self.is_retryable { "; check that the server runs and can be reached" } else { "" };
+        Error::database_with_retry(self.is_retryable, format!("cannot use {what}: {self}{way_out}"))
     }
 }
 
@@ -196,14 +198,18 @@ impl From<postgres::Error> for Fault {
     fn from(error: postgres::Error) -> Self {
         if let Some(said) = error.as_db_error() {
             // A lost connection, a rollback, a shutdown, too many connections, and a demoted primary.
-            let passing = ["08", "40", "57", "53300", "25006"];
-            let may_pass = passing.iter().any(|start| said.code().code().starts_with(start));
-            return Self { text: format!("the server says: {}", said.message()), may_pass };
+            let retryable = ["08", "40", "57", "53300", "25006"];
+            let is_retryable = retryable.iter().any(|start| said.code().code().starts_with(start));
+            return Self { text: format!("the server says: {}", said.message()), is_retryable };
         }
         let cause = error.source();
-        let kind = cause.and_then(|it| it.downcast_ref()).map(io::Error::kind);
+        let kind = cause.and_then(|cause| cause.downcast_ref()).map(io::Error::kind);
         // rustls reports a certificate that it refuses as invalid data.
-        let may_pass = error.is_closed() || kind.is_some_and(|it| it != io::ErrorKind::InvalidData);
-        Self { text: cause.map_or(error.to_string(), |it| format!("{error}: {it}")), may_pass }
+        let is_retryable =
+            error.is_closed() || kind.is_some_and(|kind| kind != io::ErrorKind::InvalidData);
+        Self {
+            text: cause.map_or(error.to_string(), |cause| format!("{error}: {cause}")),
+            is_retryable,
+        }
     }
 }

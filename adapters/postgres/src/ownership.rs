@@ -1,4 +1,4 @@
-//! One owner's time with a store: its commits, its lease, and its reconnections.
+//! One host's ownership of a store: its commits, its lease, and its reconnections.
 
 use std::thread;
 use std::time::{Duration, Instant};
@@ -7,8 +7,8 @@ use lastword_store::{Error, Position};
 use postgres::Row;
 
 use crate::batch::Batch;
-use crate::claim::{self, Terms, Title};
-use crate::link::{Fault, Link, column, number};
+use crate::claim::{self, Fence, Terms};
+use crate::connection::{Connection, Fault, column, number};
 use crate::{Address, schema};
 
 /// One statement, so one transaction. The position makes a repeat of it do nothing.
@@ -20,10 +20,10 @@ const APPEND: &str = "WITH fence AS (
         RETURNING id)
     INSERT INTO lastword.batches (store, epoch, first_position, last_position, checksum, records)
     SELECT id, $2, $4, $5, $6, $7 FROM fence RETURNING store";
-const LOOK: &str =
+const READ_STORE: &str =
     "SELECT epoch, token, owner, last_position, first_position FROM lastword.stores WHERE id = $1";
 /// It changes nothing, but waits for a commit in flight, and then for the replicas to have it.
-const SETTLE: &str = "UPDATE lastword.stores SET epoch = epoch WHERE id = $1";
+const AWAIT_COMMITS: &str = "UPDATE lastword.stores SET epoch = epoch WHERE id = $1";
 const RENEW: &str = "UPDATE lastword.stores SET renewed_at = clock_timestamp()
     WHERE id = $1 AND token = $2 AND last_position = $3 RETURNING id";
 
@@ -31,11 +31,11 @@ const RETRY: Duration = Duration::from_millis(100);
 /// A large batch has this long for each byte, on top of the usual wait.
 const TIME_PER_BYTE: Duration = Duration::from_micros(1);
 
-pub(crate) struct Tenure {
+pub(crate) struct Ownership {
     address: Address,
-    title: Title,
+    fence: Fence,
     terms: Terms,
-    link: Option<Link>,
+    connection: Option<Connection>,
     /// The last record that is known to be stored.
     last: Position,
     pub renewed_at: Instant,
@@ -43,12 +43,12 @@ pub(crate) struct Tenure {
     end: Option<Error>,
 }
 
-impl Tenure {
-    pub fn begin(address: &Address, terms: Terms) -> Result<(Self, Title, Position), Error> {
-        let (link, title, last) = claim::claim(address, &terms)?;
-        let (address, link, renewed_at) = (address.clone(), Some(link), Instant::now());
-        let it = Self { address, title, terms, link, last, renewed_at, end: None };
-        Ok((it, title, last))
+impl Ownership {
+    pub fn begin(address: &Address, terms: Terms) -> Result<(Self, Fence, Position), Error> {
+        let (connection, fence, last) = claim::claim(address, &terms)?;
+        let (address, connection, renewed_at) = (address.clone(), Some(connection), Instant::now());
+        let this = Self { address, fence, terms, connection, last, renewed_at, end: None };
+        Ok((this, fence, last))
     }
 
     pub fn end(&self) -> Option<&Error> {
@@ -62,17 +62,17 @@ impl Tenure {
         let timeout = self.terms.answer_timeout() + TIME_PER_BYTE * batch.bytes.len() as u32;
         let mut failing_since = None;
         loop {
-            let attempt = self.attempt(timeout, |it, link| match batch.is_empty() {
-                true => it.check(link),
-                false => it.append(link, batch),
+            let attempt = self.attempt(timeout, |this, connection| match batch.is_empty() {
+                true => this.check(connection),
+                false => this.append(connection, batch),
             });
             let fault = match attempt {
                 Ok(result) => return result.inspect_err(|error| self.finish(error.clone())),
                 Err(fault) => fault,
             };
             let since = *failing_since.get_or_insert_with(Instant::now);
-            if !fault.may_pass || since.elapsed() >= self.terms.patience {
-                let error = fault.about(&self.address);
+            if !fault.is_retryable || since.elapsed() >= self.terms.patience {
+                let error = fault.to_error(&self.address);
                 self.finish(error.clone());
                 return Err(if batch.is_empty() { error } else { error.outcome_unknown() });
             }
@@ -83,16 +83,19 @@ impl Tenure {
 
     /// Shows that this owner is alive. If the database is out of reach, the next call tries again.
     pub fn renew(&mut self) {
-        let renewed = self.attempt(self.terms.answer_timeout(), |it, link| {
-            if link.query(RENEW, (it.title.id, it.title.token, it.last as i64))?.is_empty() {
-                return it.check(link);
+        let renewed = self.attempt(self.terms.answer_timeout(), |this, connection| {
+            if connection
+                .query(RENEW, (this.fence.id, this.fence.token, this.last as i64))?
+                .is_empty()
+            {
+                return this.check(connection);
             }
-            it.renewed_at = Instant::now();
+            this.renewed_at = Instant::now();
             Ok(Ok(()))
         });
         match renewed {
             Ok(Err(error)) => self.finish(error),
-            Err(fault) if !fault.may_pass => self.finish(fault.about(&self.address)),
+            Err(fault) if !fault.is_retryable => self.finish(fault.to_error(&self.address)),
             _ => {}
         }
     }
@@ -100,8 +103,8 @@ impl Tenure {
     /// Lets a standby take the store at once. Without this it merely waits longer.
     pub fn release(&mut self) {
         let sql = "UPDATE lastword.stores SET token = NULL WHERE id = $1 AND token = $2";
-        if let Some(mut link) = self.link.take() {
-            let _ = link.query(sql, (self.title.id, self.title.token));
+        if let Some(mut connection) = self.connection.take() {
+            let _ = connection.query(sql, (self.fence.id, self.fence.token));
         }
         self.finish(Error::Closed);
     }
@@ -109,40 +112,46 @@ impl Tenure {
     fn attempt<T>(
         &mut self,
         timeout: Duration,
-        work: impl FnOnce(&mut Self, &mut Link) -> Result<T, Fault>,
+        work: impl FnOnce(&mut Self, &mut Connection) -> Result<T, Fault>,
     ) -> Result<T, Fault> {
-        let done = self.link.take().map_or_else(|| self.reconnect(), Ok).and_then(|mut link| {
-            link.timeout = timeout;
-            let result = work(self, &mut link)?;
-            self.link = Some(link);
-            Ok(result)
-        });
+        let done = self.connection.take().map_or_else(|| self.reconnect(), Ok).and_then(
+            |mut connection| {
+                connection.timeout = timeout;
+                let result = work(self, &mut connection)?;
+                self.connection = Some(connection);
+                Ok(result)
+            },
+        );
         done.inspect_err(|fault| tracing::warn!(store = %self.address, %fault, "lost contact"))
     }
 
-    fn reconnect(&self) -> Result<Link, Fault> {
-        let mut link = Link::open(&self.address.database, self.terms.answer_timeout())?;
-        claim::show_presence(&mut link, self.title.token)?;
-        schema::exists(&mut link)?;
-        schema::make_commits_durable(&mut link)?;
-        Ok(link)
+    fn reconnect(&self) -> Result<Connection, Fault> {
+        let mut connection = Connection::open(&self.address.database, self.terms.answer_timeout())?;
+        claim::take_presence_lock(&mut connection, self.fence.token)?;
+        schema::exists(&mut connection)?;
+        schema::make_commits_durable(&mut connection)?;
+        Ok(connection)
     }
 
-    fn append(&mut self, link: &mut Link, batch: &Batch) -> Result<Result<(), Error>, Fault> {
-        let Title { id, epoch, token } = self.title;
+    fn append(
+        &mut self,
+        connection: &mut Connection,
+        batch: &Batch,
+    ) -> Result<Result<(), Error>, Fault> {
+        let Fence { id, epoch, token } = self.fence;
         let (first, last, checksum) = (batch.first as i64, batch.last() as i64, batch.checksum());
         let values = (id, epoch, token, first, last, checksum, batch.bytes.clone());
-        if link.query(APPEND, values)?.is_empty() {
+        if connection.query(APPEND, values)?.is_empty() {
             // Either the fence held, or an attempt whose answer was lost got there first.
-            link.query(SETTLE, (id,))?;
+            connection.query(AWAIT_COMMITS, (id,))?;
             let sql = "SELECT FROM lastword.batches
                 WHERE store = $1 AND last_position = $2 AND epoch = $3 AND checksum = $4";
-            if link.query(sql, (id, last, epoch, checksum))?.is_empty() {
+            if connection.query(sql, (id, last, epoch, checksum))?.is_empty() {
                 // A new owner may have dropped it from the history since.
-                let row = link.one(LOOK, (id,))?;
+                let row = connection.one(READ_STORE, (id,))?;
                 let may_be_dropped = number(&row, 4)? > batch.first;
-                return match self.judge(&row)? {
-                    Ok(()) => Err(Fault::passing("its settings no longer make commits durable")),
+                return match self.check_row(&row)? {
+                    Ok(()) => Err(Fault::retryable("its settings no longer make commits durable")),
                     Err(error) if may_be_dropped => Ok(Err(error.outcome_unknown())),
                     lost => Ok(lost),
                 };
@@ -152,20 +161,20 @@ impl Tenure {
         Ok(Ok(()))
     }
 
-    fn check(&self, link: &mut Link) -> Result<Result<(), Error>, Fault> {
-        match link.query(LOOK, (self.title.id,))?.pop() {
-            Some(row) => self.judge(&row),
+    fn check(&self, connection: &mut Connection) -> Result<Result<(), Error>, Fault> {
+        match connection.query(READ_STORE, (self.fence.id,))?.pop() {
+            Some(row) => self.check_row(&row),
             None => Ok(Err(Error::no_store(self.address.name()))),
         }
     }
 
     /// Whether the store's row is as this owner left it.
-    fn judge(&self, row: &Row) -> Result<Result<(), Error>, Fault> {
+    fn check_row(&self, row: &Row) -> Result<Result<(), Error>, Fault> {
         let (epoch, token, last): (i64, Option<i64>, _) =
             (column(row, 0)?, column(row, 1)?, number(row, 3)?);
-        Ok(match token == Some(self.title.token) {
+        Ok(match token == Some(self.fence.token) {
             true if last == self.last => Ok(()),
-            false if epoch >= self.title.epoch => {
+            false if epoch >= self.fence.epoch => {
                 let owner: &str = column(row, 2)?;
                 Err(Error::replaced(self.address.name(), format!("{owner} (epoch {epoch})")))
             }
@@ -179,7 +188,7 @@ impl Tenure {
 
     /// Closes the connection too, so that a standby need not wait for the lease.
     fn finish(&mut self, why: Error) {
-        self.link = None;
+        self.connection = None;
         self.end.get_or_insert(why);
     }
 }

@@ -16,7 +16,7 @@ use crate::files::store_folder::StoreFolder;
 use crate::record::{self, Stored};
 use crate::{Error, Position, Unreadable};
 
-pub(super) struct Wreck {
+pub(super) struct DamagedStore {
     folder: StoreFolder,
     /// The real one, or what the segments suggest.
     manifest: Manifest,
@@ -26,11 +26,11 @@ pub(super) struct Wreck {
     pub snapshot: Option<(Position, Snapshot)>,
 }
 
-impl Wreck {
-    pub fn survey(folder: StoreFolder) -> Result<Self, Error> {
+impl DamagedStore {
+    pub fn open(folder: StoreFolder) -> Result<Self, Error> {
         folder.require_finished()?;
         let names = folder.list()?;
-        let mut segments = Vec::from_iter(names.iter().filter_map(|it| segment_number(it)));
+        let mut segments = Vec::from_iter(names.iter().filter_map(|name| segment_number(name)));
         segments.sort_unstable();
         let snapshots = snapshot::positions(&names);
         let manifest = match scan::manifest(&folder) {
@@ -39,14 +39,15 @@ impl Wreck {
         };
 
         // Any file may be another store's, the manifest included.
-        let of_segments = segments.iter().map(|&it| Some(segment_header(&folder, it)?.salt));
-        let of_snapshots = snapshots.iter().map(|&it| snapshot_salt(&folder, it));
-        let salts = of_segments.chain(of_snapshots).chain([manifest.map(|it| it.salt)]);
+        let of_segments =
+            segments.iter().map(|&number| Some(segment_header(&folder, number)?.salt));
+        let of_snapshots = snapshots.iter().map(|&position| snapshot_salt(&folder, position));
+        let salts = of_segments.chain(of_snapshots).chain([manifest.map(|manifest| manifest.salt)]);
         let salt = commonest(salts.flatten().collect()).ok_or_else(|| folder.no_store())?;
         let first = segments.first().copied().unwrap_or(1);
         let last = segments.last().copied().unwrap_or(1);
         let suggested = Manifest { salt, first, last, closed_at: 0 };
-        let manifest = manifest.filter(|it| it.salt == salt).unwrap_or(suggested);
+        let manifest = manifest.filter(|manifest| manifest.salt == salt).unwrap_or(suggested);
         segments.retain(|&number| number >= manifest.first);
 
         let snapshot = snapshots.iter().rev().find_map(|&position| {
@@ -63,7 +64,8 @@ impl Wreck {
     }
 
     fn header(&self, number: u64) -> Option<SegmentHeader> {
-        segment_header(&self.folder, number).filter(|it| it.is_of(self.manifest.salt, number))
+        segment_header(&self.folder, number)
+            .filter(|header| header.is_of(self.manifest.salt, number))
     }
 
     /// Gives every readable record to `take`, in order. Returns the stretches between them, and
@@ -87,11 +89,12 @@ impl Wreck {
             let bytes = self.folder.read(&segment_name(number), MAX_SEGMENT_BYTES).ok().flatten();
             let bytes = bytes.unwrap_or_default();
             let header = self.header(number);
-            let is_cut = header.is_none_or(|it| it.size != bytes.len() as u64);
+            let is_cut = header.is_none_or(|header| header.size != bytes.len() as u64);
             fault = fault.or((number != expected).then_some((expected, 0)));
             expected = number.saturating_add(1);
             // The header says how far the earlier segments went, even if no frame follows it.
-            if let Some(SegmentHeader { first, .. }) = header.filter(|it| it.first >= next) {
+            if let Some(SegmentHeader { first, .. }) = header.filter(|header| header.first >= next)
+            {
                 if first > next {
                     losses.push(loss(fault.unwrap_or(end), Some(next..=first - 1)));
                 }
@@ -134,7 +137,8 @@ impl Wreck {
         // A frame's checksum takes only these two from its segment, so a lost header costs nothing.
         let salt = self.manifest.salt;
         let segment = SegmentHeader { salt, number, first: 0, size: 0, begun_at: 0.into() };
-        let Some(frame) = Frame::read(&segment, bytes, offset).filter(|it| it.position >= next)
+        let Some(frame) =
+            Frame::read(&segment, bytes, offset).filter(|frame| frame.position >= next)
         else {
             return Ok(None);
         };
