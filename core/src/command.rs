@@ -72,6 +72,8 @@ commands! {
     ] {
         /// Stops every descendant too (S10).
         all: bool,
+        /// Ends the background work of each session that it stops, which would put off a wrap-up (S11).
+        background: bool,
     };
 
     /// A person closes the session: its work is stopped and its agent ended (S7).
@@ -107,7 +109,10 @@ commands! {
         resets_at: Timestamp,
         /// What went wrong.
         detail: Detail,
-    ];
+    ] {
+        /// The agent said this after the host had signalled it or closed its input (T9).
+        signalled: bool,
+    };
 
     /// The host has started again, and settles what its last run left (G4).
     Relaunch = "relaunch" () {
@@ -124,7 +129,10 @@ commands! {
         parent: SessionId,
         /// Replaces the groups that it belongs to.
         groups: Vec<Group>,
-    ];
+    ] {
+        /// It stands for a script that directs workers, and will have no agent.
+        script: bool,
+    };
 
     /// A process now serves the session (G5).
     AgentStarted = "agent_started" (
@@ -178,6 +186,8 @@ commands! {
     ) [
         /// When the process exited. An exit before a stop voids that stop's claim (T4).
         exited_at: Timestamp,
+        /// Why it died, such as its exit status and its last error output (T10).
+        detail: Detail,
     ];
 
     /// A message for the agent.
@@ -194,6 +204,10 @@ commands! {
     ] {
         /// Waits until the session is at rest.
         queue: bool,
+        /// The agent has it already, so it is never listed for delivery (Q2).
+        written: bool,
+        /// What goes with the text.
+        attachments: Vec<Attachment>,
     };
 
     /// The host is about to write a message to the agent. If this is refused, it must not (Q2).
@@ -297,7 +311,10 @@ commands! {
     ) [
         /// When the wait is expected to be over.
         until: Timestamp,
-    ];
+    ] {
+        /// It lives in the agent's process and ends with it, whatever its kind.
+        ends_with_agent: bool,
+    };
 
     /// A wait is over. Ending one that is not open does no harm.
     WaitEnd = "wait_end" (
@@ -335,7 +352,7 @@ commands! {
         cursor: Cursor,
     );
 
-    /// Keeps data of the host's with the session, such as the agent's conversation id.
+    /// Keeps data of the host's with the session, such as a title. lastword never changes it.
     Annotate = "annotate" (
         /// The session.
         session: SessionId,
@@ -348,6 +365,132 @@ commands! {
         /// The session.
         session: SessionId,
     );
+
+    /// Sends a message, and follows it to an outcome that the view's `task` then shows (K1).
+    StartTask = "start_task" (
+        /// The session.
+        session: SessionId,
+        /// A new id for the message.
+        send: SendId,
+        /// Who sends it.
+        by: By,
+    ) [
+        /// What `deliver` will carry.
+        text: Text,
+        /// How long the task may take before its work is stopped.
+        timeout_ms: u64,
+        /// How long after the timeout its agents are ended, and how long a lost one is waited for.
+        /// The default is a minute.
+        grace_ms: u64,
+    ] {
+        /// The task includes the session's workers, and theirs.
+        team: bool,
+    };
+
+    /// The session's time is up: its background work is ended, and its work stopped (S11).
+    TimeOut = "time_out" (
+        /// The session.
+        session: SessionId,
+    );
+
+    /// Has the orchestrator sent its digest as a message. It is refused unless `wake` is listed (W11).
+    Brief = "brief" (
+        /// The orchestrator.
+        session: SessionId,
+    );
+
+    /// Makes a worker a member of its orchestrator's team (W12).
+    JoinTeam = "join_team" (
+        /// The worker.
+        session: SessionId,
+        /// Which of the team's agents serves it.
+        team_agent: Text,
+    ) [
+        /// Refuses the command if the team has this many other workers that are not archived.
+        max_workers: u64,
+    ];
+
+    /// Keeps how the session's agent is started. It is refused for another kind of agent than the
+    /// one that has the session's conversation (Q7).
+    ConfigureAgent = "configure_agent" (
+        /// The session.
+        session: SessionId,
+        /// What the agent speaks, such as `claude`, `codex` or `acp`.
+        protocol: Text,
+        /// Its program.
+        program: Text,
+    ) [
+        /// The folder that it works in.
+        folder: Text,
+    ] {
+        /// The arguments that the host gives it.
+        arguments: Vec<Text>,
+        /// The names of the environment variables that the host sets, without their values.
+        variables: Vec<Text>,
+    };
+
+    /// Keeps the id by which a new agent can resume the session's conversation (Q7).
+    SetConversation = "set_conversation" (
+        /// The session.
+        session: SessionId,
+        /// The agent's own id for it.
+        conversation: Text,
+        /// The protocol of that agent.
+        protocol: Text,
+    ) [
+        /// Where it takes place.
+        folder: Text,
+    ];
+
+    /// A new agent could not find the conversation that it was to resume (Q7).
+    ConversationLost = "conversation_lost" (
+        /// The session.
+        session: SessionId,
+    ) [
+        /// The folder from which the agent looked for it.
+        folder: Text,
+    ];
+
+    /// The agent says whether it has more to do, and so may open another turn (K2).
+    AgentActive = "agent_active" (
+        /// The session.
+        session: SessionId,
+        /// The agent that says so.
+        agent: AgentNumber,
+        /// Whether it has.
+        active: bool,
+    );
+
+    /// The agent waits for a person's permission or answers. This opens a wait (Q8).
+    Ask = "ask" (
+        /// The session.
+        session: SessionId,
+        /// The agent that asks.
+        agent: AgentNumber,
+        /// An id for the prompt, and for its wait.
+        prompt: WaitId,
+        /// The tool that the agent wants to use.
+        tool: Text,
+    ) [
+        /// What it would give the tool, as JSON text.
+        input: Text,
+    ] {
+        /// None, if the agent only wants permission.
+        questions: Vec<PromptQuestion>,
+    };
+
+    /// Records a person's answer to an open prompt, and ends its wait (Q8).
+    Respond = "respond" (
+        /// The session.
+        session: SessionId,
+        /// The prompt.
+        prompt: WaitId,
+        /// What the person says.
+        answer: PromptAnswer,
+    ) {
+        /// The reason for a denial, or one answer for each question.
+        words: Vec<Text>,
+    };
 }
 
 impl Command {
@@ -378,6 +521,16 @@ impl Command {
             | Self::Mark(Mark { session, .. })
             | Self::DigestRead(DigestRead { session, .. })
             | Self::Annotate(Annotate { session, .. })
+            | Self::StartTask(StartTask { session, .. })
+            | Self::TimeOut(TimeOut { session })
+            | Self::Brief(Brief { session })
+            | Self::JoinTeam(JoinTeam { session, .. })
+            | Self::ConfigureAgent(ConfigureAgent { session, .. })
+            | Self::SetConversation(SetConversation { session, .. })
+            | Self::ConversationLost(ConversationLost { session, .. })
+            | Self::AgentActive(AgentActive { session, .. })
+            | Self::Ask(Ask { session, .. })
+            | Self::Respond(Respond { session, .. })
             | Self::Forget(Forget { session }) => Some(session),
             Self::Relaunch(_)
             | Self::Quit(_)

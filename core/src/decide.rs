@@ -4,7 +4,10 @@ use crate::command::Bounded;
 use crate::draft::{Draft, Drafted, Scope};
 use crate::event::{Fact, UsedKey};
 use crate::reply::Reply;
-use crate::rules::{agents, deadlines, digest, queue, sessions, stops, turns, waits, wrap_up};
+use crate::rules::{
+    agents, background, briefing, conversations, deadlines, digest, prompts, queue, sessions,
+    stops, tasks, teams, turns, waits, wrap_up,
+};
 use crate::*;
 
 /// What [`decide`] made of some commands.
@@ -102,6 +105,11 @@ fn carry_out(draft: &mut Draft, command: &Command) -> Reply {
         deadlines::note_activity(&mut s);
     }
     draft.settle(settle);
+    // A task depends on its whole team, so it is looked at only once every session has settled.
+    while let Some(owner) = draft.tasks_to_review.pop_first() {
+        draft.each(vec![owner], tasks::review);
+        draft.settle(settle);
+    }
     Ok(answer)
 }
 
@@ -112,6 +120,7 @@ fn dispatch(draft: &mut Draft, command: &Command) -> Reply {
         Command::Evict(c) => stops::evict(&mut draft.session(&c.session)?, c),
         Command::StopAnswer(c) => stops::answer(&mut draft.session(&c.session)?, c),
         Command::Clear(c) => stops::clear(&mut draft.session(&c.session)?),
+        Command::TimeOut(c) => tasks::time_out(&mut draft.session(&c.session)?),
         Command::Quit(_) => stops::quit(draft),
 
         Command::TurnStart(c) => turns::start(&mut draft.session(&c.session)?, c),
@@ -120,6 +129,7 @@ fn dispatch(draft: &mut Draft, command: &Command) -> Reply {
         Command::AgentStarted(c) => agents::started(&mut draft.session(&c.session)?, c),
         Command::AgentProcess(c) => agents::describe(&mut draft.session(&c.session)?, c),
         Command::Heartbeat(c) => agents::heartbeat(&mut draft.session(&c.session)?, c),
+        Command::AgentActive(c) => agents::set_active(&mut draft.session(&c.session)?, c),
         Command::Evidence(c) => agents::evidence(&mut draft.session(&c.session)?, c),
         Command::Relaunch(c) => agents::relaunch(draft, c),
 
@@ -130,6 +140,15 @@ fn dispatch(draft: &mut Draft, command: &Command) -> Reply {
         Command::StartFailed(c) => queue::start_failed(&mut draft.session(&c.session)?, c),
         Command::Resume(c) => queue::resume(&mut draft.session(&c.session)?),
 
+        Command::ConfigureAgent(c) => conversations::configure(&mut draft.session(&c.session)?, c),
+        Command::SetConversation(c) => conversations::set(&mut draft.session(&c.session)?, c),
+        Command::ConversationLost(c) => conversations::lose(&mut draft.session(&c.session)?, c),
+        Command::Ask(c) => prompts::ask(&mut draft.session(&c.session)?, c),
+        Command::Respond(c) => prompts::respond(&mut draft.session(&c.session)?, c),
+
+        Command::StartTask(c) => tasks::start(&mut draft.session(&c.session)?, c),
+        Command::JoinTeam(c) => teams::join(&mut draft.session(&c.session)?, c),
+        Command::Brief(c) => briefing::request(&mut draft.session(&c.session)?),
         Command::Report(c) => digest::report(&mut draft.session(&c.session)?, c),
         Command::DigestRead(c) => digest::read(&mut draft.session(&c.session)?, c),
         Command::Wait(c) => waits::begin(&mut draft.session(&c.session)?, c),
@@ -149,9 +168,12 @@ fn dispatch(draft: &mut Draft, command: &Command) -> Reply {
 
 /// The rules that follow from where a session now stands, whichever command took it there.
 fn settle(s: &mut Scope, before: &Session) {
+    background::end_after_persons_stop(s);
+    briefing::advance(s);
     wrap_up::judge_if_at_rest(s);
     waits::watch_last_wait(s);
     effect::relist(s, before);
     let busy = s.is_busy();
     waits::show_orchestrator(s, busy);
+    tasks::mark_for_review(s);
 }

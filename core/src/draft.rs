@@ -5,11 +5,12 @@
 //! touches, so that later rules see it, and a refusal leaves no trace.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BinaryHeap};
+use std::collections::{BTreeMap, BTreeSet, BinaryHeap, VecDeque};
 use std::ops::Deref;
 use std::sync::Arc;
 
 use crate::event::Fact;
+use crate::limits::MAX_DEPTH;
 use crate::state::Shared;
 use crate::{Change, Event, Group, Refusal, Session, SessionId, Settings, State, Timestamp};
 
@@ -19,6 +20,8 @@ pub(crate) struct Draft<'a> {
     pub now: Timestamp,
     pub shared: Arc<Shared>,
     pub events: Vec<Event>,
+    /// The sessions whose open task a change may have ended.
+    pub tasks_to_review: BTreeSet<SessionId>,
     copies: Vec<Copy>,
     /// Of all copies but the first, which is mostly the only one.
     places: BTreeMap<SessionId, usize>,
@@ -58,6 +61,7 @@ impl<'a> Draft<'a> {
             now,
             shared: base.shared.clone(),
             events: Vec::new(),
+            tasks_to_review: BTreeSet::new(),
             copies: Vec::new(),
             places: BTreeMap::new(),
             unsettled: BinaryHeap::new(),
@@ -129,6 +133,25 @@ impl<'a> Draft<'a> {
 
     pub fn workers_of(&self, id: &SessionId) -> Vec<SessionId> {
         self.select(self.base.workers.under(id), |session| session.parent.as_ref() == Some(id))
+    }
+
+    /// The session's workers, and theirs, each after its own orchestrator.
+    pub fn descendants_of(&self, id: &SessionId) -> Vec<SessionId> {
+        let (mut descendants, mut next) = (Vec::new(), VecDeque::from(self.workers_of(id)));
+        while let Some(worker) = next.pop_front() {
+            // In a salvaged store, a session can be among its own descendants.
+            if worker != *id {
+                next.extend(self.workers_of(&worker));
+                descendants.push(worker);
+            }
+        }
+        descendants
+    }
+
+    /// The session's orchestrator, and so on upwards. In a salvaged store they can form a ring.
+    pub fn ancestors_of<'s>(&'s self, session: &'s Session) -> impl Iterator<Item = &'s Session> {
+        let parent = |session: &&'s Session| self.peek(session.parent.as_ref()?);
+        std::iter::successors(parent(&session), parent).take(MAX_DEPTH)
     }
 
     pub fn members_of(&self, group: &Group) -> Vec<SessionId> {

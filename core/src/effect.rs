@@ -6,7 +6,7 @@ use crate::draft::Scope;
 use crate::event::Fact;
 use crate::ids::Ordinal;
 use crate::session::{Agent, Contact};
-use crate::{AgentNumber, EffectId, Notice, SendId, Session, SessionId, Text, TurnId};
+use crate::{AgentNumber, Attachment, EffectId, Notice, SendId, Session, SessionId, Text, TurnId};
 
 /// One listing of something that the host must do. It stays listed until its result is recorded.
 ///
@@ -51,6 +51,8 @@ pub enum Action {
         text: Option<Text>,
         /// Set if the message is a wrap-up.
         notice: Option<Notice>,
+        /// What goes with the text.
+        attachments: Vec<Attachment>,
     },
     /// Ask the agent to stop, and pass on what it says with `stop_answer` (S5).
     #[non_exhaustive]
@@ -72,20 +74,30 @@ pub enum Action {
         /// The agent.
         agent: AgentNumber,
     },
-    /// Show this orchestrator its digest, then call `digest_read` (W8).
+    /// Call `brief`. An orchestrator that is no agent reads its digest and calls `digest_read` (W8).
     #[non_exhaustive]
     Wake {},
+    /// End the agent's background work, and then each of those waits with `wait_end` (S11).
+    #[non_exhaustive]
+    EndBackgroundWork {
+        /// The agent.
+        agent: AgentNumber,
+    },
 }
 
 impl Session {
     /// The effects that are listed now.
     pub fn effects(&self) -> Vec<Effect> {
+        let for_background = self.agent_with_banned_work().map(|agent| {
+            (agent.background_end_listed_at, Action::EndBackgroundWork { agent: agent.number })
+        });
         let for_agent = self.agent.as_ref().and_then(|agent| {
             self.action_for(agent).map(|action| (agent.effect_listed_at, action))
         });
         let deliveries = self.due_sends().map(|due| {
             let (send, text, notice) = (due.id.clone(), due.text.clone(), due.notice);
-            (due.listed_at, Action::Deliver { send, text, notice })
+            let attachments = due.attachments.clone();
+            (due.listed_at, Action::Deliver { send, text, notice, attachments })
         });
         let wake = self.wake_is_listed().then_some((self.wake_listed_at, Action::Wake {}));
         let listed = |(at, action): (Ordinal, Action)| Effect {
@@ -93,16 +105,22 @@ impl Session {
             id: at.get().into(),
             action,
         };
-        for_agent.into_iter().chain(deliveries).chain(wake).map(listed).collect()
+        let in_order = for_background.into_iter().chain(for_agent).chain(deliveries).chain(wake);
+        in_order.map(listed).collect()
     }
 
-    fn action_for(&self, it: &Agent) -> Option<Action> {
-        let agent = it.number;
-        match it.contact {
+    /// The serving agent, if it has background work that S11 has banned.
+    fn agent_with_banned_work(&self) -> Option<&Agent> {
+        self.serving_agent().filter(|agent| agent.background_banned && self.has_background_work())
+    }
+
+    fn action_for(&self, current: &Agent) -> Option<Action> {
+        let agent = current.number;
+        match current.contact {
             Contact::Gone => None,
             Contact::Lost { .. } => Some(Action::Probe { agent }),
             Contact::Orphaned => Some(Action::EndAgent { agent }),
-            Contact::Live if it.ending => Some(Action::EndAgent { agent }),
+            Contact::Live if current.ending => Some(Action::EndAgent { agent }),
             Contact::Live => {
                 let turn = self.owed_interrupt()?.turn.clone();
                 Some(Action::Interrupt { agent, turn })
@@ -111,7 +129,7 @@ impl Session {
     }
 }
 
-/// Gives a new id to each `deliver` or `wake` that a host must act on again.
+/// Gives a new id to each `deliver`, `wake` or `end_background_work` that a host must act on again.
 pub(crate) fn relist(s: &mut Scope, before: &Session) {
     // The host that acted on a delivery by starting this agent has to start another.
     let agent_died = before.present_agent().is_some() && s.present_agent().is_none();
@@ -133,5 +151,9 @@ pub(crate) fn relist(s: &mut Scope, before: &Session) {
         before.wake_is_listed() && before.digest.first_cursor() == s.digest.first_cursor();
     if s.wake_is_listed() && !same_wake {
         s.emit(Fact::WakeRelisted);
+    }
+
+    if s.agent_with_banned_work().is_some() && before.agent_with_banned_work().is_none() {
+        s.emit(Fact::BackgroundEndListed);
     }
 }

@@ -3,10 +3,16 @@
 //! These types are the stored format: a variant is stored by its index and its fields by their
 //! order. Never reorder or change one; add a new variant at the end.
 
+mod version;
+
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use crate::ids::{Ordinal, StopNumber};
-use crate::session::{Basis, Claim, Entry, Owed, Timer, Verdict, Wait};
+use crate::session::{
+    Basis, Briefing, Claim, Cut, Entry, Owed, Prompt, TaskTerms, Timer, Verdict, Wait,
+};
 use crate::*;
 
 /// One fact about one session, or about the whole store.
@@ -118,6 +124,28 @@ pub(crate) enum Fact {
     WakeRelisted,
     DigestThinned { dropped: Cursor, into: Cursor },
     WorkerForgotten { worker: SessionId },
+
+    // Format 2.
+    ScriptMarked,
+    TeamJoined { team_agent: Text },
+    AgentConfigured { config: Arc<AgentConfig> },
+    ConversationSet { conversation: Option<Arc<Conversation>> },
+    QuitSet { quit: bool },
+
+    AgentActiveSet { active: bool },
+    AgentDeathExplained { detail: Detail },
+    BackgroundBanSet { banned: bool },
+    BackgroundEndListed,
+    WaitTiedToAgent { wait: WaitId },
+    Asked { wait: WaitId, prompt: Arc<Prompt> },
+    Responded { wait: WaitId, answer: PromptAnswer, words: Vec<Text> },
+    Attached { send: SendId, attachment: Attachment },
+    BriefingSet { briefing: Option<Arc<Briefing>> },
+
+    TaskStarted { terms: Box<TaskTerms> },
+    TaskCut { cut: Cut, unfinished: bool },
+    TaskReported { report: TaskReport },
+    TaskEnded { outcome: TaskOutcome, detail: Option<Detail> },
 }
 
 /// Why an agent is to be ended.

@@ -50,7 +50,7 @@ pub fn plausible_request(u: &mut Unstructured, state: &State, now: Timestamp) ->
             let parents: Vec<_> = state.sessions().map(|it| it.id.clone()).collect();
             let parent = if u.ratio(7, 8)? { u.choose(&parents).ok().cloned() } else { None };
             let groups = u.arbitrary::<Option<Group>>()?.map(|group| vec![group]);
-            Open { session: id, parent, groups }.into()
+            Open { session: id, parent, groups, script: false }.into()
         }
         Some(_) if u.ratio(1, 4)? => u.arbitrary()?,
         Some(session) => aimed(u, session, now)?,
@@ -82,7 +82,7 @@ fn aimed(u: &mut Unstructured, s: &Session, now: Timestamp) -> Result<Command> {
     {
         return Ok(command);
     }
-    Ok(match (u.int_in_range(0..=22)?, s.turn_id(), held.first()) {
+    Ok(match (u.int_in_range(0..=23)?, s.turn_id(), held.first()) {
         (0..=1, ..) if s.closed => Open::new(id).into(),
         (0..=3, Some(turn), _) => {
             let end = if u.arbitrary()? { End::Completed } else { u.arbitrary()? };
@@ -105,12 +105,13 @@ fn aimed(u: &mut Unstructured, s: &Session, now: Timestamp) -> Result<Command> {
         (9..=10, turn, _) => {
             let named = u.ratio(1, 4)?;
             let (turn, caller) = (turn.filter(|_| named), s.parent.clone());
-            Stop { session: id.clone(), by: u.arbitrary()?, turn, caller, all: u.ratio(1, 8)? }
-                .into()
+            let stop = Stop::new(id, u.arbitrary::<By>()?).all(u.ratio(1, 8)?);
+            Stop { turn, caller, ..stop }.background(u.ratio(1, 4)?).into()
         }
         (11, ..) => {
             let exited_at = u.arbitrary::<bool>()?.then_some(nearby);
-            Evidence { session: id.clone(), agent, found: u.arbitrary()?, exited_at }.into()
+            let (found, detail) = u.arbitrary()?;
+            Evidence { session: id.clone(), agent, found, exited_at, detail }.into()
         }
         (12, ..) => match s.replaced.iter().next() {
             Some(replaced) => Evidence::new(id, replaced.number, Found::Absent).into(),
@@ -126,13 +127,20 @@ fn aimed(u: &mut Unstructured, s: &Session, now: Timestamp) -> Result<Command> {
         (15, ..) => Report::new(id, u.arbitrary::<ReportState>()?, u.arbitrary::<Text>()?).into(),
         (16, ..) => {
             let until = u.arbitrary::<bool>()?.then_some(nearby);
-            Wait { session: id.clone(), wait: u.arbitrary()?, kind: u.arbitrary()?, until }.into()
+            let (wait, kind, ends_with_agent) = u.arbitrary()?;
+            Wait { session: id.clone(), wait, kind, until, ends_with_agent }.into()
         }
         (17, ..) if u.ratio(1, 4)? => {
             Relaunch::new().evidence([Evidence::new(id, agent, u.arbitrary::<Found>()?)]).into()
         }
         (18..=19, ..) => out_of_turn(u, s, agent)?,
         (21, ..) if u.ratio(1, 3)? => Close::new(id).into(),
+        (23, ..) if s.open_task().is_none() => {
+            let by = if s.is_worker() { By::Orchestrator } else { By::Person };
+            let task =
+                StartTask::new(id, u.arbitrary::<SendId>()?, by).team(u.arbitrary::<bool>()?);
+            task.timeout_ms(u.int_in_range(0..=600_000u64)?).into()
+        }
         _ => Tick::new().into(),
     })
 }
@@ -187,6 +195,11 @@ fn obey(u: &mut Unstructured, s: &Session, agent: AgentNumber, action: Action) -
         }
         Action::EndAgent { .. } => Evidence::new(id, agent, Found::Exited).into(),
         Action::Probe { .. } => Evidence::new(id, agent, u.arbitrary::<Found>()?).into(),
+        Action::EndBackgroundWork { .. } => {
+            let background = s.waits.iter().find(|wait| wait.is_background_work());
+            background.map_or(Tick::new().into(), |wait| WaitEnd::new(id, &wait.id).into())
+        }
+        Action::Wake {} if s.briefing.is_none() && u.ratio(1, 3)? => Brief::new(id).into(),
         Action::Wake {} => DigestRead::new(id, s.digest.first_cursor().unwrap_or_default()).into(),
     })
 }

@@ -33,6 +33,8 @@ words! {
         WrapUp,
         /// Signs of life, timers, retry keys and other bookkeeping.
         Routine,
+        /// A task started, was cut short, or got its outcome.
+        Task,
     }
 }
 
@@ -40,7 +42,7 @@ impl Topic {
     /// Every topic.
     pub const ALL: &[Self] = {
         use Topic::*;
-        &[Session, Agent, Message, Hold, Turn, Stop, Wait, Report, WrapUp, Routine]
+        &[Session, Agent, Message, Hold, Turn, Stop, Wait, Report, WrapUp, Routine, Task]
     };
 }
 
@@ -115,6 +117,15 @@ impl Event {
             }
             WorkerBusySet { .. } | WakeRelisted | DigestThinned { .. } => Topic::Routine,
             WorkerForgotten { .. } => Topic::Routine,
+
+            ScriptMarked | TeamJoined { .. } | ConversationSet { .. } => Topic::Session,
+            AgentDeathExplained { .. } => Topic::Agent,
+            Attached { .. } => Topic::Message,
+            Asked { .. } | Responded { .. } => Topic::Wait,
+            TaskStarted { .. } | TaskCut { .. } | TaskEnded { .. } => Topic::Task,
+            AgentConfigured { .. } | QuitSet { .. } | AgentActiveSet { .. } => Topic::Routine,
+            BackgroundEndListed | WaitTiedToAgent { .. } | BriefingSet { .. } => Topic::Routine,
+            BackgroundBanSet { .. } | TaskReported { .. } => Topic::Routine,
         }
     }
 }

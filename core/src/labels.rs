@@ -36,7 +36,7 @@ impl Default for Labels {
             (News::Unconfirmed, "is out of contact"),
             (News::Interrupted, "was interrupted"),
             (News::Held, "is on hold, and was not asked to report"),
-            (News::Idle, "came to rest after reporting progress"),
+            (News::Idle, "came to rest with no final report"),
             (News::Silent, "ended its turn without reporting"),
             (News::Waiting, "is still waiting"),
             (News::Stalled, "shows no sign of life"),

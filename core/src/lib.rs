@@ -39,12 +39,14 @@ mod json_schema;
 mod labels;
 pub mod limits;
 mod name;
+mod records;
 mod reply;
 mod rules;
 #[cfg(test)]
 mod schema;
 mod session;
 mod settings;
+mod snapshot;
 mod state;
 pub mod view;
 mod words;
@@ -60,9 +62,13 @@ pub use ids::{
     TurnId, WaitId,
 };
 pub use labels::Labels;
+pub use records::{AgentConfig, Attachment, Conversation, PromptQuestion, TaskReport};
 pub use reply::{Answer, Reason, Refusal};
+#[doc(hidden)]
+pub use rules::briefing::DigestText;
 pub use session::Session;
 pub use settings::Settings;
-pub use state::{Snapshot, State, evolve};
+pub use snapshot::Snapshot;
+pub use state::{State, evolve};
 pub use view::View;
 pub use words::*;

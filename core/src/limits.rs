@@ -6,7 +6,7 @@
 
 /// Bytes in a session, send, turn or wait id, a group's name or a retry key.
 pub const MAX_ID_BYTES: usize = 1024;
-/// Bytes in a message or a report.
+/// Bytes in a message, an attachment or a report.
 pub const MAX_TEXT_BYTES: usize = 4 << 20;
 /// Bytes in an annotation or in the description of a process.
 pub const MAX_DATA_BYTES: usize = 64 << 10;
@@ -16,7 +16,10 @@ pub const MAX_DETAIL_BYTES: usize = 4 << 10;
 pub const MAX_GROUPS: usize = 64;
 /// Queued and open sends in one session.
 pub const MAX_WAITING_SENDS: usize = 4096;
-/// Bytes in the texts of one session's queued and open sends, and likewise in its full digest.
+/// Attachments of one message.
+pub const MAX_ATTACHMENTS: usize = 32;
+/// Bytes in the texts and attachments of one session's queued and open sends. Its open prompts and
+/// its full digest each have as many.
 pub const MAX_WAITING_BYTES: usize = 64 << 20;
 /// Open waits in one session.
 pub const MAX_WAITS: usize = 1024;

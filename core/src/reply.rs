@@ -41,7 +41,7 @@ words! {
         AgentUnsettled,
         /// No agent is live.
         NoAgent,
-        /// The send is not listed for delivery.
+        /// The send is not listed for delivery, or a stop or a hold forbids the command.
         Held,
         /// The session is closed.
         Closed,
@@ -51,6 +51,8 @@ words! {
         TooLarge,
         /// The command can never be right, whatever the state.
         Invalid,
+        /// The agent does not wait for that prompt.
+        UnknownPrompt,
     }
 }
 

@@ -5,7 +5,8 @@ use std::fmt::Write;
 use serde_reflection::{ContainerFormat, Format, Named, Tracer, TracerConfig, VariantFormat};
 
 use crate::event::{EndOrder, Fact};
-use crate::session::{Contact, Ending, Owed, Rank, Reported, Role, Timer};
+use crate::session::{Contact, Cut, Ending, Owed, Rank, Reported, Role, Timer};
+use crate::snapshot::Addition;
 use crate::*;
 
 #[test]
@@ -16,7 +17,8 @@ fn the_documented_schema_is_the_stored_one() {
     }
     trace!(Answer, By, Cause, End, Filing, Found, Hold, News, Notice, Outcome, ReportState);
     trace!(SendState, StopReason, StopReceipt, TurnKind, WaitKind);
-    trace!(Contact, EndOrder, Ending, Owed, Rank, Reported, Role, Timer, Fact, Snapshot);
+    trace!(BriefingState, PromptAnswer, TaskOutcome, Cut);
+    trace!(Contact, EndOrder, Ending, Owed, Rank, Reported, Role, Timer, Addition, Fact, Snapshot);
 
     let mut schema = String::new();
     for (name, shape) in tracer.registry().unwrap() {

@@ -3,24 +3,25 @@
 mod digest;
 mod evolve;
 mod parts;
+mod task;
 mod window;
 
 use std::sync::Arc;
 
 use rpds::RedBlackTreeSetSync;
-use serde::{Deserialize, Serialize};
 
 use crate::event::UsedKey;
 use crate::ids::{Ordinal, StopNumber};
 use crate::*;
-use digest::Digest;
+pub(crate) use digest::Digest;
 pub(crate) use parts::*;
+pub(crate) use task::{Cut, Task, TaskTerms};
 pub(crate) use window::Window;
 
 /// One conversation's state. Read it through [`Session::view`] and [`Session::effects`].
 ///
 /// A command works on a copy, so the parts that it seldom touches are shared.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Session {
     pub(crate) id: SessionId,
     pub(crate) parent: Option<SessionId>,
@@ -34,6 +35,14 @@ pub struct Session {
     pub(crate) data: Option<Data>,
     pub(crate) keys: Window<UsedKey>,
     pub(crate) timers: [Option<Timestamp>; Timer::ALL.len()],
+    /// The host has quit, so nothing is delivered until a relaunch or a new send (S8).
+    pub(crate) quit: bool,
+    pub(crate) is_script: bool,
+    pub(crate) team_agent: Option<Text>,
+    pub(crate) agent_config: Option<Arc<AgentConfig>>,
+    pub(crate) conversation: Option<Arc<Conversation>>,
+    /// The latest, open or ended.
+    pub(crate) task: Option<Arc<Task>>,
 
     pub(crate) agent: Option<Agent>,
     /// Earlier agents that are not proven gone.
@@ -61,6 +70,7 @@ pub struct Session {
     pub(crate) busy_workers: RedBlackTreeSetSync<SessionId>,
     pub(crate) digest: Digest,
     pub(crate) wake_listed_at: Ordinal,
+    pub(crate) briefing: Option<Arc<Briefing>>,
 }
 
 impl Session {
@@ -77,6 +87,12 @@ impl Session {
             data: None,
             keys: Window::default(),
             timers: Default::default(),
+            quit: false,
+            is_script: false,
+            team_agent: None,
+            agent_config: None,
+            conversation: None,
+            task: None,
             agent: None,
             replaced: Window::default(),
             false_starts: 0,
@@ -92,12 +108,22 @@ impl Session {
             busy_workers: RedBlackTreeSetSync::default(),
             digest: Digest::default(),
             wake_listed_at: ordinal,
+            briefing: None,
         }
     }
 
     /// The session's name.
     pub fn id(&self) -> &SessionId {
         &self.id
+    }
+
+    /// The annotation, unless format 2 has said how the session's agent is run. In format 1 the
+    /// supervisor kept that in the annotation, and the host's migration looks for it there.
+    #[doc(hidden)]
+    pub fn annotation_to_migrate(&self) -> Option<&Data> {
+        let is_typed =
+            self.agent_config.is_some() || self.conversation.is_some() || self.team_agent.is_some();
+        self.data.as_ref().filter(|_| !is_typed)
     }
 
     pub(crate) fn is_worker(&self) -> bool {
@@ -120,6 +146,10 @@ impl Session {
 
     pub(crate) fn turn_id(&self) -> Option<TurnId> {
         self.turn.as_ref().map(|turn| turn.id.clone())
+    }
+
+    pub(crate) fn latest_turn(&self) -> Option<&Turn> {
+        self.turn.as_ref().or(self.past_turns.latest())
     }
 
     pub(crate) fn find_turn(&self, id: &TurnId) -> Option<&Turn> {
@@ -145,6 +175,15 @@ impl Session {
 
     pub(crate) fn has_work(&self) -> bool {
         self.turn.is_some() || self.has_open_send()
+    }
+
+    /// Whether there is a turn, or a send that has been handed over.
+    pub(crate) fn agent_has_work(&self) -> bool {
+        self.turn.is_some() || self.sends.iter().any(Send::is_with_agent)
+    }
+
+    pub(crate) fn open_task(&self) -> Option<&Task> {
+        self.task.as_deref().filter(|task| task.outcome.is_none())
     }
 
     /// The claims on each piece of work.

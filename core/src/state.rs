@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::{Arc, OnceLock};
 
-use serde::{Deserialize, Serialize, Serializer};
+use serde::{Deserialize, Serialize};
 
 use crate::event::{Fact, UsedKey};
 use crate::ids::Ordinal;
@@ -72,14 +72,6 @@ impl State {
     /// When [`Tick`](crate::command::Tick) will next have something to do.
     pub fn next_deadline(&self) -> Option<Timestamp> {
         self.deadlines().first().map(|(due, _)| *due)
-    }
-
-    /// The state in a form that can be stored. This copies one pointer for each session.
-    pub fn snapshot(&self) -> Snapshot {
-        Snapshot {
-            shared: self.shared.clone(),
-            sessions: self.sessions.values().cloned().collect(),
-        }
     }
 
     /// Built when it is first asked for, so that replay does not pay to keep it in order.
@@ -156,33 +148,12 @@ impl PartialEq for State {
     }
 }
 
-/// A [`State`] without its indexes: serialize it, and turn it back with `into`.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Snapshot {
-    shared: Arc<Shared>,
-    /// Sorted by whoever stores it, and not by the writer that takes it.
-    #[serde(serialize_with = "serialize_in_order")]
-    sessions: Vec<Arc<Session>>,
-}
-
-fn serialize_in_order<S: Serializer>(all: &[Arc<Session>], out: S) -> Result<S::Ok, S::Error> {
-    out.collect_seq(in_order(all.iter()))
-}
-
-fn in_order<'s>(
+pub(crate) fn in_order<'s>(
     all: impl Iterator<Item = &'s Arc<Session>>,
 ) -> impl Iterator<Item = &'s Arc<Session>> {
     let mut all = Vec::from_iter(all);
     all.sort_unstable_by(|a, b| a.id.cmp(&b.id));
     all.into_iter()
-}
-
-impl From<Snapshot> for State {
-    fn from(snapshot: Snapshot) -> Self {
-        let mut state = Self { shared: snapshot.shared, ..Self::default() };
-        snapshot.sessions.into_iter().for_each(|session| state.put(session));
-        state
-    }
 }
 
 /// Folds one event into the state. Live and replay both run this, and it cannot fail.

@@ -1,10 +1,9 @@
 //! What a host draws. As JSON, a [`View`] is the result of the protocol's `view`.
 
-use std::time::Duration;
+mod of_session;
 
 use serde::Serialize;
 
-use crate::session::{Agent, Contact, Entry, Send, Stop, Turn, Wait};
 use crate::*;
 
 /// One session at one moment. Lists are oldest first: all that is open, and a window of the rest.
@@ -64,6 +63,20 @@ pub struct View {
     pub effects: Vec<Effect>,
     /// What it has not yet read about its workers.
     pub digest: Vec<EntryView>,
+    /// The telling of that digest to its agent, if one is under way (W11).
+    pub briefing: Option<BriefingView>,
+    /// Its latest task (K1).
+    pub task: Option<TaskView>,
+    /// What its agent waits to hear from a person (Q8).
+    pub prompts: Vec<PromptView>,
+    /// How its agent is started.
+    pub agent_config: Option<AgentConfig>,
+    /// The conversation that a new agent can resume (Q7).
+    pub conversation: Option<Conversation>,
+    /// Which of its team's agents serves it, if it is a team's worker (W12).
+    pub team_agent: Option<Text>,
+    /// It stands for a script that directs workers.
+    pub script: bool,
 }
 
 /// An agent's process.
@@ -77,6 +90,8 @@ pub struct AgentView {
     pub state: AgentState,
     /// What the host gave to identify it.
     pub process: Option<Data>,
+    /// Why it died (T10).
+    pub detail: Option<Detail>,
 }
 
 /// A turn.
@@ -100,7 +115,7 @@ pub struct TurnView {
     pub mark: Option<Tone>,
     /// Whether to draw an error row.
     pub error_row: bool,
-    /// What the agent said went wrong.
+    /// What the agent said went wrong, or why it died.
     pub detail: Option<Detail>,
     /// A wrap-up opened or joined it.
     pub wrap_up: bool,
@@ -125,8 +140,10 @@ pub struct SendView {
     pub text: Option<Text>,
     /// Set if it is a wrap-up.
     pub notice: Option<Notice>,
-    /// Why it was refused.
+    /// Why it was refused, or is in doubt.
     pub detail: Option<Detail>,
+    /// What goes with its text, unless it was delivered.
+    pub attachments: Vec<Attachment>,
 }
 
 /// A recorded stop.
@@ -159,6 +176,57 @@ pub struct WaitView {
     pub kind: WaitKind,
     /// When it is expected to be over.
     pub until: Option<Timestamp>,
+    /// It ends when the agent is gone.
+    pub ends_with_agent: bool,
+}
+
+/// An open request for permission, or some open questions.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct PromptView {
+    /// Its id, which is also that of its wait.
+    pub prompt: WaitId,
+    /// The tool that the agent wants to use.
+    pub tool: Text,
+    /// What it would give the tool, as JSON text.
+    pub input: Option<Text>,
+    /// None, if the agent only wants permission.
+    pub questions: Vec<PromptQuestion>,
+}
+
+/// A digest on its way to an orchestrator's agent.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct BriefingView {
+    /// Where it stands.
+    pub state: BriefingState,
+    /// Its message, once it is sent.
+    pub send: Option<SendId>,
+    /// The last entry in that message.
+    pub cursor: Option<Cursor>,
+}
+
+/// A message that is followed to an outcome.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct TaskView {
+    /// Its message.
+    pub send: SendId,
+    /// It includes the session's workers.
+    pub team: bool,
+    /// What became of it. None while it is open.
+    pub outcome: Option<TaskOutcome>,
+    /// The report that decides its outcome, or else the worker's latest.
+    pub report: Option<TaskReport>,
+    /// Why its message, or its team's last news, never reached a turn.
+    pub detail: Option<Detail>,
+    /// A person has stopped it, whatever its outcome.
+    pub stopped: bool,
+    /// Its time has run out, whatever its outcome.
+    pub timed_out: bool,
 }
 
 /// News of a worker.
@@ -186,123 +254,4 @@ pub struct EntryView {
     pub cause: Option<Cause>,
     /// How many earlier entries of this sort about this worker a full digest has dropped.
     pub omitted: u64,
-}
-
-impl Session {
-    /// The session as a host draws it.
-    pub fn view(&self, labels: &Labels) -> View {
-        let turns = self.past_turns.iter().chain(&self.turn);
-        let turns: Vec<_> = turns.map(|turn| turn.view(labels)).collect();
-        let label = match self.stopped_before_turn {
-            true => Some(labels.turn(Outcome::Interrupted, Duration::ZERO)),
-            false => turns.last().map(|latest| latest.label.clone()),
-        };
-        let mut sends: Vec<_> =
-            self.past_sends.iter().map(Send::from).chain(self.sends.clone()).collect();
-        sends.sort_by_key(|send| send.made_at);
-        View {
-            session: self.id.clone(),
-            parent: self.parent.clone(),
-            groups: self.groups.to_vec(),
-            filing: self.filing,
-            working: self.has_work(),
-            busy: self.is_busy(),
-            label,
-            hold: self.shown_hold(),
-            resets_at: self.holds.limit_resets_at,
-            resumable: self.resumable,
-            agent: self.agent.as_ref().map(Agent::view),
-            replaced: self.replaced.iter().map(Agent::view).collect(),
-            data: self.data.clone(),
-            turns,
-            sends: sends.into_iter().map(Send::view).collect(),
-            stops: self.stops.iter().map(Stop::view).collect(),
-            waits: self.waits.iter().map(Wait::view).collect(),
-            effects: self.effects(),
-            digest: self.digest.iter().map(|entry| entry.view(labels)).collect(),
-        }
-    }
-
-    /// Its agents that are not proven gone: those that a relaunch needs evidence about.
-    pub fn unsettled_agents(&self) -> impl Iterator<Item = AgentView> {
-        self.replaced.iter().chain(self.present_agent()).map(Agent::view)
-    }
-}
-
-impl Agent {
-    fn view(&self) -> AgentView {
-        let state = match self.contact {
-            Contact::Live => AgentState::Live,
-            Contact::Lost { .. } => AgentState::Lost,
-            Contact::Orphaned => AgentState::Orphaned,
-            Contact::Gone => AgentState::Gone,
-        };
-        AgentView { number: self.number, state, process: self.process.clone() }
-    }
-}
-
-impl Turn {
-    fn view(&self, labels: &Labels) -> TurnView {
-        let outcome = self.outcome();
-        let verdict = self.verdict.as_ref().filter(|_| outcome != Outcome::Unconfirmed);
-        let ended_at = verdict.map(|it| it.ended_at);
-        TurnView {
-            turn: self.id.clone(),
-            kind: self.kind,
-            outcome,
-            by: verdict.and_then(|it| it.by),
-            cause: verdict.and_then(|it| it.cause),
-            label: labels.turn(outcome, ended_at.unwrap_or_default().since(self.started_at)),
-            mark: match outcome {
-                Outcome::Interrupted => Some(Tone::Muted),
-                Outcome::Failed => Some(Tone::Red),
-                _ => None,
-            },
-            error_row: outcome == Outcome::Failed,
-            detail: verdict.and_then(|it| it.detail.clone()),
-            wrap_up: self.role != session::Role::Ordinary,
-            started_at: self.started_at,
-            ended_at,
-        }
-    }
-}
-
-impl Send {
-    fn view(self) -> SendView {
-        let Self { id, by, state, text, notice, detail, .. } = self;
-        SendView { send: id, by, state, text, notice, detail }
-    }
-}
-
-impl Stop {
-    fn view(&self) -> StopView {
-        let Self { number, reason, turn, at, caller, answer } = self.clone();
-        let caller = caller.as_deref().cloned();
-        StopView { number: number.get(), reason, turn, at, caller, answer }
-    }
-}
-
-impl Wait {
-    fn view(&self) -> WaitView {
-        WaitView { wait: self.id.clone(), kind: self.kind, until: self.until }
-    }
-}
-
-impl Entry {
-    fn view(&self, labels: &Labels) -> EntryView {
-        let Self { cursor, worker, kind, about, omitted } = self.clone();
-        let session::About { turn, by, cause, state, text } = about;
-        EntryView {
-            cursor,
-            worker,
-            kind,
-            label: labels.entry(kind),
-            state,
-            text,
-            turn,
-            by,
-            cause,
-            omitted,
-        }
-    }
 }

@@ -147,6 +147,8 @@ words! {
         HostStop,
         /// The host wanted the agent's resources back.
         Evict,
+        /// The time for the work ran out.
+        Timeout,
     }
 
     /// Why a turn ended: a stop's reason, or what happened without one.
@@ -169,6 +171,8 @@ words! {
         Quit,
         /// Another turn started over it.
         Superseded,
+        /// The time for the work ran out.
+        Timeout,
     }
 
     /// What an agent said to an interrupt.
@@ -271,7 +275,7 @@ words! {
         Interrupted,
         /// It is at rest, and may not be asked to report.
         Held,
-        /// It reported progress, then came to rest.
+        /// It came to rest with no final report: after reporting progress, or after a compaction.
         Idle,
         /// It was asked to report, and did not.
         Silent,
@@ -288,6 +292,58 @@ words! {
         /// Alarming: the turn failed.
         Red,
     }
+
+    /// What became of a task.
+    TaskOutcome {
+        /// Its last turn completed, and the session is no worker.
+        Completed,
+        /// The worker reported `done`.
+        Done,
+        /// The worker reported `blocked`.
+        Blocked,
+        /// The worker reported a `question`.
+        Question,
+        /// The worker's last turn completed, with no final report.
+        NoReport,
+        /// Its message was refused, or no agent could be started.
+        NotRun,
+        /// Its last turn failed.
+        Failed,
+        /// Its last turn met a usage limit.
+        Limited,
+        /// There is no proof of how it ended.
+        Unconfirmed,
+        /// Its last turn was cut short, by neither a person nor the timeout.
+        Interrupted,
+        /// Its time ran out.
+        TimedOut,
+        /// A person stopped it.
+        Stopped,
+        /// The host quit.
+        Quit,
+    }
+
+    /// Where an orchestrator's briefing stands.
+    BriefingState {
+        /// It is sent once the orchestrator is at rest.
+        Wanted,
+        /// It is on its way to a turn.
+        Sent,
+        /// It has opened or joined the running turn.
+        InTurn,
+        /// No turn had it to its end. Its entries are still unread.
+        Unheard,
+    }
+
+    /// What a person says to a prompt.
+    PromptAnswer {
+        /// The agent may use the tool, this once.
+        Allow,
+        /// It may not.
+        Deny,
+        /// The person has answered its questions.
+        Answers,
+    }
 }
 
 impl StopReason {
@@ -295,9 +351,14 @@ impl StopReason {
     pub fn by(self) -> By {
         match self {
             Self::UserStop | Self::UserClose => By::Person,
-            Self::OrchestratorStop => By::Orchestrator,
+            Self::OrchestratorStop | Self::Timeout => By::Orchestrator,
             Self::HostStop | Self::Evict => By::Host,
         }
+    }
+
+    /// Whether the agent is asked to stop. The other stops end its process at once (S5, S7).
+    pub(crate) fn interrupts(self) -> bool {
+        matches!(self, Self::UserStop | Self::OrchestratorStop | Self::Timeout)
     }
 }
 
@@ -309,6 +370,7 @@ impl From<StopReason> for Cause {
             StopReason::OrchestratorStop => Self::OrchestratorStop,
             StopReason::HostStop => Self::HostStop,
             StopReason::Evict => Self::Evict,
+            StopReason::Timeout => Self::Timeout,
         }
     }
 }
@@ -327,9 +389,5 @@ impl WaitKind {
 
     pub(crate) fn is_prompt(self) -> bool {
         matches!(self, Self::Question | Self::Approval)
-    }
-
-    pub(crate) fn ends_with_agent(self) -> bool {
-        self.is_background_work() || self.is_prompt()
     }
 }

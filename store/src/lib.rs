@@ -33,6 +33,6 @@ pub use upkeep::{SnapshotInfo, Upkeep, UpkeepFailure};
 pub use writer::{Clock, Metrics, Published, Ticket, Watch, Writer};
 
 /// The newest stored format that this release reads.
-pub const FORMAT_VERSION: u16 = 1;
+pub const FORMAT_VERSION: u16 = 2;
 /// Whatever is written carries the oldest version that can read it, so that people can downgrade.
 const FIRST_VERSION: u16 = 1;

@@ -12,7 +12,7 @@ use lastword_core::limits::MAX_TEXT_BYTES;
 use lastword_core::{Event, Reason, Refusal, SessionId};
 
 use crate::fields::Fields;
-use crate::{FIRST_VERSION, FORMAT_VERSION, Unreadable};
+use crate::{FORMAT_VERSION, Unreadable};
 
 /// A relaunch of a million sessions fits.
 pub(crate) const MAX_RECORD_BYTES: usize = 1 << 30;
@@ -32,7 +32,7 @@ pub(crate) fn encode(events: &[Event], record: &mut Vec<u8>) -> Result<(), Refus
     record.clear();
     for event in events {
         let session = bytes_of(&event.session);
-        record.extend(FIRST_VERSION.to_le_bytes());
+        record.extend(event.format_version().to_le_bytes());
         record.push(0);
         record.extend(u16::try_from(session.len()).map_err(|_| too_large())?.to_le_bytes());
         let length_at = record.len();

@@ -53,12 +53,12 @@ pub(crate) fn load(
     let damaged = |what| address.damaged(format_args!("the snapshot at record {position} {what}"));
     let sql = "SELECT format, checksum, body FROM lastword.snapshots
         WHERE store = $1 AND position = $2 AND part = $3";
-    let mut body = Vec::new();
+    let (mut body, mut version) = (Vec::new(), FORMAT_VERSION);
     for part in 0_i32.. {
         let Some(row) = connection.query(sql, (store, position as i64, part))?.pop() else { break };
         let (format, bytes): (i32, &[u8]) = (column(&row, 0)?, column(&row, 2)?);
-        if format > FORMAT_VERSION.into() {
-            let version = format.try_into().unwrap_or(u16::MAX);
+        version = format.try_into().unwrap_or(u16::MAX);
+        if version > FORMAT_VERSION {
             return Ok(Err(Error::needs_newer(address.name(), version)));
         }
         if column::<i64>(&row, 1)? != checksum(position, bytes) {
@@ -67,5 +67,6 @@ pub(crate) fn load(
         body.extend(bytes);
     }
     let taken = SnapshotInfo { position, bytes: body.len() as u64 };
-    Ok(snapshot::decode(&body).map(|it| (taken, it)).ok_or_else(|| damaged("does not decode")))
+    let state = snapshot::decode(version, &body).ok_or_else(|| damaged("does not decode"));
+    Ok(state.map(|state| (taken, state)))
 }

@@ -37,7 +37,7 @@ macro_rules! bounded {
 
 bounded! {
     ids: SessionId, SendId, TurnId, WaitId, Group, Key;
-    any_value: bool, AgentNumber, Cursor, Timestamp, Detail, By, Found, Receipt, TurnKind, End,
+    any_value: bool, u64, PromptAnswer, AgentNumber, Cursor, Timestamp, Detail, By, Found, Receipt, TurnKind, End,
         StopReceipt, ReportState, WaitKind, Filing
 }
 
@@ -50,6 +50,18 @@ impl Bounded for Text {
 impl Bounded for Data {
     fn check(&self, parameter: &str) -> Result<(), Refusal> {
         at_most(MAX_DATA_BYTES, self.as_bytes(), parameter)
+    }
+}
+
+impl Bounded for Attachment {
+    fn check(&self, parameter: &str) -> Result<(), Refusal> {
+        id(self.mime_type.as_bytes(), "mime_type").and(self.data.check(parameter))
+    }
+}
+
+impl Bounded for PromptQuestion {
+    fn check(&self, parameter: &str) -> Result<(), Refusal> {
+        self.text.check(parameter).and(self.options.check(parameter))
     }
 }
 

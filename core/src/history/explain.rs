@@ -146,7 +146,7 @@ impl<'s> Explainer<'s> {
         let is_own = event.session.as_ref() == Some(&self.session.id);
         let matters = match &event.change.0 {
             Fact::DigestNoted { entry } => entry.worker == self.session.id,
-            Fact::Sent { .. } | Fact::Annotated { .. } => false,
+            Fact::Sent { .. } | Fact::Attached { .. } | Fact::Annotated { .. } => false,
             _ => is_own && event.topic() != Topic::Routine,
         };
         if !matters {
@@ -162,7 +162,7 @@ impl<'s> Explainer<'s> {
     /// Explains this turn, or the latest.
     pub fn explain(&self, turn: Option<&str>, labels: &Labels) -> Result<Explanation, Refusal> {
         let session = self.session;
-        let latest = session.turn.as_ref().or(session.past_turns.latest());
+        let latest = session.latest_turn();
         let subject = turn.or(latest.map(|it| &*it.id)).map(|it| self.subject(it)).transpose()?;
         let verdict = subject.as_ref().and_then(|it| it.verdict);
         let outcome = verdict.map_or(Outcome::Running, |it| it.outcome);
@@ -173,7 +173,12 @@ impl<'s> Explainer<'s> {
         if turn.is_none() {
             self.own_label(&mut end, subject.is_some(), labels);
         }
-        subject.iter().for_each(|it| self.end(&mut end, it, labels));
+        if let Some(subject) = &subject {
+            self.end(&mut end, subject, labels);
+        }
+        if turn.is_none() {
+            self.task(&mut end);
+        }
         let wrap_up = subject.as_ref().filter(|_| session.is_worker()).map(|it| self.wrap_up(it));
         let queue = Some(self.queue()).filter(|it| !it.statements.is_empty());
         Ok(Explanation {

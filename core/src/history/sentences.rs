@@ -2,7 +2,7 @@
 
 use crate::event::{EndOrder, Fact};
 use crate::ids::clip;
-use crate::session::{Ending, Entry, Timer, Verdict};
+use crate::session::{Briefing, Cut, Ending, Entry, Timer, Verdict};
 use crate::*;
 
 const QUOTED_BYTES: usize = 120;
@@ -114,6 +114,76 @@ pub(super) fn of(fact: &Fact) -> String {
             format!("The digest was full, so entry {into} stands for entry {dropped}.")
         }
         WorkerForgotten { worker } => format!("The words of worker {worker:?} were erased."),
+
+        ScriptMarked => "The session stands for a script that directs workers.".into(),
+        TeamJoined { team_agent } => format!("It joined its team, with the agent {team_agent:?}."),
+        AgentConfigured { config } => {
+            format!("Its agent is {:?}, which speaks {:?}.", config.program, config.protocol)
+        }
+        ConversationSet { conversation: Some(conversation) } => {
+            format!("The agent named its conversation{}", ending_with(Some(&conversation.id)))
+        }
+        ConversationSet { conversation: None } => {
+            "The agent no longer has the conversation.".into()
+        }
+        QuitSet { quit } => is(
+            quit,
+            "The host quit, so nothing is delivered for now.",
+            "A host runs again, so messages can be delivered.",
+        ),
+
+        AgentActiveSet { active } => {
+            format!("The agent said that it has {} to do.", is(active, "more", "no more"))
+        }
+        AgentDeathExplained { detail } => {
+            format!("The host saw why the agent died{}", ending_with(Some(detail)))
+        }
+        BackgroundBanSet { banned } => is(
+            banned,
+            "The agent's background work is to be ended, until its next message.",
+            "The agent may work in the background again.",
+        ),
+        BackgroundEndListed => "The agent had background work that was to be ended.".into(),
+        WaitTiedToAgent { wait } => format!("Wait {wait:?} ends with the agent."),
+        Asked { wait, prompt } => match prompt.questions.first() {
+            Some(asked) => {
+                format!("In prompt {wait:?} the agent asked{}", ending_with(Some(&asked.text)))
+            }
+            None => format!(
+                "In prompt {wait:?} the agent asked to use{}",
+                ending_with(Some(&prompt.tool))
+            ),
+        },
+        Responded { wait, answer, words } => {
+            let end = ending_with(words.first().map(Text::as_str));
+            format!("Prompt {wait:?} got the response `{answer}`{end}")
+        }
+        Attached { send, attachment } => {
+            format!("Message {send:?} has an attachment of the type {:?}.", attachment.mime_type)
+        }
+        BriefingSet { briefing } => briefed(briefing.as_deref()).into(),
+
+        TaskStarted { terms } => format!("A task started with message {:?}.", terms.send),
+        TaskCut { cut, .. } => match cut {
+            Cut::PersonsStop => "A person stopped the task.".into(),
+            Cut::Timeout => "The task's time ran out.".into(),
+            Cut::GraceOver => "The task's grace ran out, so its agents were to be ended.".into(),
+            Cut::Quit => "The host quit before the task had ended.".into(),
+        },
+        TaskReported { report } => format!("The task kept the report `{}`.", report.state),
+        TaskEnded { outcome, detail } => {
+            format!("The task ended as `{outcome}`{}", ending_with(detail.as_deref()))
+        }
+    }
+}
+
+fn briefed(briefing: Option<&Briefing>) -> &'static str {
+    match briefing.map(|briefing| briefing.state) {
+        Some(BriefingState::Wanted) => "The orchestrator is to be briefed once it is at rest.",
+        Some(BriefingState::Sent) => "The orchestrator was sent its briefing.",
+        Some(BriefingState::InTurn) => "The briefing entered a turn.",
+        Some(BriefingState::Unheard) => "The briefing was not heard, so its entries stay unread.",
+        None => "No briefing is under way any more.",
     }
 }
 
@@ -125,6 +195,7 @@ pub(super) fn deed(reason: StopReason) -> &'static str {
         StopReason::OrchestratorStop => "An orchestrator stopped the session",
         StopReason::HostStop => "The host stopped the session",
         StopReason::Evict => "The host evicted the agent",
+        StopReason::Timeout => "The time ran out",
     }
 }
 
@@ -167,8 +238,12 @@ pub(super) fn ending_with(words: Option<&str>) -> String {
 }
 
 fn decided(turn: &TurnId, verdict: &Verdict) -> String {
-    let Verdict { outcome, by, ending, detail, .. } = verdict;
-    let by = by.map(|by| format!(", by {}", subject(by).to_lowercase())).unwrap_or_default();
+    let Verdict { outcome, by, cause, ending, detail, .. } = verdict;
+    let by = match (by, cause) {
+        (_, Some(Cause::Timeout)) => ", by the timeout".into(),
+        (Some(by), _) => format!(", by {}", subject(*by).to_lowercase()),
+        (None, _) => String::new(),
+    };
     let (how, end) = (circumstance(*ending), ending_with(detail.as_deref()));
     format!("Turn {turn:?} was recorded as {outcome}{by} ({how}){end}")
 }
@@ -192,7 +267,9 @@ fn reason(why: EndOrder) -> String {
         EndOrder::Stop(reason) => deed(reason).to_lowercase(),
         EndOrder::InterruptFailed => "the interrupt failed".into(),
         EndOrder::InterruptIgnored => "it went on after the interrupt".into(),
-        EndOrder::BackgroundWork => "a person stopped its background work".into(),
+        EndOrder::BackgroundWork => {
+            "a person had stopped it, and it could have gone on by itself".into()
+        }
         EndOrder::Cleared => "the session was cleared".into(),
         EndOrder::Idle => "it had long been idle".into(),
         EndOrder::Quit => "the host was quitting".into(),
@@ -207,5 +284,9 @@ fn purpose(timer: Timer) -> &'static str {
         Timer::AfterLastWait => "the rest after its last wait",
         Timer::LongWait => "a long wait",
         Timer::Stall => "a stalled turn",
+        Timer::TaskTimeout => "the task's timeout",
+        Timer::TaskGrace => "the task's grace",
+        Timer::TaskContact => "contact with the task's agent",
+        Timer::TaskNextTurn => "the task's next turn",
     }
 }

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use super::queue::Unrun;
 use super::turns::Circumstances;
-use super::{deadlines, digest, queue, stops, turns, waits};
-use crate::command::{AgentProcess, AgentStarted, Evidence, Heartbeat, Relaunch};
+use super::{briefing, deadlines, digest, queue, stops, turns, waits};
+use crate::command::{AgentActive, AgentProcess, AgentStarted, Evidence, Heartbeat, Relaunch};
 use crate::draft::{Draft, Scope};
 use crate::event::{EndOrder, Fact};
 use crate::reply::{Reply, refuse};
@@ -21,7 +21,7 @@ pub(crate) fn started(s: &mut Scope, command: &AgentStarted) -> Reply {
             let number = before.number;
             refuse!(AgentUnsettled, "agent {number} is not gone; give evidence, or say `replace`");
         }
-        let unrun = abandon_sends(s, &before, None);
+        let unrun = abandon_sends(s, &before, None, None);
         let told = turns::doubt(s);
         waits::end_with_agent(s);
         start(s, command);
@@ -50,6 +50,13 @@ pub(crate) fn describe(s: &mut Scope, command: &AgentProcess) -> Reply {
 
 pub(crate) fn heartbeat(s: &mut Scope, command: &Heartbeat) -> Reply {
     hear(s, command.agent)?;
+    Ok(Answer::Ok)
+}
+
+pub(crate) fn set_active(s: &mut Scope, command: &AgentActive) -> Reply {
+    if current(s, command.agent)?.active != command.active {
+        s.emit(Fact::AgentActiveSet { active: command.active });
+    }
     Ok(Answer::Ok)
 }
 
@@ -108,6 +115,10 @@ pub(crate) fn relaunch(draft: &mut Draft, command: &Relaunch) -> Reply {
     }
     let unknown = draft.all(|it| it.live_agent().is_some() && !accounted_for.contains(&it.id));
     draft.each(unknown, |s| lose(s, Fact::AgentLost));
+    draft.each(draft.all(|session| session.quit || session.briefing.is_some()), |s| {
+        briefing::leave_to_next_host(s);
+        stops::set_quit(s, false);
+    });
     deadlines::restart_all(draft)
 }
 
@@ -127,8 +138,8 @@ pub(crate) fn evidence(s: &mut Scope, command: &Evidence) -> Reply {
 
 fn lose(s: &mut Scope, how: Fact) {
     s.emit(how);
-    // W7.
-    if !turns::doubt(s) && s.sends.iter().any(Send::is_with_agent) {
+    // W7: with no turn to read as unconfirmed, nothing else would say why the send stands still.
+    if !turns::doubt(s) && (s.has_open_send() || s.next_in_queue().is_some()) {
         digest::tell(s, News::Unconfirmed, About::default());
     }
 }
@@ -149,7 +160,11 @@ fn death(s: &mut Scope, proof: &Evidence) -> Reply {
     };
 
     s.emit(gone);
-    let unrun = abandon_sends(s, &agent, proof.exited_at);
+    let detail = proof.detail.as_ref().map(Detail::clipped);
+    if let Some(detail) = detail.clone() {
+        s.emit(Fact::AgentDeathExplained { detail });
+    }
+    let unrun = abandon_sends(s, &agent, comparable_exit(s, &agent, proof), detail);
     waits::end_with_agent(s);
     let told = end_turn_by_death(s, s.turn.clone(), &agent, proof);
     queue::after_unrun(s, &unrun, told);
@@ -160,7 +175,7 @@ fn death(s: &mut Scope, proof: &Evidence) -> Reply {
 /// T4 and T5. Says whether the digest got an entry.
 fn end_turn_by_death(s: &mut Scope, turn: Option<Turn>, agent: &Agent, proof: &Evidence) -> bool {
     let Some(turn) = turn else { return false };
-    let claim = turn.claims.valid_against(agent, proof.exited_at);
+    let claim = turn.claims.valid_against(agent, comparable_exit(s, agent, proof));
     let last_sign_of_life = agent.last_heard.max(claim.map(|it| it.at).unwrap_or_default());
     let undated = if proof.found == Found::Exited { s.now() } else { last_sign_of_life };
     let known = Circumstances {
@@ -168,16 +183,31 @@ fn end_turn_by_death(s: &mut Scope, turn: Option<Turn>, agent: &Agent, proof: &E
         claim,
         at: proof.exited_at.unwrap_or(undated),
         resets_at: None,
-        detail: None,
+        detail: proof.detail.as_ref().map(Detail::clipped),
     };
     turns::conclude(s, &turn, known)
 }
 
+/// T4: the time of the exit, unless the log shows that it cannot be compared with that of a stop.
+fn comparable_exit(s: &Scope, agent: &Agent, proof: &Evidence) -> Option<Timestamp> {
+    let clock_stepped_back = s.stops.latest().is_some_and(|stop| s.now() < stop.at);
+    let outlived_its_grace = proof.found == Found::Exited
+        && agent.ending
+        && agent.interrupt.is_some()
+        && s.timer(Timer::InterruptGrace).is_none();
+    proof.exited_at.filter(|_| !clock_stepped_back && !outlived_its_grace)
+}
+
 /// T6: what the agent had been handed is never sent again.
-fn abandon_sends(s: &mut Scope, agent: &Agent, exited_at: Option<Timestamp>) -> Vec<Unrun> {
+fn abandon_sends(
+    s: &mut Scope,
+    agent: &Agent,
+    exited_at: Option<Timestamp>,
+    detail: Option<Detail>,
+) -> Vec<Unrun> {
     let fate = |send: &Send| match send.claims.valid_against(agent, exited_at) {
         Some(claim) => Unrun::stopped(send, claim),
-        None => Unrun::in_doubt(send, turns::cause_of_death(agent.host_quit)),
+        None => Unrun::in_doubt(send, turns::cause_of_death(agent.host_quit), detail.clone()),
     };
     let unrun: Vec<_> = s.sends.iter().filter(|send| send.is_with_agent()).map(fate).collect();
     queue::record_unrun(s, &unrun);

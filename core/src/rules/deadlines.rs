@@ -1,16 +1,21 @@
-//! G7, and the rules that fire by time: S6, S9, Q4, W5, W6 and W9.
+//! G7, and the rules that fire by time: S6, S9, Q4, W5, W6, W9 and those of tasks.
 
 use std::time::Duration;
 
-use super::{digest, holds, stops, wrap_up};
+use super::{digest, holds, stops, tasks, wrap_up};
 use crate::draft::{Draft, Scope};
 use crate::event::{EndOrder, Fact};
 use crate::reply::Reply;
-use crate::session::{About, Basis, Timer};
+use crate::session::{About, Basis, Task, Timer};
 use crate::{Answer, Hold, News, Session, Settings, Timestamp};
 
+/// How long an agent that has more to do may take to open its next turn (K2).
+const NEXT_TURN: Duration = Duration::from_secs(5);
+
 impl Timer {
-    fn length(self, settings: &Settings) -> Duration {
+    fn length(self, settings: &Settings, task: Option<&Task>) -> Duration {
+        let millis = |millis: Option<u64>| Duration::from_millis(millis.unwrap_or_default());
+        let terms = task.map(|task| &task.terms);
         match self {
             Self::InterruptGrace => settings.interrupt_grace,
             Self::IdleSweep => settings.idle_sweep,
@@ -18,6 +23,9 @@ impl Timer {
             Self::AfterLastWait => settings.after_last_wait,
             Self::LongWait => settings.long_wait,
             Self::Stall => settings.stall,
+            Self::TaskTimeout => millis(terms.and_then(|terms| terms.timeout_ms)),
+            Self::TaskGrace | Self::TaskContact => millis(terms.map(|terms| terms.grace_ms)),
+            Self::TaskNextTurn => NEXT_TURN,
         }
     }
 }
@@ -31,6 +39,10 @@ impl Session {
             Timer::WrapUpStart => self.duty.wrap_up.is_some(),
             Timer::AfterLastWait | Timer::LongWait => self.waiting().is_some(),
             Timer::Stall => self.turn.is_some(),
+            // A task's timers are cleared when it ends.
+            Timer::TaskTimeout | Timer::TaskGrace | Timer::TaskContact | Timer::TaskNextTurn => {
+                true
+            }
         })
     }
 
@@ -43,12 +55,12 @@ impl Session {
             Timer::IdleSweep => {
                 (serving && self.turn.is_none() && !self.has_waits()).then_some(due)
             }
-            Timer::WrapUpStart | Timer::AfterLastWait => Some(due),
             Timer::LongWait => {
                 let dates = self.waits.iter().filter_map(|wait| wait.until);
                 self.has_waits().then(|| dates.fold(due, Timestamp::max))
             }
             Timer::Stall => self.live_agent().map(|_| due),
+            _ => Some(due),
         }
     }
 
@@ -84,19 +96,28 @@ fn fire(s: &mut Scope, timer: Timer) {
         Timer::LongWait => {
             let about = s.waiting().map(Basis::about).unwrap_or_default();
             digest::tell(s, News::Waiting, about);
+            tasks::waited_long(s);
         }
         Timer::Stall => {
             let about = About { turn: s.turn_id(), ..About::default() };
             digest::tell(s, News::Stalled, about);
         }
+        Timer::TaskTimeout => tasks::run_out_of_time(s),
+        Timer::TaskGrace => tasks::run_out_of_grace(s),
+        Timer::TaskContact | Timer::TaskNextTurn => tasks::end(s),
     }
 }
 
 /// G7: time in which the host did not run counts against nobody.
 pub(crate) fn restart_all(draft: &mut Draft) -> Reply {
-    for timer in Timer::ALL {
-        draft.each(draft.all(|session| session.running(timer).is_some()), |s| start(s, timer));
-    }
+    let has_timers = |session: &Session| Timer::ALL.iter().any(|&t| session.running(t).is_some());
+    draft.each(draft.all(has_timers), |s| {
+        for timer in Timer::ALL {
+            if s.running(timer).is_some() {
+                start(s, timer);
+            }
+        }
+    });
     Ok(Answer::Ok)
 }
 
@@ -108,12 +129,21 @@ pub(crate) fn note_activity(s: &mut Scope) {
 }
 
 pub(super) fn start(s: &mut Scope, timer: Timer) {
-    let due = Some(s.now() + timer.length(s.draft.settings));
+    let due = Some(s.now() + timer.length(s.draft.settings, s.task.as_deref()));
     if s.timer(timer) != due {
         s.emit(Fact::TimerSet { timer, due });
     }
 }
 
-pub(super) fn clear(s: &mut Scope, timer: Timer) {
+/// Runs the timer exactly while something holds, from the moment when that began.
+pub(super) fn run_while(s: &mut Scope, timer: Timer, holds: bool) {
+    match (holds, s.timer(timer)) {
+        (true, None) => start(s, timer),
+        (false, Some(_)) => clear(s, timer),
+        _ => {}
+    }
+}
+
+fn clear(s: &mut Scope, timer: Timer) {
     s.emit(Fact::TimerSet { timer, due: None });
 }

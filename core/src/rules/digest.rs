@@ -1,6 +1,6 @@
 //! W1, W2, W8 and W10: reports, and what an orchestrator has yet to read.
 
-use super::{agents, wrap_up};
+use super::{agents, tasks, wrap_up};
 use crate::command::{DigestRead, Report};
 use crate::draft::Scope;
 use crate::event::Fact;
@@ -19,14 +19,11 @@ pub(crate) fn report(s: &mut Scope, command: &Report) -> Reply {
     if s.duty.user_held {
         s.emit(Fact::UserHoldSet { held: false });
     }
-    // W5 and W6: the worker has explained itself.
-    wrap_up::withdraw(s);
-    if s.waiting().is_some() {
-        wrap_up::owe(s, None);
-    }
+    tasks::note_report(s, command);
     let about =
         About { turn: s.turn_id(), state: Some(state), text: Some(text), ..About::default() };
     tell(s, News::Report, about);
+    wrap_up::reported(s, state);
     Ok(Answer::Ok)
 }
 
@@ -74,8 +71,12 @@ impl Session {
         self.digest.first_with_heir().filter(|_| is_too_full)
     }
 
-    /// W8.
-    pub(crate) fn wake_is_listed(&self) -> bool {
+    /// W8: it has unread entries, and may be woken for them.
+    pub(super) fn has_news(&self) -> bool {
         !self.digest.is_empty() && !self.must_be_left_alone()
+    }
+
+    pub(crate) fn wake_is_listed(&self) -> bool {
+        self.has_news() && !self.quit
     }
 }

@@ -13,6 +13,11 @@ const HOLDS: [Hold; 6] =
 impl Session {
     /// Q1: the sends for which `deliver` is listed, oldest first.
     pub(crate) fn due_sends(&self) -> impl Iterator<Item = &Send> {
+        self.ready_sends().filter(|_| !self.quit)
+    }
+
+    /// The sends that are due, or would be if the host had not quit.
+    pub(crate) fn ready_sends(&self) -> impl Iterator<Item = &Send> {
         let agent_in_the_way = self.present_agent().is_some() && self.serving_agent().is_none();
         let open = !self.closed && !agent_in_the_way && !self.has_claimed_work();
         let pending = self.sends.iter().filter(move |it| open && it.state == SendState::Pending);

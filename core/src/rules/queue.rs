@@ -1,12 +1,12 @@
 //! Q: a send's way from the queue into a turn, and what follows when it never gets there.
 
-use super::{agents, digest, holds, stops, wrap_up};
+use super::{agents, background, briefing, digest, holds, stops, teams, wrap_up};
 use crate::command::{HandOver, SendAnswer, SendMessage, StartFailed, Withdraw};
 use crate::draft::Scope;
 use crate::event::Fact;
-use crate::limits::{MAX_WAITING_BYTES, MAX_WAITING_SENDS};
+use crate::limits::{MAX_ATTACHMENTS, MAX_WAITING_BYTES, MAX_WAITING_SENDS};
 use crate::reply::{Reply, refuse};
-use crate::session::{About, Agent, Claim, Contact, Owed, Send};
+use crate::session::{About, Agent, Claim, Contact, Owed, Send, message_bytes};
 use crate::*;
 
 /// Ids that begin with this are lastword's to choose.
@@ -15,7 +15,7 @@ pub(super) const RESERVED: &str = "lastword:";
 const MAX_FALSE_STARTS: u8 = 3;
 
 pub(crate) fn send(s: &mut Scope, command: &SendMessage) -> Reply {
-    let SendMessage { session, send, by, text, queue } = command.clone();
+    let SendMessage { session, send, by, text, queue, written, attachments } = command.clone();
     if s.find_send(&send).is_some() {
         return Ok(Answer::Duplicate);
     }
@@ -28,23 +28,42 @@ pub(crate) fn send(s: &mut Scope, command: &SendMessage) -> Reply {
     if s.sends.len() >= MAX_WAITING_SENDS {
         refuse!(TooLarge, "{MAX_WAITING_SENDS} sends wait in session {session:?}; withdraw some");
     }
-    let texts = s.sends.iter().map(|waiting| &waiting.text).chain([&text]).flatten();
-    if texts.map(|text| text.len()).sum::<usize>() > MAX_WAITING_BYTES {
+    if attachments.len() > MAX_ATTACHMENTS {
+        refuse!(TooLarge, "a message has at most {MAX_ATTACHMENTS} attachments; send several");
+    }
+    let waiting_bytes: usize = s.sends.iter().map(Send::bytes).sum();
+    if waiting_bytes + message_bytes(&text, &attachments) > MAX_WAITING_BYTES {
         refuse!(
             TooLarge,
             "over {MAX_WAITING_BYTES} bytes would wait in {session:?}; withdraw some"
         );
     }
+    if written && s.present_agent().is_none() {
+        refuse!(NoAgent, "session {session:?} has no agent that could have the message; start one");
+    }
+    let is_order = by == By::Orchestrator && s.is_worker() && !written;
+    if is_order {
+        teams::require_orchestrator_not_stopped(s)?;
+    }
 
     // Q3: an orchestrator cannot undo a person's Stop.
-    let overruled = by == By::Orchestrator && s.is_worker() && s.is_under(Hold::Stopped);
-    s.emit(Fact::Sent { send, by, queued: queue || overruled, text, notice: None });
+    let overruled = is_order && s.is_under(Hold::Stopped);
+    s.emit(Fact::Sent { send: send.clone(), by, queued: queue || overruled, text, notice: None });
+    for attachment in attachments {
+        s.emit(Fact::Attached { send: send.clone(), attachment });
+    }
     stops::set_resumable(s, false);
-    // W2.
+    stops::set_quit(s, false);
+    // W2: a person who writes to a worker has taken it over.
     if by == By::Person && s.is_worker() && !s.duty.user_held {
         s.emit(Fact::UserHoldSet { held: true });
     }
     wrap_up::send_made(s);
+    if written {
+        give_to_agent(s, send);
+    } else if !overruled {
+        wrap_up::send_made_while_lost(s);
+    }
     Ok(if overruled { Answer::Queued } else { Answer::Ok })
 }
 
@@ -62,8 +81,15 @@ pub(crate) fn hand_over(s: &mut Scope, command: &HandOver) -> Reply {
 }
 
 fn give_to_agent(s: &mut Scope, send: SendId) {
+    if s.duty.wrap_up.as_ref().is_none_or(|wrap_up| wrap_up.send != send) {
+        background::allow(s);
+    }
     s.emit(Fact::SendHandedOver { send });
-    // W1.
+    lapse_report(s);
+}
+
+/// W1: a report explains no rest that follows further input.
+pub(super) fn lapse_report(s: &mut Scope) {
     if s.duty.report_stands {
         s.emit(Fact::ReportLapsed);
     }
@@ -80,7 +106,10 @@ pub(crate) fn answer(s: &mut Scope, command: &SendAnswer) -> Reply {
         Receipt::Joined if s.turn.is_none() => {
             refuse!(UnknownTurn, "no turn runs for send {:?} to join; start one with it", send.id);
         }
-        Receipt::Joined => enter_turn(s, &send.id)?,
+        Receipt::Joined => {
+            lapse_report(s);
+            enter_turn(s, &send.id)?;
+        }
         // T6.
         Receipt::Refused => match send.claims.strongest() {
             Some(claim) => end_unrun(s, &[Unrun::stopped(&send, claim)]),
@@ -96,7 +125,8 @@ pub(super) fn enter_turn(s: &mut Scope, id: &SendId) -> Result<(), Refusal> {
         s.emit(Fact::SendEnded { send: id.clone(), state: SendState::Delivered, detail: None });
         holds::lift_for(s, &send);
         stops::inherit(s, &send.claims);
-        wrap_up::send_entered_turn(s, id);
+        wrap_up::send_entered_turn(s, &send);
+        briefing::send_entered_turn(s, id);
     }
     Ok(())
 }
@@ -153,7 +183,7 @@ pub(super) fn count_false_start(s: &mut Scope, gone: &Agent) {
     }
 }
 
-fn refuse_due(s: &mut Scope, detail: &Option<Detail>) {
+pub(super) fn refuse_due(s: &mut Scope, detail: &Option<Detail>) {
     let due: Vec<_> = s.due_sends().map(|it| Unrun::refused(it, Cause::Crash, detail)).collect();
     if !due.is_empty() {
         // The next message deserves as many tries.
@@ -190,8 +220,8 @@ impl Unrun {
         Self { claim: Some(claim), ..Self::new(send, SendState::Stopped, claim.reason.into()) }
     }
 
-    pub fn in_doubt(send: &Send, cause: Cause) -> Self {
-        Self::new(send, SendState::InDoubt, cause)
+    pub fn in_doubt(send: &Send, cause: Cause, detail: Option<Detail>) -> Self {
+        Self { detail, ..Self::new(send, SendState::InDoubt, cause) }
     }
 
     fn refused(send: &Send, cause: Cause, detail: &Option<Detail>) -> Self {

@@ -12,7 +12,7 @@ use crate::{Answer, Filing, Group, News};
 
 /// A parent exists before its workers and never changes, so there are no cycles.
 pub(crate) fn open(draft: &mut Draft, command: &Open) -> Reply {
-    let Open { session, parent, groups } = command;
+    let Open { session, parent, groups, script } = command;
     if groups.as_ref().is_some_and(|groups| groups.len() > MAX_GROUPS) {
         refuse!(TooLarge, "a session belongs to at most {MAX_GROUPS} groups; name fewer");
     }
@@ -33,6 +33,9 @@ pub(crate) fn open(draft: &mut Draft, command: &Open) -> Reply {
     }
     if s.closed {
         s.emit(Fact::Reopened);
+    }
+    if *script && !s.is_script {
+        s.emit(Fact::ScriptMarked);
     }
     if let Some(groups) = groups.clone().filter(|groups| **groups != *s.groups) {
         s.emit(Fact::Regrouped { groups });

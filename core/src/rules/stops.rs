@@ -1,16 +1,14 @@
 //! S: stops, the interrupts that carry them to the agent, and the other ways to end an agent.
 
-use std::collections::VecDeque;
-
 use super::queue::Unrun;
-use super::{agents, deadlines, holds, queue};
+use super::{agents, background, briefing, deadlines, holds, queue, tasks};
 use crate::command::{Close, Evict, Stop, StopAnswer};
 use crate::draft::{Draft, Scope};
 use crate::event::{EndOrder, Fact};
 use crate::ids::clip;
 use crate::limits::MAX_ID_BYTES;
 use crate::reply::{Reply, refuse};
-use crate::session::{Claim, Claims, Interrupt, Rank, Send, Timer};
+use crate::session::{Claim, Claims, Cut, Interrupt, Rank, Role, Send, Timer};
 use crate::{Answer, By, Hold, Session, SessionId, StopReason, StopReceipt};
 
 /// A stop, before it is known whether it ends any work.
@@ -22,11 +20,19 @@ struct Attempt<'c> {
     turn_only: bool,
     /// It is the idle sweep's, which lifts no hold (Q3).
     sweep: bool,
+    /// It also has the background work ended (S11).
+    bans_background: bool,
 }
 
 impl<'c> Attempt<'c> {
     fn new(reason: StopReason, caller: &'c Option<SessionId>) -> Self {
-        Self { reason, caller: caller.as_ref(), turn_only: false, sweep: false }
+        Self {
+            reason,
+            caller: caller.as_ref(),
+            turn_only: false,
+            sweep: false,
+            bans_background: false,
+        }
     }
 }
 
@@ -39,34 +45,57 @@ pub(crate) fn stop(s: &mut Scope, command: &Stop) -> Reply {
         By::Orchestrator => StopReason::OrchestratorStop,
         By::Host => StopReason::HostStop,
     };
-    let attempt = Attempt::new(reason, &command.caller);
-    let mut answer = make(s, Attempt { turn_only: command.turn.is_some(), ..attempt });
-    if !command.all {
-        return Ok(answer);
-    }
+    let attempt = Attempt {
+        turn_only: command.turn.is_some(),
+        bans_background: command.background,
+        ..Attempt::new(reason, &command.caller)
+    };
+    // K3: a team's task ends with its leader, so no worker may be left running.
+    let whole_tree = command.all || command.by == By::Person && s.leads_team_task();
+    Ok(if whole_tree { make_in_tree(s, attempt) } else { make(s, attempt) })
+}
 
-    // S10. From the top down, so that each orchestrator is held before its workers' news can wake it.
-    let by_person = command.by == By::Person;
-    let mut ended_an_agent = by_person && end_background_work(s);
-    let mut descendants = VecDeque::from(s.draft.workers_of(&s.id));
-    // In a salvaged store, this session can be among its own descendants.
-    while let Some(id) = descendants.pop_front().filter(|id| *id != s.id) {
-        descendants.extend(s.draft.workers_of(&id));
-        let worker = &mut s.draft.session(&id)?;
-        if make(worker, attempt) == Answer::Recorded {
+/// S10. It goes from the top down, so that each orchestrator is held before its workers' news can
+/// wake it.
+fn make_in_tree(s: &mut Scope, attempt: Attempt) -> Answer {
+    let by_person = attempt.reason.by() == By::Person;
+    let mut answer = make(s, attempt);
+    let mut ended_an_agent = by_person && background::end_with_agent(s);
+    s.draft.each(s.draft.descendants_of(&s.id), |worker| {
+        if make(worker, Attempt { turn_only: false, ..attempt }) == Answer::Recorded {
             answer = Answer::Recorded;
         }
-        ended_an_agent |= by_person && end_background_work(worker);
-    }
-    Ok(if ended_an_agent { Answer::Recorded } else { answer })
+        ended_an_agent |= by_person && background::end_with_agent(worker);
+    });
+    if ended_an_agent { Answer::Recorded } else { answer }
 }
 
 pub(crate) fn close(s: &mut Scope, command: &Close) -> Reply {
+    // K3: the workers are stopped and their agents ended, but only the leader is closed.
+    let mut stopped_team = false;
+    if s.leads_team_task() {
+        let stop = Attempt::new(StopReason::UserStop, &command.caller);
+        stopped_team = make_in_tree(s, stop) == Answer::Recorded;
+        s.draft.each(s.draft.descendants_of(&s.id), |worker| {
+            end_agent(worker, EndOrder::Stop(StopReason::UserClose));
+        });
+    }
     let answer = make(s, Attempt::new(StopReason::UserClose, &command.caller));
     if !s.closed {
         s.emit(Fact::Closed);
     }
-    Ok(answer)
+    Ok(if stopped_team { Answer::Recorded } else { answer })
+}
+
+/// S11: it is the own orchestrator's stop, so that a worker is asked how far it got.
+pub(super) fn time_out(s: &mut Scope) -> Answer {
+    background::ban(s);
+    let in_wrap_up_turn = s.turn.as_ref().is_some_and(|turn| turn.role != Role::Ordinary);
+    if in_wrap_up_turn || s.duty.wrap_up.is_some() {
+        return Answer::Idle;
+    }
+    let parent = s.parent.clone();
+    make(s, Attempt::new(StopReason::Timeout, &parent))
 }
 
 pub(crate) fn evict(s: &mut Scope, command: &Evict) -> Reply {
@@ -84,8 +113,22 @@ pub(crate) fn clear(s: &mut Scope) -> Reply {
 
 /// S8.
 pub(crate) fn quit(draft: &mut Draft) -> Reply {
-    let affected = draft.all(|session| session.has_work() || session.live_agent().is_some());
+    // The others have nothing that could come to be listed, unless one of their workers has.
+    let is_astir = |session: &Session| {
+        let has_duties = session.is_busy() || session.has_news() || session.open_task().is_some();
+        has_duties || !session.sends.is_empty() || session.present_agent().is_some()
+    };
+    let mut affected = draft.all(is_astir);
+    let parents = affected.iter().filter_map(|id| draft.peek(id)?.parent.clone());
+    affected.extend(Vec::from_iter(parents));
+    affected.sort_unstable();
+    affected.dedup();
+
+    // First, while it still shows how much each task had left to do.
+    draft.each(affected.clone(), |s| tasks::cut(s, Cut::Quit));
     draft.each(affected, |s| {
+        briefing::leave_to_next_host(s);
+        set_quit(s, true);
         if s.work().any(|claims| claims.strongest().is_none()) {
             set_resumable(s, true);
         }
@@ -106,9 +149,14 @@ pub(super) fn sweep(s: &mut Scope) {
 }
 
 fn make(s: &mut Scope, attempt: Attempt) -> Answer {
+    if attempt.reason.by() == By::Person {
+        tasks::cut(s, Cut::PersonsStop);
+    }
+    if attempt.bans_background {
+        background::ban(s);
+    }
     let answer = if s.has_work() { stop_work(s, attempt) } else { stop_at_rest(s, attempt) };
-    // S7.
-    if !matches!(attempt.reason, StopReason::UserStop | StopReason::OrchestratorStop) {
+    if !attempt.reason.interrupts() {
         end_agent(s, EndOrder::Stop(attempt.reason));
     }
     answer
@@ -146,9 +194,9 @@ fn stop_work(s: &mut Scope, attempt: Attempt) -> Answer {
 
 /// S1 and S10: with no work, a person can still stop what would soon become work.
 fn stop_at_rest(s: &mut Scope, attempt: Attempt) -> Answer {
-    let message_due = attempt.reason.by() == By::Person && s.due_sends().next().is_some();
+    let message_due = attempt.reason.by() == By::Person && s.ready_sends().next().is_some();
     let in_background = attempt.reason == StopReason::UserStop
-        && (s.has_background_work() || !s.busy_workers.is_empty() || s.wake_is_listed());
+        && (s.has_background_work() || !s.busy_workers.is_empty() || s.has_news());
     if !message_due && !in_background {
         return Answer::Idle;
     }
@@ -157,7 +205,7 @@ fn stop_at_rest(s: &mut Scope, attempt: Attempt) -> Answer {
         return Answer::Already;
     }
     record(s, attempt);
-    end_background_work(s);
+    background::end_with_agent(s);
     Answer::Recorded
 }
 
@@ -175,11 +223,11 @@ fn claim_for(s: &Scope, attempt: Attempt) -> Claim {
 fn record(s: &mut Scope, attempt: Attempt) {
     let (reason, caller) = (attempt.reason, attempt.caller.map(|it| clip(it, MAX_ID_BYTES).into()));
     s.emit(Fact::StopRecorded { reason, turn: s.turn_id(), caller });
-    // Q3.
-    if reason.by() == By::Person {
-        s.emit(Fact::HoldSet { hold: Hold::Stopped, until: None });
-    } else if !attempt.sweep {
-        holds::lift(s, Hold::Stopped);
+    // Q3: no orchestrator can undo a person's Stop, not even by a stop of its own.
+    match reason.by() {
+        By::Person => s.emit(Fact::HoldSet { hold: Hold::Stopped, until: None }),
+        By::Host if !attempt.sweep => holds::lift(s, Hold::Stopped),
+        By::Host | By::Orchestrator => {}
     }
 }
 
@@ -198,7 +246,7 @@ pub(super) fn inherit(s: &mut Scope, claims: &Claims) {
 
 /// S5. The other stops end the agent instead.
 fn interrupt_for(s: &mut Scope, claim: Claim) {
-    if matches!(claim.reason, StopReason::UserStop | StopReason::OrchestratorStop) {
+    if claim.reason.interrupts() {
         s.emit(Fact::InterruptListed { stop: claim.stop, turn: s.turn_id() });
         deadlines::start(s, Timer::InterruptGrace);
     }
@@ -239,8 +287,10 @@ pub(super) fn end_agent(s: &mut Scope, why: EndOrder) -> bool {
     is_new
 }
 
-fn end_background_work(s: &mut Scope) -> bool {
-    s.has_background_work() && end_agent(s, EndOrder::BackgroundWork)
+pub(super) fn set_quit(s: &mut Scope, quit: bool) {
+    if s.quit != quit {
+        s.emit(Fact::QuitSet { quit });
+    }
 }
 
 pub(super) fn set_resumable(s: &mut Scope, resumable: bool) {
@@ -254,9 +304,5 @@ impl Session {
     pub(crate) fn owed_interrupt(&self) -> Option<&Interrupt> {
         let latest = self.agent.as_ref()?.interrupt.as_ref()?;
         (!latest.answered && self.has_claimed_work()).then_some(latest)
-    }
-
-    fn has_background_work(&self) -> bool {
-        self.waits.iter().any(|wait| wait.kind.is_background_work())
     }
 }

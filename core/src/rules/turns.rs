@@ -1,12 +1,12 @@
 //! T: how a turn ended.
 
-use super::{agents, holds, queue, stops, wrap_up};
+use super::{agents, background, briefing, holds, queue, stops, wrap_up};
 use crate::command::{TurnEnd, TurnStart};
 use crate::draft::Scope;
 use crate::event::Fact;
 use crate::reply::{Reply, refuse};
-use crate::session::{Claim, Ending, Turn, Verdict};
-use crate::{Answer, By, Cause, Detail, End, Hold, Outcome, Timestamp};
+use crate::session::{Claim, Contact, Ending, Turn, Verdict};
+use crate::{Answer, By, Cause, Detail, End, Hold, Outcome, Timestamp, TurnKind};
 
 /// T1 and T2: the outcome, `by` and `cause` of every turn's end: live, at an exit or at a relaunch.
 fn attribute(ending: Ending, claim: Option<Claim>) -> (Outcome, Option<By>, Option<Cause>) {
@@ -59,7 +59,8 @@ pub(super) fn conclude(s: &mut Scope, turn: &Turn, known: Circumstances) -> bool
     let (outcome, by, cause) = attribute(ending, claim);
     let (claimed_by, ended_at) = (claim.map(|claim| claim.stop), at.max(turn.started_at));
     let verdict = Verdict { outcome, by, cause, ending, claimed_by, ended_at, detail };
-    let is_latest = s.turn.as_ref().or(s.past_turns.latest()).is_some_and(|it| it.id == turn.id);
+    let is_latest = s.latest_turn().is_some_and(|latest| latest.id == turn.id);
+    let is_over = is_latest && s.turn.is_some() && ending != Ending::Lost;
     s.emit(Fact::TurnDecided { turn: turn.id.clone(), verdict: verdict.clone() });
 
     // Q4.
@@ -74,7 +75,16 @@ pub(super) fn conclude(s: &mut Scope, turn: &Turn, known: Circumstances) -> bool
     if was_cut && claim.is_none() && is_latest {
         stops::set_resumable(s, true);
     }
-    wrap_up::judge_turn(s, turn, &verdict, claim)
+    // First, or the news that this turn has had would count as a wait, and put off the wrap-up.
+    if is_over {
+        briefing::turn_ended(s, ending);
+    }
+    let told = wrap_up::judge_turn(s, turn, &verdict, claim);
+    // W1: a report made in this turn covers no send that is yet to open one.
+    if is_over && s.agent_has_work() {
+        queue::lapse_report(s);
+    }
+    told
 }
 
 /// T3: a running turn whose agent is out of contact is unconfirmed. Says whether the digest got
@@ -93,11 +103,17 @@ pub(crate) fn start(s: &mut Scope, command: &TurnStart) -> Reply {
     // T7.
     if let Some(running) = s.turn.clone() {
         conclude(s, &running, Circumstances::now(s, &running, Ending::Superseded));
+        if command.kind == TurnKind::Compaction {
+            wrap_up::superseded_by_compaction(s, &running);
+        }
     }
 
     s.emit(Fact::TurnStarted { turn: command.turn.clone(), kind: command.kind });
     for send in &command.sends {
         queue::enter_turn(s, send)?;
+    }
+    if command.sends.is_empty() {
+        background::claim_late_turn(s);
     }
     wrap_up::turn_started(s, command.kind);
     agents::watch_for_stall(s);
@@ -121,10 +137,26 @@ pub(crate) fn end(s: &mut Scope, command: &TurnEnd) -> Reply {
         refuse!(StaleAgent, "turn {id:?} is replaced agent {agent}'s; give evidence about it");
     }
     agents::hear(s, command.agent)?;
+
+    // T9: a `cancelled` that only answers the host's clean-up says nothing of who stopped the turn.
+    let claim = turn.claims.strongest();
+    let agent = agents::current(s, command.agent)?;
+    let ending = match command.end {
+        // The evidence follows at once, and has the reason for the agent's death.
+        End::Cancelled if command.signalled && claim.is_none_or(|c| c.reason.by() == By::Host) => {
+            return Ok(Answer::Ok);
+        }
+        End::Cancelled
+            if claim.is_none() && (agent.ending || agent.contact == Contact::Orphaned) =>
+        {
+            Ending::Gone { host_quit: agent.host_quit }
+        }
+        end => Ending::Said(end),
+    };
     let known = Circumstances {
         resets_at: command.resets_at,
         detail: command.detail.as_ref().map(Detail::clipped),
-        ..Circumstances::now(s, &turn, Ending::Said(command.end))
+        ..Circumstances::now(s, &turn, ending)
     };
     conclude(s, &turn, known);
     Ok(Answer::Ok)

@@ -7,15 +7,31 @@ use crate::event::Fact;
 use crate::limits::MAX_WAITS;
 use crate::reply::{Reply, refuse};
 use crate::session::{Basis, Owed, Timer, Wait};
-use crate::{Answer, Session};
+use crate::{Answer, Refusal, Session};
 
 pub(crate) fn begin(s: &mut Scope, command: &command::Wait) -> Reply {
-    if s.waits.iter().filter(|open| open.id != command.wait).count() >= MAX_WAITS {
+    let wait = Wait::new(command.wait.clone(), command.kind, command.until);
+    let needs_tie = command.ends_with_agent && !wait.ends_with_agent();
+    if needs_tie && s.present_agent().is_none() {
+        refuse!(
+            NoAgent,
+            "session {:?} has no agent that this wait could end with; start one",
+            s.id
+        );
+    }
+    open(s, wait)?;
+    if needs_tie {
+        s.emit(Fact::WaitTiedToAgent { wait: command.wait.clone() });
+    }
+    Ok(Answer::Ok)
+}
+
+pub(super) fn open(s: &mut Scope, wait: Wait) -> Result<(), Refusal> {
+    if s.waits.iter().filter(|open| open.id != wait.id).count() >= MAX_WAITS {
         refuse!(TooLarge, "session {:?} has {MAX_WAITS} open waits; end some first", s.id);
     }
-    let wait = Wait { id: command.wait.clone(), kind: command.kind, until: command.until };
     s.emit(Fact::WaitBegan { wait });
-    Ok(Answer::Ok)
+    Ok(())
 }
 
 pub(crate) fn end(s: &mut Scope, command: &WaitEnd) -> Reply {
@@ -24,7 +40,7 @@ pub(crate) fn end(s: &mut Scope, command: &WaitEnd) -> Reply {
 }
 
 pub(super) fn end_with_agent(s: &mut Scope) {
-    end_where(s, |wait| wait.kind.ends_with_agent());
+    end_where(s, Wait::ends_with_agent);
 }
 
 fn end_where(s: &mut Scope, over: impl Fn(&Wait) -> bool) {
@@ -37,11 +53,7 @@ fn end_where(s: &mut Scope, over: impl Fn(&Wait) -> bool) {
 /// Runs the timer exactly while a waiting worker has nothing left to wait for.
 pub(crate) fn watch_last_wait(s: &mut Scope) {
     let all_over = s.waiting().is_some() && !s.has_waits();
-    match (all_over, s.timer(Timer::AfterLastWait)) {
-        (true, None) => deadlines::start(s, Timer::AfterLastWait),
-        (false, Some(_)) => deadlines::clear(s, Timer::AfterLastWait),
-        _ => {}
-    }
+    deadlines::run_while(s, Timer::AfterLastWait, all_over);
 }
 
 /// Keeps the orchestrator's list of busy workers true, so that no rule has to visit them all.
@@ -56,7 +68,10 @@ pub(crate) fn show_orchestrator(s: &mut Scope, busy: bool) {
 
 impl Session {
     pub(super) fn has_waits(&self) -> bool {
-        !self.waits.is_empty() || !self.busy_workers.is_empty() || self.wake_is_listed()
+        // S11: banned work is about to be ended, and must not put off the wrap-up.
+        let is_banned = self.present_agent().is_some_and(|agent| agent.background_banned);
+        let counts = |wait: &Wait| !(is_banned && wait.is_background_work());
+        self.waits.iter().any(counts) || !self.busy_workers.is_empty() || self.has_news()
     }
 
     /// The turn after which the worker is waiting, if it is.
@@ -68,6 +83,6 @@ impl Session {
     }
 
     pub(crate) fn is_busy(&self) -> bool {
-        self.has_work() || self.waiting().is_some() || self.due_sends().next().is_some()
+        self.has_work() || self.waiting().is_some() || self.ready_sends().next().is_some()
     }
 }

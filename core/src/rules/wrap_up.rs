@@ -5,7 +5,7 @@ use super::{deadlines, digest, queue};
 use crate::draft::Scope;
 use crate::event::Fact;
 use crate::session::{
-    About, Basis, Claim, Ending, Owed, Rank, Reported, Role, Timer, Turn, Verdict, WrapUp,
+    About, Basis, Claim, Ending, Owed, Rank, Reported, Role, Send, Timer, Turn, Verdict, WrapUp,
 };
 use crate::*;
 
@@ -56,8 +56,17 @@ fn table(s: &Session, end: Option<&JustEnded>, basis: &Basis) -> (u8, Ruling) {
         _ if basis.reported => (8, Tell(News::Idle)),
         Role::WrapUp => (9, Tell(News::Silent)),
         Role::LateWrapUp => (9, Nothing),
+        // W4: it opened this turn itself, and has been asked already.
+        Role::Ordinary if basis.notice == Notice::Silent && last_input_was_wrap_up(s) => {
+            (9, Tell(News::Silent))
+        }
         Role::Ordinary => (10, WrapUp),
     }
+}
+
+fn last_input_was_wrap_up(s: &Session) -> bool {
+    let last = s.past_sends.iter().rfind(|send| send.state == SendState::Delivered);
+    last.is_some_and(|send| send.notice.is_some())
 }
 
 /// W3 and W10. Says whether the digest got an entry.
@@ -67,19 +76,57 @@ pub(super) fn judge_turn(
     verdict: &Verdict,
     claim: Option<Claim>,
 ) -> bool {
-    if !s.is_worker() || turn.kind == TurnKind::Compaction || verdict.ending == Ending::Superseded {
+    if !s.is_worker() || verdict.ending == Ending::Superseded {
         return false;
     }
-    let by_own_orchestrator = claim.is_some_and(|claim| claim.rank == Rank::OwnOrchestrator);
-    let basis = Basis {
-        turn: turn.id.clone(),
-        by: verdict.by,
-        cause: verdict.cause,
-        reported: turn.reported != Reported::Nothing,
-        role: turn.role,
-        notice: if by_own_orchestrator { Notice::Stopped } else { Notice::Silent },
+    match turn.kind {
+        TurnKind::Work => {
+            judge(s, Some(&JustEnded { turn, verdict, claim }), Basis::of(turn, verdict, claim))
+        }
+        TurnKind::Compaction => compaction_ended(s, turn, verdict),
+    }
+}
+
+/// W3: a compaction's end is not judged, so the turn that it cut off is judged after it.
+pub(super) fn superseded_by_compaction(s: &mut Scope, turn: &Turn) {
+    let verdict = s.find_turn(&turn.id).and_then(|ended| ended.verdict.as_ref());
+    if let Some(verdict) = verdict.filter(|_| s.is_worker() && turn.kind == TurnKind::Work) {
+        let basis = Basis::of(turn, verdict, turn.claims.strongest());
+        owe(s, Some(Owed::UntilAtRest(basis)));
+    }
+}
+
+/// W7: the entry that a send's compaction owes tells how that went. Says whether it was made now.
+fn compaction_ended(s: &mut Scope, turn: &Turn, verdict: &Verdict) -> bool {
+    let Some(Owed::Entry(_, about)) = &s.duty.owed else { return false };
+    if about.turn.as_ref() != Some(&turn.id) {
+        return false;
+    }
+    let text = verdict.detail.as_deref().map(Text::from);
+    let about = About { by: verdict.by, cause: verdict.cause, text, ..about.clone() };
+    let news = match verdict.outcome {
+        Outcome::Running | Outcome::Completed => return false,
+        Outcome::Interrupted => News::Interrupted,
+        Outcome::Failed => News::Failed,
+        Outcome::Limited => News::Limited,
+        Outcome::Unconfirmed => News::Unconfirmed,
     };
-    judge(s, Some(&JustEnded { turn, verdict, claim }), basis)
+    if news != News::Unconfirmed {
+        owe(s, None);
+    }
+    digest::tell(s, news, about);
+    true
+}
+
+/// W5 and W6: the worker has explained itself. Progress says nothing of its rest, so it is judged.
+pub(super) fn reported(s: &mut Scope, state: ReportState) {
+    let withdrawn = withdraw(s);
+    if s.waiting().is_some() {
+        owe(s, None);
+    }
+    if let Some(basis) = withdrawn.filter(|_| !state.stands()) {
+        judge(s, None, Basis { reported: true, ..basis });
+    }
 }
 
 /// W6 and W7: a judgement that was put off is made from row 4.
@@ -141,12 +188,18 @@ fn issue(s: &mut Scope, basis: Basis) {
 }
 
 /// W4: the turn that a wrap-up opens or joins is the wrap-up turn.
-pub(super) fn send_entered_turn(s: &mut Scope, send: &SendId) {
-    let Some(wrap_up) = s.duty.wrap_up.clone().filter(|it| it.send == *send) else { return };
-    s.emit(Fact::WrapUpEnded { in_turn: true });
-    // A compaction's end is not judged, so the turn before has to answer for the wrap-up.
-    if s.turn.as_ref().is_some_and(|turn| turn.kind == TurnKind::Compaction) {
-        owe(s, Some(Owed::UntilAtRest(Basis { role: wrap_up.role(), ..wrap_up.basis })));
+pub(super) fn send_entered_turn(s: &mut Scope, send: &Send) {
+    let in_compaction = s.turn.as_ref().is_some_and(|turn| turn.kind == TurnKind::Compaction);
+    if let Some(wrap_up) = s.duty.wrap_up.clone().filter(|wrap_up| wrap_up.send == send.id) {
+        s.emit(Fact::WrapUpEnded { in_turn: true });
+        // A compaction's end is not judged, so the turn before has to answer for the wrap-up.
+        if in_compaction {
+            owe(s, Some(Owed::UntilAtRest(Basis { role: wrap_up.role(), ..wrap_up.basis })));
+        }
+    } else if in_compaction && s.is_worker() && send.by != By::Person && s.duty.owed.is_none() {
+        // W7: the orchestrator waits for news of its send, and no judged end will give it any.
+        let about = About { turn: s.turn_id(), ..About::default() };
+        owe(s, Some(Owed::Entry(News::Idle, about)));
     }
 }
 
@@ -190,6 +243,14 @@ pub(super) fn send_made(s: &mut Scope) {
     }
 }
 
+/// W7: if the agent was lost with nothing to do, nobody has been told that it is.
+pub(super) fn send_made_while_lost(s: &mut Scope) {
+    let is_lost = s.present_agent().is_some() && s.live_agent().is_none();
+    if is_lost && s.turn.is_none() && s.sends.len() == 1 {
+        digest::tell(s, News::Unconfirmed, About::default());
+    }
+}
+
 /// W5 and W6: a work turn will be judged in its own right. A compaction only delays.
 pub(super) fn turn_started(s: &mut Scope, kind: TurnKind) {
     match (kind, withdraw(s)) {
@@ -200,6 +261,18 @@ pub(super) fn turn_started(s: &mut Scope, kind: TurnKind) {
 }
 
 impl Basis {
+    fn of(turn: &Turn, verdict: &Verdict, claim: Option<Claim>) -> Self {
+        let by_own_orchestrator = claim.is_some_and(|claim| claim.rank == Rank::OwnOrchestrator);
+        Self {
+            turn: turn.id.clone(),
+            by: verdict.by,
+            cause: verdict.cause,
+            reported: turn.reported != Reported::Nothing,
+            role: turn.role,
+            notice: if by_own_orchestrator { Notice::Stopped } else { Notice::Silent },
+        }
+    }
+
     pub(super) fn about(&self) -> About {
         About { turn: Some(self.turn.clone()), by: self.by, cause: self.cause, ..About::default() }
     }

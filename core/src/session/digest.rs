@@ -41,6 +41,10 @@ impl Digest {
         self.entries.first().map(|(cursor, _)| *cursor)
     }
 
+    pub fn last_cursor(&self) -> Option<Cursor> {
+        self.entries.last().map(|(cursor, _)| *cursor)
+    }
+
     /// The oldest entry that a later one can stand for, and that one.
     pub fn first_with_heir(&self) -> Option<(Cursor, Cursor)> {
         self.heirs.first().map(|(entry, heir)| (*entry, *heir))
@@ -70,10 +74,10 @@ impl Digest {
     }
 
     pub(super) fn erase_words_of(&mut self, worker: &SessionId) {
-        for cursor in
-            Vec::from_iter(self.iter().filter(|it| it.worker == *worker).map(|it| it.cursor))
-        {
-            let text = self.entries.get_mut(&cursor).and_then(|it| it.about.text.take());
+        let about_worker = self.iter().filter(|entry| entry.worker == *worker);
+        let cursors: Vec<_> = about_worker.map(|entry| entry.cursor).collect();
+        for cursor in cursors {
+            let text = self.entries.get_mut(&cursor).and_then(|entry| entry.about.text.take());
             self.text_bytes -= text.map_or(0, |text| text.len());
         }
     }

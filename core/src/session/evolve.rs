@@ -3,13 +3,15 @@
 use std::sync::Arc;
 
 use super::{
-    Agent, Claims, Contact, Interrupt, PastSend, Reported, Role, Send, Session, Stop, Turn,
-    Undelivered, Verdict, WrapUp,
+    Agent, Claims, Contact, Interrupt, PastSend, Reported, Role, Send, Session, Stop, Task, Turn,
+    Undelivered, Verdict, Wait, WrapUp,
 };
 use crate::event::{EndOrder, Fact};
 use crate::ids::Ordinal;
 use crate::limits::{KEY_WINDOW, REPLACED_WINDOW, SEND_WINDOW, STOP_WINDOW, TURN_WINDOW};
-use crate::{AgentNumber, Data, Detail, Hold, Outcome, SendId, SendState, Timestamp, TurnId};
+use crate::{
+    AgentNumber, Data, Detail, Hold, Outcome, SendId, SendState, Timestamp, TurnId, WaitId,
+};
 
 impl Session {
     pub(crate) fn evolve(&mut self, at: Timestamp, fact: &Fact) {
@@ -21,11 +23,10 @@ impl Session {
     fn apply(&mut self, at: Timestamp, fact: &Fact) -> Option<()> {
         let ordinal = self.ordinal;
         match fact {
-            // The first three are the store's to fold. The last is kept only as an explanation.
-            Fact::Opened { .. }
-            | Fact::Forgotten { .. }
-            | Fact::GroupPauseSet { .. }
-            | Fact::Judged { .. } => {}
+            // These are the store's to fold.
+            Fact::Opened { .. } | Fact::Forgotten { .. } | Fact::GroupPauseSet { .. } => {}
+            // These are kept only for the history.
+            Fact::Judged { .. } | Fact::Responded { .. } => {}
             Fact::Regrouped { groups } => self.groups = groups.as_slice().into(),
             Fact::Closed => self.closed = true,
             Fact::Reopened => self.closed = false,
@@ -69,6 +70,7 @@ impl Session {
                 claims: Claims::default(),
                 made_at: ordinal,
                 listed_at: ordinal,
+                attachments: Vec::new(),
             }),
             Fact::SendRelisted { send } => self.send_mut(send)?.listed_at = ordinal,
             Fact::SendHandedOver { send } => {
@@ -162,6 +164,37 @@ impl Session {
             Fact::WakeRelisted => self.wake_listed_at = ordinal,
             Fact::DigestThinned { dropped, into } => self.digest.fold(*dropped, *into)?,
             Fact::WorkerForgotten { worker } => self.digest.erase_words_of(worker),
+
+            Fact::ScriptMarked => self.is_script = true,
+            Fact::TeamJoined { team_agent } => self.team_agent = Some(team_agent.clone()),
+            Fact::AgentConfigured { config } => self.agent_config = Some(config.clone()),
+            Fact::ConversationSet { conversation } => self.conversation = conversation.clone(),
+            Fact::QuitSet { quit } => self.quit = *quit,
+
+            Fact::AgentActiveSet { active } => self.agent.as_mut()?.active = *active,
+            Fact::AgentDeathExplained { detail } => {
+                self.agent.as_mut()?.detail = Some(detail.clone())
+            }
+            Fact::BackgroundBanSet { banned } => self.agent.as_mut()?.background_banned = *banned,
+            Fact::BackgroundEndListed => self.agent.as_mut()?.background_end_listed_at = ordinal,
+            Fact::WaitTiedToAgent { wait } => self.wait_mut(wait)?.tied_to_agent = true,
+            Fact::Asked { wait, prompt } => self.wait_mut(wait)?.prompt = Some(prompt.clone()),
+            Fact::Attached { send, attachment } => {
+                self.send_mut(send)?.attachments.push(attachment.clone())
+            }
+            Fact::BriefingSet { briefing } => self.briefing = briefing.clone(),
+
+            Fact::TaskStarted { terms } => self.task = Some(Task::new((**terms).clone()).into()),
+            Fact::TaskCut { cut, unfinished } => {
+                let task = self.task_mut()?;
+                task.cuts.push(*cut);
+                task.unfinished |= *unfinished;
+            }
+            Fact::TaskReported { report } => self.task_mut()?.report = Some(report.clone()),
+            Fact::TaskEnded { outcome, detail } => {
+                let task = self.task_mut()?;
+                (task.outcome, task.detail) = (Some(*outcome), detail.clone());
+            }
         }
         Some(())
     }
@@ -181,6 +214,10 @@ impl Session {
             host_quit: false,
             interrupt: None,
             effect_listed_at: self.ordinal,
+            active: false,
+            detail: None,
+            background_banned: false,
+            background_end_listed_at: Ordinal::default(),
         });
     }
 
@@ -191,15 +228,23 @@ impl Session {
         Some(())
     }
 
+    fn task_mut(&mut self) -> Option<&mut Task> {
+        self.task.as_mut().map(Arc::make_mut)
+    }
+
+    pub(crate) fn wait_mut(&mut self, id: &WaitId) -> Option<&mut Wait> {
+        self.waits.iter_mut().find(|wait| wait.id == *id)
+    }
+
     fn send_mut(&mut self, id: &SendId) -> Option<&mut Send> {
         self.sends.iter_mut().find(|send| send.id == *id)
     }
 
     fn end_send(&mut self, id: &SendId, state: SendState, detail: &Option<Detail>) -> Option<()> {
         let send = self.sends.remove(self.sends.iter().position(|send| send.id == *id)?);
-        let Send { id, by, notice, made_at, text, .. } = send;
+        let Send { id, by, notice, made_at, text, attachments, .. } = send;
         let undelivered = (state != SendState::Delivered)
-            .then(|| Arc::new(Undelivered { text, detail: detail.clone() }));
+            .then(|| Arc::new(Undelivered { text, detail: detail.clone(), attachments }));
         self.past_sends.push(SEND_WINDOW, PastSend { id, by, state, notice, made_at, undelivered });
         Some(())
     }

@@ -1,5 +1,6 @@
 //! The records inside a session. Events and snapshots store them as they are, so their shapes are
-//! part of the format.
+//! part of the format. A field that is skipped came after format 1: it is set by a fact of its own,
+//! and a snapshot keeps it as an addition.
 
 use std::sync::Arc;
 
@@ -21,6 +22,17 @@ pub(crate) struct Agent {
     pub interrupt: Option<Interrupt>,
     /// An agent has one effect at a time: `interrupt`, `end_agent` or `probe`.
     pub effect_listed_at: Ordinal,
+    /// It has said that it has more to do.
+    #[serde(skip)]
+    pub active: bool,
+    /// Why it died.
+    #[serde(skip)]
+    pub detail: Option<Detail>,
+    /// Its background work is ended as it appears (S11).
+    #[serde(skip)]
+    pub background_banned: bool,
+    #[serde(skip)]
+    pub background_end_listed_at: Ordinal,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -109,9 +121,15 @@ pub(crate) struct Send {
     pub claims: Claims,
     pub made_at: Ordinal,
     pub listed_at: Ordinal,
+    #[serde(skip)]
+    pub attachments: Vec<Attachment>,
 }
 
 impl Send {
+    pub fn bytes(&self) -> usize {
+        message_bytes(&self.text, &self.attachments)
+    }
+
     pub fn is_with_agent(&self) -> bool {
         matches!(self.state, SendState::HandedOver | SendState::Accepted)
     }
@@ -119,6 +137,11 @@ impl Send {
     pub fn is_before_hand_over(&self) -> bool {
         matches!(self.state, SendState::Queued | SendState::Pending)
     }
+}
+
+pub(crate) fn message_bytes(text: &Option<Text>, attachments: &[Attachment]) -> usize {
+    let attached = attachments.iter().map(|attachment| &attachment.data);
+    text.iter().chain(attached).map(|text| text.len()).sum()
 }
 
 /// What is kept of a send that has ended.
@@ -137,14 +160,17 @@ pub(crate) struct PastSend {
 pub(crate) struct Undelivered {
     pub text: Option<Text>,
     pub detail: Option<Detail>,
+    #[serde(skip)]
+    pub attachments: Vec<Attachment>,
 }
 
 impl From<&PastSend> for Send {
     fn from(past: &PastSend) -> Self {
         let PastSend { id, by, state, notice, made_at, undelivered } = past.clone();
-        let Undelivered { text, detail } = undelivered.as_deref().cloned().unwrap_or_default();
+        let Undelivered { text, detail, attachments } =
+            undelivered.as_deref().cloned().unwrap_or_default();
         let (claims, listed_at) = (Claims::default(), made_at);
-        Self { id, by, state, text, notice, detail, claims, made_at, listed_at }
+        Self { id, by, state, text, notice, detail, claims, made_at, listed_at, attachments }
     }
 }
 
@@ -195,6 +221,44 @@ pub(crate) struct Wait {
     pub id: WaitId,
     pub kind: WaitKind,
     pub until: Option<Timestamp>,
+    /// It ends with the agent although its kind does not.
+    #[serde(skip)]
+    pub tied_to_agent: bool,
+    #[serde(skip)]
+    pub prompt: Option<Arc<Prompt>>,
+}
+
+impl Wait {
+    pub fn new(id: WaitId, kind: WaitKind, until: Option<Timestamp>) -> Self {
+        Self { id, kind, until, tied_to_agent: false, prompt: None }
+    }
+
+    /// Whether it is something in the agent's process that can open a turn by itself.
+    pub fn is_background_work(&self) -> bool {
+        self.kind.is_background_work() || self.tied_to_agent
+    }
+
+    pub fn ends_with_agent(&self) -> bool {
+        self.is_background_work() || self.kind.is_prompt()
+    }
+}
+
+/// What an agent has asked of a person.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Prompt {
+    pub tool: Text,
+    pub input: Option<Text>,
+    pub questions: Vec<PromptQuestion>,
+}
+
+/// The telling of an orchestrator's digest to its agent (W11).
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Briefing {
+    pub state: BriefingState,
+    /// Its message, once it is sent.
+    pub send: Option<SendId>,
+    /// The last entry in that message.
+    pub cursor: Option<Cursor>,
 }
 
 /// Where a worker stands with its orchestrator.
@@ -273,15 +337,24 @@ pub(crate) enum Timer {
     AfterLastWait,
     LongWait,
     Stall,
+    TaskTimeout,
+    TaskGrace,
+    TaskContact,
+    TaskNextTurn,
 }
 
 impl Timer {
-    pub const ALL: [Self; 6] = [
+    pub const IN_FORMAT_1: usize = 6;
+    pub const ALL: [Self; 10] = [
         Self::InterruptGrace,
         Self::IdleSweep,
         Self::WrapUpStart,
         Self::AfterLastWait,
         Self::LongWait,
         Self::Stall,
+        Self::TaskTimeout,
+        Self::TaskGrace,
+        Self::TaskContact,
+        Self::TaskNextTurn,
     ];
 }

@@ -33,8 +33,18 @@ impl Story {
             ["effects", wanted @ ..] => {
                 list(&rows("effects"), wanted, |it| match it["notice"].as_str() {
                     Some(notice) => format!("wrap_up:{notice}"),
+                    None if it["send"] == view["briefing"]["send"] && !it["send"].is_null() => {
+                        "briefing".into()
+                    }
                     None => brief(it, &["kind", "send", "turn"]),
                 })
+            }
+            ["told", pieces @ ..] => {
+                let briefing = view["briefing"]["send"].as_str().unwrap_or_default();
+                let text = named("sends", "send", briefing).ok_or("there is no briefing")?;
+                let text = text["text"].as_str().unwrap_or_default();
+                let has_all = pieces.iter().all(|piece| text.contains(piece));
+                if has_all { Ok(()) } else { Err(format!("got {text:?}")) }
             }
             ["deadline", "none"] => same(self.state.next_deadline(), None),
             ["deadline", time] => same(self.state.next_deadline(), Some(millis(time).into())),

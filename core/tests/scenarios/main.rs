@@ -17,17 +17,23 @@ fn run(file: &str, cases: &str) {
     for block in format!("\n{cases}").split("\n== ").skip(1) {
         let (title, steps) = block.split_once('\n').unwrap();
         let (title, values) = title.split_once(" for x in ").unwrap_or((title, ""));
-        for x in values.split(' ') {
+        for (x, crashes_always) in values.split(' ').flat_map(|x| [(x, false), (x, true)]) {
             let mut story = Story::default();
-            let steps = steps.replace("$x", x);
+            story.crashes_always = crashes_always;
+            let (first, second) = x.split_once(':').unwrap_or_default();
+            let steps = steps.replace("$x1", first).replace("$x2", second).replace("$x", x);
             let mut steps = steps.lines().filter(|step| !step.is_empty() && !step.starts_with('#'));
             failures.extend(steps.find_map(|step| {
                 let problem = story.step(step).err()?;
                 Some(format!("{title} {x}\n    {step}\n    {problem}"))
             }));
-            transcripts.push(json!({"title": format!("{title} {x}"), "steps": story.transcript}));
+            if !crashes_always {
+                transcripts
+                    .push(json!({"title": format!("{title} {x}"), "steps": story.transcript}));
+            }
         }
     }
+    failures.dedup();
     assert!(!transcripts.is_empty(), "the file holds no scenario");
     assert!(failures.is_empty(), "\n{}", failures.join("\n"));
     if let Some(folder) = env::var_os("LASTWORD_TEST_TRANSCRIPTS") {
@@ -58,5 +64,10 @@ cases! {
     w4_to_w5 = "w-wrap-up.cases";
     w6 = "w-waits.cases";
     w7_to_w10 = "w-digest.cases";
+    s11 = "s-timeouts.cases";
+    t9_to_t10 = "t-deaths.cases";
+    q7_to_q8 = "q-conversations.cases";
+    w11_to_w12 = "w-teams.cases";
+    k1_to_k4 = "k-tasks.cases";
     explanations = "x-explanations.cases";
 }

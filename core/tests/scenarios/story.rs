@@ -1,6 +1,6 @@
 //! Plays a scenario's commands against the rules.
 
-use lastword_core::{Command, Event, Request, Settings, State, decide, evolve};
+use lastword_core::{Command, Event, Request, Settings, Snapshot, State, decide, evolve};
 use serde_json::{Map, Value, json};
 
 pub type Checked = Result<(), String>;
@@ -9,9 +9,11 @@ pub type Checked = Result<(), String>;
 pub struct Story {
     pub state: State,
     pub session: String,
+    /// It crashes after every command, and not only where the scenario says.
+    pub crashes_always: bool,
     settings: Settings,
-    /// Folded from the events' JSON, so that it shares nothing with the live run.
-    replayed: State,
+    /// The JSON of the latest snapshot, and how many events it includes.
+    snapshot: (Option<String>, usize),
     now: u64,
     pub log: Vec<(u64, Event)>,
     /// Each command with its answer and the views after it, and each crash.
@@ -24,6 +26,10 @@ impl Story {
         let mut words = shlex::split(line).unwrap();
         for word in words.iter_mut().filter(|word| *word == "$notice") {
             *word = self.latest_wrap_up();
+        }
+        for word in words.iter_mut().filter(|word| *word == "$briefing") {
+            let view = self.view(&self.session);
+            *word = view["briefing"]["send"].as_str().unwrap_or("no-briefing").into();
         }
         if let Some(time) = words[0].strip_prefix('@') {
             self.now = millis(time);
@@ -40,9 +46,8 @@ impl Story {
                 return Ok(());
             }
             ["crash"] => {
-                self.state = self.replayed.clone();
                 self.transcript.push(json!("crash"));
-                return Ok(());
+                return self.crash();
             }
             ["chat"] => "open c; agent_started 1".into(),
             ["worker"] => {
@@ -51,6 +56,8 @@ impl Story {
             ["handed", m, ..] => format!("send {m} {by}; hand_over {m}"),
             ["running", t, ..] => format!("handed m-{t} {by}; turn_start {t} m-{t}"),
             ["wrapping", t] => format!("hand_over $notice; turn_start {t} $notice"),
+            ["briefed", t] => format!("brief; hand_over $briefing; turn_start {t} $briefing"),
+            ["team"] => "open o; agent_started 1; open w parent=o; agent_started 1".into(),
             [method, ..] => return self.command(method, &words[1..], expected),
         };
         expansion.split("; ").try_for_each(|step| self.step(step))
@@ -60,6 +67,25 @@ impl Story {
         json!(self.state.session(session).map(|it| it.view(&self.settings.labels)))
     }
 
+    /// Drops the live state, and opens what a store would hold: a snapshot that was taken at the
+    /// last crash, and the events since.
+    fn crash(&mut self) -> Checked {
+        let (snapshot, included) = &self.snapshot;
+        let snapshot =
+            snapshot.as_deref().map(|json| serde_json::from_str::<Snapshot>(json).unwrap());
+        let mut opened = snapshot.map(State::from).unwrap_or_default();
+        for (_, event) in &self.log[*included..] {
+            evolve(&mut opened, &stored(event));
+        }
+        let snapshot = serde_json::to_string(&opened.snapshot()).unwrap();
+        let reopened = State::from(serde_json::from_str::<Snapshot>(&snapshot).unwrap());
+        if opened != self.state || reopened != self.state {
+            return Err("what was stored gives another state".into());
+        }
+        (self.state, self.snapshot) = (reopened, (Some(snapshot), self.log.len()));
+        Ok(())
+    }
+
     fn command(&mut self, method: &str, args: &[&str], expected: Option<&str>) -> Checked {
         let request = self.request(method, args)?;
         let mut call = json!(request.command);
@@ -67,17 +93,14 @@ impl Story {
         let got = match decide(&self.state, &self.settings, self.now.into(), &[request]) {
             Err(refusal) => format!("!{}", refusal.reason),
             Ok(decision) => {
-                for event in &decision.events {
-                    let stored = serde_json::to_string(event).unwrap();
-                    evolve(&mut self.replayed, &serde_json::from_str::<Event>(&stored).unwrap());
-                    evolve(&mut self.state, event);
-                    self.log.push((self.transcript.len() as u64, event.clone()));
-                }
-                decision.answers[0].to_string()
+                let position = self.transcript.len() as u64;
+                self.log.extend(decision.events.iter().map(|event| (position, event.clone())));
+                // As the writer does: the live state never goes through `evolve`.
+                decision.apply(&mut self.state)[0].to_string()
             }
         };
-        if self.replayed != self.state {
-            return Err("replay gives another state".into());
+        if self.crashes_always {
+            self.crash()?;
         }
         self.check_explanations_agree_with_views()?;
         call["answer"] = json!(got);
@@ -131,12 +154,16 @@ impl Story {
     }
 }
 
+fn stored(event: &Event) -> Event {
+    serde_json::from_str(&serde_json::to_string(event).unwrap()).unwrap()
+}
+
 fn positional(method: &str) -> &'static [&'static str] {
     match method {
         "open" => &["session"],
         "agent_started" => &["agent"],
         "evidence" | "relaunch" => &["found"],
-        "send" => &["send", "by"],
+        "send" | "start_task" => &["send", "by"],
         "hand_over" | "withdraw" | "send_answer" => &["send", "answer"],
         "turn_start" => &["turn", "sends"],
         "turn_end" => &["turn", "end"],
@@ -145,6 +172,12 @@ fn positional(method: &str) -> &'static [&'static str] {
         "report" | "mark" => &["state", "text"],
         "wait" | "wait_end" => &["wait", "kind"],
         "pause" | "unpause" => &["group"],
+        "join_team" => &["team_agent"],
+        "configure_agent" => &["protocol", "program"],
+        "set_conversation" => &["conversation", "protocol"],
+        "agent_active" => &["active"],
+        "ask" => &["prompt", "tool"],
+        "respond" => &["prompt", "answer"],
         _ => &[],
     }
 }
@@ -152,12 +185,13 @@ fn positional(method: &str) -> &'static [&'static str] {
 pub fn typed(name: &str, text: &str) -> Value {
     match (name, text) {
         (_, "true" | "false" | "null" | "[]")
-        | ("agent" | "agent.number" | "cursor" | "number", _) => {
+        | ("agent" | "agent.number" | "cursor" | "number" | "max_workers", _) => {
             serde_json::from_str(text).unwrap()
         }
-        ("sends" | "groups", _) => text.split_terminator(',').collect(),
+        _ if text.starts_with('[') => serde_json::from_str(text).unwrap(),
+        ("sends" | "groups" | "words", _) => text.split_terminator(',').collect(),
         ("at" | "until", _) => millis(text).into(),
-        _ if name.ends_with("_at") => millis(text).into(),
+        _ if name.ends_with("_at") || name.ends_with("_ms") => millis(text).into(),
         _ => text.into(),
     }
 }

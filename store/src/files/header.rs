@@ -36,7 +36,7 @@ impl Manifest {
     }
 
     pub fn decode(bytes: &[u8]) -> Result<Self, Unreadable> {
-        let [salt, first, last, closed_at] = unseal(Self::MAGIC, bytes)?;
+        let (_, [salt, first, last, closed_at]) = unseal(Self::MAGIC, bytes)?;
         if first == 0 || first > last || last == u64::MAX {
             return Err(Unreadable::Malformed("it lists no segment".into()));
         }
@@ -66,7 +66,7 @@ impl SegmentHeader {
     }
 
     pub fn decode(bytes: &[u8]) -> Result<Self, Unreadable> {
-        let [salt, number, first, size, begun_at] = unseal(Self::MAGIC, bytes)?;
+        let (_, [salt, number, first, size, begun_at]) = unseal(Self::MAGIC, bytes)?;
         Ok(Self { salt, number, first, size, begun_at: begun_at.into() })
     }
 
@@ -112,6 +112,8 @@ impl SegmentHeader {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct SnapshotHeader {
+    /// That of the release which wrote it, since it may include any event that the release knew.
+    pub version: u16,
     pub salt: u64,
     /// The segment that was being written.
     pub segment: u64,
@@ -126,15 +128,14 @@ impl SnapshotHeader {
     pub const BYTES: u64 = 56;
     const MAGIC: &[u8; 8] = b"lw-state";
 
-    /// It may include any event that its writer knew, so no older release may build on it.
     pub fn encode(&self) -> Vec<u8> {
-        let Self { salt, segment, position, length, checksum } = *self;
-        seal(Self::MAGIC, FORMAT_VERSION, &[salt, segment, position, length, checksum])
+        let Self { version, salt, segment, position, length, checksum } = *self;
+        seal(Self::MAGIC, version, &[salt, segment, position, length, checksum])
     }
 
     pub fn decode(bytes: &[u8]) -> Result<Self, Unreadable> {
-        let [salt, segment, position, length, checksum] = unseal(Self::MAGIC, bytes)?;
-        Ok(Self { salt, segment, position, length, checksum })
+        let (version, [salt, segment, position, length, checksum]) = unseal(Self::MAGIC, bytes)?;
+        Ok(Self { version, salt, segment, position, length, checksum })
     }
 
     /// Whether this manifest's log can be continued from it.
@@ -169,7 +170,7 @@ fn seal(magic: &[u8; 8], version: u16, numbers: &[u64]) -> Vec<u8> {
 }
 
 /// The checksum comes before the version, so that a flipped bit is not taken for a newer release.
-fn unseal<const N: usize>(magic: &[u8; 8], bytes: &[u8]) -> Result<[u64; N], Unreadable> {
+fn unseal<const N: usize>(magic: &[u8; 8], bytes: &[u8]) -> Result<(u16, [u64; N]), Unreadable> {
     let sealed = || {
         let mut fields = Fields(bytes);
         fields.bytes(magic.len()).filter(|found| found == magic)?;
@@ -187,5 +188,5 @@ fn unseal<const N: usize>(magic: &[u8; 8], bytes: &[u8]) -> Result<[u64; N], Unr
     for number in &mut numbers {
         *number = fields.u64().ok_or_else(malformed)?;
     }
-    Ok(numbers)
+    Ok((version, numbers))
 }

@@ -6,7 +6,7 @@ use lastword_core::Snapshot;
 
 use super::header::{Manifest, SnapshotHeader, snapshot_name, snapshot_position};
 use super::store_folder::StoreFolder;
-use crate::{DiskFile, Error, Position};
+use crate::{DiskFile, Error, FORMAT_VERSION, Position};
 
 const WRITE_BYTES: usize = 256 << 10;
 
@@ -46,7 +46,8 @@ pub(super) fn write(
         let body = out.into_inner()?;
         length = body.length;
         let checksum = body.checksum.finalize().into();
-        let header = SnapshotHeader { salt, segment, position, length, checksum };
+        let header =
+            SnapshotHeader { version: FORMAT_VERSION, salt, segment, position, length, checksum };
         body.file.write_at(0, &header.encode())
     })?;
     folder.publish(&name)?;
@@ -105,5 +106,9 @@ pub(super) fn decode(
     if (header.position, header.length, header.checksum) != found {
         return Err(damaged("its contents do not match its header"));
     }
-    Ok((header, crate::snapshot::decode(body).ok_or_else(|| damaged("it does not decode"))?))
+    Ok((
+        header,
+        crate::snapshot::decode(header.version, body)
+            .ok_or_else(|| damaged("it does not decode"))?,
+    ))
 }

@@ -7,7 +7,7 @@ use super::{Explainer, Notes, Subject};
 use crate::event::Fact;
 use crate::history::Topic;
 use crate::history::sentences::{circumstance, ending_with};
-use crate::session::{Ending, Verdict};
+use crate::session::{Cut, Ending, Verdict};
 use crate::*;
 
 impl Explainer<'_> {
@@ -55,6 +55,22 @@ impl Explainer<'_> {
         }
     }
 
+    /// What became of the session's latest task. Its turns alone may not show a timeout.
+    pub(super) fn task(&self, notes: &mut Notes) {
+        let Some(task) = &self.session.task else { return };
+        let started = |fact: &Fact| matches!(fact, Fact::TaskStarted { .. });
+        let start = self.last_before(self.history.len(), started).unwrap_or_default();
+        let is_of_task = |place: &usize| self.history[*place].event.topic() == Topic::Task;
+        notes.cited.extend((start..self.history.len()).filter(is_of_task));
+        if task.was_cut_by(Cut::Timeout) {
+            notes.say("K3", "The task's time ran out.");
+        }
+        match task.outcome {
+            Some(outcome) => notes.say("K4", format!("The task ended as `{outcome}`.")),
+            None => notes.say("K2", "The task has not ended yet."),
+        }
+    }
+
     /// From the turn's start until it is settled, or another agent takes over.
     fn while_current(&self, turn: &Subject) -> Range<usize> {
         let Some(start) = turn.start else { return 0..0 };
@@ -77,7 +93,10 @@ impl Explainer<'_> {
     /// The place of the agent's death, if that ended the turn.
     pub(super) fn death(&self, turn: &Subject) -> Option<usize> {
         turn.verdict.filter(|it| matches!(it.ending, Ending::Gone { .. }))?;
-        self.last_before(self.decision(turn)?, |it| matches!(it, Fact::AgentGone { .. }))
+        // T9 ends a turn in the same way before the agent is gone.
+        let decision = self.decision(turn)?;
+        let deaths = self.together_with(decision, |fact| matches!(fact, Fact::AgentGone { .. }));
+        deaths.into_iter().rfind(|&death| death < decision)
     }
 }
 

@@ -13,7 +13,7 @@ impl Explainer<'_> {
             let set = self.last_before(all, |fact| match (hold, fact) {
                 (Hold::Closed, Fact::Closed) | (Hold::Paused, Fact::PauseSet { .. }) => true,
                 (Hold::Asking, Fact::WaitBegan { wait }) => {
-                    wait.kind.is_prompt() && session.waits.contains(wait)
+                    wait.kind.is_prompt() && session.waits.iter().any(|open| open.id == wait.id)
                 }
                 (_, fact) => matches!(fact, Fact::HoldSet { hold: set, .. } if *set == hold),
             });
@@ -29,6 +29,13 @@ impl Explainer<'_> {
 
         let waiting = session.sends.iter().filter(|it| it.is_before_hand_over()).count();
         if waiting == session.due_sends().count() {
+            return notes;
+        }
+        if session.quit {
+            notes.say(
+                "S8",
+                "The host has quit. Nothing is delivered until a relaunch or a new message.",
+            );
             return notes;
         }
         let obstacle = if session.present_agent().is_some() && session.serving_agent().is_none() {

@@ -33,7 +33,9 @@ impl Explainer<'_> {
         let unjudged = match turn.verdict.map(|it| it.ending) {
             _ if turn.kind == TurnKind::Compaction => "A compaction is not judged.",
             None => "It has not ended, so its end is not judged yet.",
-            Some(Ending::Superseded) => "Another turn started over it, and is judged instead.",
+            Some(Ending::Superseded) if last.is_none() => {
+                "Another turn started over it. That one is judged instead, unless it is a compaction."
+            }
             Some(_) if last.is_none() => "Its judgement is in history that has been dropped.",
             Some(_) => return notes,
         };
@@ -95,9 +97,18 @@ impl Explainer<'_> {
             (6, _) => "it had another message, whose turn was to be judged instead".into(),
             (7, _) => or("it had busy workers of its own, or unread news of them"),
             (8, _) => format!("it had reported progress{TOLD} that it is at rest"),
+            (9, _) if self.has_had_turn_since(grounds, judged) => {
+                format!("it had been asked already, and had had no message since{TOLD}")
+            }
             (9, _) => format!("this was its wrap-up turn, in which it stayed silent{TOLD}"),
             _ => "it came to rest with no report, and nothing else explained that".into(),
         }
+    }
+
+    /// Whether a work turn began between the last of these places and the judgement.
+    fn has_had_turn_since(&self, grounds: &[usize], judged: usize) -> bool {
+        let is_work = |fact: &Fact| matches!(fact, Fact::TurnStarted { kind: TurnKind::Work, .. });
+        grounds.last().is_some_and(|&asked| self.last_before(judged, is_work) > Some(asked))
     }
 
     fn what_became_of(&self, notes: &mut Notes, wrap_up: &SendId, issued: usize) {

@@ -1,0 +1,174 @@
+//! K: a message that is followed to an outcome, with a timeout and a grace.
+
+mod outcome;
+
+use super::{deadlines, queue, stops};
+use crate::command::{Evict, Report, SendMessage, StartTask};
+use crate::draft::Scope;
+use crate::event::Fact;
+use crate::reply::Reply;
+use crate::session::{Cut, TaskTerms, Timer};
+use crate::{Answer, Outcome, Session, SessionId, TaskReport, WaitKind};
+
+const DEFAULT_GRACE_MS: u64 = 60_000;
+const TIMERS: [Timer; 4] =
+    [Timer::TaskTimeout, Timer::TaskGrace, Timer::TaskContact, Timer::TaskNextTurn];
+
+/// K1.
+pub(crate) fn start(s: &mut Scope, command: &StartTask) -> Reply {
+    let StartTask { session, send, by, text, timeout_ms, grace_ms, team } = command.clone();
+    if s.find_send(&send).is_some() || s.task.as_ref().is_some_and(|task| task.terms.send == send) {
+        return Ok(Answer::Duplicate);
+    }
+    end(s);
+    // A turn that is running can take the message, and so belongs to the task.
+    let mut turns = s.past_turns.iter().chain(&s.turn);
+    let turn_before = turns.rfind(|turn| turn.outcome() != Outcome::Running);
+    let terms = TaskTerms {
+        send: send.clone(),
+        timeout_ms,
+        grace_ms: grace_ms.unwrap_or(DEFAULT_GRACE_MS),
+        team,
+        turn_before: turn_before.map(|turn| turn.id.clone()),
+    };
+    let answer = queue::send(s, &SendMessage { text, ..SendMessage::new(session, send, by) })?;
+    s.emit(Fact::TaskStarted { terms: Box::new(terms) });
+    deadlines::run_while(s, Timer::TaskTimeout, timeout_ms.is_some());
+    Ok(answer)
+}
+
+/// K4: the latest final report that came in time is kept over any other.
+pub(super) fn note_report(s: &mut Scope, command: &Report) {
+    let Some(task) = s.open_task().filter(|_| s.is_worker()) else { return };
+    let late = task.was_cut_by(Cut::Timeout);
+    let report = TaskReport { state: command.state, text: command.text.clone(), late };
+    if report.decides() || !task.report.as_ref().is_some_and(TaskReport::decides) {
+        s.emit(Fact::TaskReported { report });
+    }
+}
+
+/// K3: notes that something is cutting the open task short, before that takes effect.
+pub(super) fn cut(s: &mut Scope, cut: Cut) {
+    let Some(task) = s.open_task().filter(|task| !task.was_cut_by(cut)) else { return };
+    let is_turn_alone = !task.terms.team && s.has_work();
+    let unfinished = !is_turn_alone && has_more_to_come(s);
+    s.emit(Fact::TaskCut { cut, unfinished });
+}
+
+/// The command `time_out`. An open task's time is up too.
+pub(crate) fn time_out(s: &mut Scope) -> Reply {
+    begin_grace(s);
+    Ok(stops::time_out(s))
+}
+
+pub(super) fn run_out_of_time(s: &mut Scope) {
+    begin_grace(s);
+    stops::time_out(s);
+}
+
+fn begin_grace(s: &mut Scope) {
+    if s.open_task().is_some_and(|task| !task.was_cut_by(Cut::Timeout)) {
+        cut(s, Cut::Timeout);
+        deadlines::run_while(s, Timer::TaskTimeout, false);
+        deadlines::start(s, Timer::TaskGrace);
+    }
+}
+
+/// K3: a lone worker's wait may never end, as with a server that it left running.
+pub(super) fn waited_long(s: &mut Scope) {
+    if s.open_task().is_some_and(|task| !task.terms.team) {
+        run_out_of_time(s);
+    }
+}
+
+pub(super) fn run_out_of_grace(s: &mut Scope) {
+    cut(s, Cut::GraceOver);
+    s.draft.each(members(s), |member| drop(stops::evict(member, &Evict::new(&member.id))));
+}
+
+/// Marks each open task that this session is part of.
+pub(crate) fn mark_for_review(s: &mut Scope) {
+    let leaders = s.draft.ancestors_of(s).filter(|above| above.leads_team_task());
+    let owners = leaders.chain(s.open_task().map(|_| &**s));
+    let owners: Vec<_> = owners.map(|owner| owner.id.clone()).collect();
+    s.draft.tasks_to_review.extend(owners);
+}
+
+/// K2: ends the open task if nothing more will come of it.
+pub(crate) fn review(s: &mut Scope) {
+    let Some(task) = s.open_task().cloned() else { return };
+    if task.was_cut_by(Cut::Quit) || task.was_cut_by(Cut::GraceOver) {
+        // An agent that is being ended can still give its verdict.
+        if !any_member(s, |member| member.live_agent().is_some() && member.agent_has_work()) {
+            end(s);
+        }
+        return;
+    }
+    if task.was_cut_by(Cut::PersonsStop) && !any_member(s, Session::has_work) {
+        return end(s);
+    }
+    if task.was_cut_by(Cut::Timeout) && keep_time_up(s, task.terms.team) {
+        // The sessions that it stopped have to settle first, and that marks the task again.
+        return;
+    }
+
+    let has_more = has_more_to_come(s);
+    let is_out_of_reach = s.present_agent().is_some() && s.live_agent().is_none();
+    deadlines::run_while(s, Timer::TaskContact, is_out_of_reach && s.is_busy());
+    // Background work that ended late in a turn opens another, and the real answer is in that one.
+    let may_go_on = s.serving_agent().is_some_and(|agent| agent.active);
+    let may_go_on = may_go_on && !task.was_cut_by(Cut::Timeout);
+    deadlines::run_while(s, Timer::TaskNextTurn, !has_more && may_go_on);
+    if !has_more && !may_go_on {
+        end(s);
+    }
+}
+
+/// K3: after the timeout, new work is stopped as it appears. Briefings are not, and nor is a team's
+/// leader, so that the reports still reach it. Says whether anything was stopped.
+fn keep_time_up(s: &mut Scope, is_team: bool) -> bool {
+    let decided_before = s.draft.events.len();
+    let timed = if is_team { s.draft.descendants_of(&s.id) } else { vec![s.id.clone()] };
+    s.draft.each(timed, |member| {
+        if member.is_busy() && !member.is_being_briefed() {
+            stops::time_out(member);
+        }
+    });
+    s.draft.events.len() > decided_before
+}
+
+/// Stores the open task's outcome, as things stand.
+pub(super) fn end(s: &mut Scope) {
+    let Some((outcome, detail)) = s.open_task().map(|task| outcome::of(task, s)) else { return };
+    s.emit(Fact::TaskEnded { outcome, detail });
+    for timer in TIMERS {
+        deadlines::run_while(s, timer, false);
+    }
+}
+
+fn has_more_to_come(s: &Scope) -> bool {
+    // The real answer comes after its subagents. A shell is not waited for: it may be a server.
+    let is_subagent = |kind| matches!(kind, WaitKind::Subagent | WaitKind::Workflow);
+    let awaits_subagent = !s.is_worker() && s.waits.iter().any(|wait| is_subagent(wait.kind));
+    let is_team = s.leads_team_task();
+    awaits_subagent
+        || is_team && !s.busy_workers.is_empty()
+        || any_member(s, |member| member.is_busy() || is_team && member.has_news_due())
+}
+
+/// The session, and in a team's task its descendants.
+fn members(s: &Scope) -> Vec<SessionId> {
+    let workers = if s.leads_team_task() { s.draft.descendants_of(&s.id) } else { Vec::new() };
+    [s.id.clone()].into_iter().chain(workers).collect()
+}
+
+fn any_member(s: &Scope, test: impl Fn(&Session) -> bool) -> bool {
+    // The session itself mostly gives the answer, and spares the walk through its team.
+    test(s) || members(s).iter().filter_map(|id| s.draft.peek(id)).any(test)
+}
+
+impl Session {
+    pub(super) fn leads_team_task(&self) -> bool {
+        self.open_task().is_some_and(|task| task.terms.team)
+    }
+}

@@ -1,0 +1,64 @@
+//! K4: what became of a task.
+
+use crate::session::{Cut, Send, Task};
+use crate::{By, Detail, Outcome, ReportState, SendState, Session, TaskOutcome, TaskReport};
+
+/// The outcome, and why the message that counts never ran, if it did not.
+pub(super) fn of(task: &Task, session: &Session) -> (TaskOutcome, Option<Detail>) {
+    let untold = untold_news(task, session);
+    let last_turn = session.latest_turn();
+    let last_turn = last_turn.filter(|turn| Some(&turn.id) != task.terms.turn_before.as_ref());
+    let stopped_by = last_turn.and_then(|turn| turn.verdict.as_ref()?.by);
+    let last_outcome = last_turn.map(|turn| turn.outcome()).filter(|_| untold.is_none());
+    let send = untold.or_else(|| session.find_send(&task.terms.send));
+    let was_refused = send.as_ref().is_some_and(|send| send.state == SendState::Refused);
+    let reported = task.report.as_ref().filter(|report| report.decides());
+
+    let outcome = match (reported.map(|report| report.state), last_outcome) {
+        (Some(ReportState::Done), _) => TaskOutcome::Done,
+        (Some(ReportState::Blocked), _) => TaskOutcome::Blocked,
+        (Some(ReportState::Question), _) => TaskOutcome::Question,
+        // The agent's own verdict stands, even after a stop.
+        (_, Some(Outcome::Completed)) if !session.is_worker() && !task.unfinished => {
+            TaskOutcome::Completed
+        }
+        _ if stopped_by == Some(By::Person) => TaskOutcome::Stopped,
+        _ if task.was_cut_by(Cut::Quit) => TaskOutcome::Quit,
+        _ if task.was_cut_by(Cut::Timeout) => TaskOutcome::TimedOut,
+        (_, Some(Outcome::Failed)) => TaskOutcome::Failed,
+        (_, Some(Outcome::Limited)) => TaskOutcome::Limited,
+        _ if task.was_cut_by(Cut::PersonsStop) => TaskOutcome::Stopped,
+        (_, Some(Outcome::Completed)) => TaskOutcome::NoReport,
+        (_, Some(Outcome::Interrupted)) => TaskOutcome::Interrupted,
+        (_, None) if was_refused => TaskOutcome::NotRun,
+        _ => TaskOutcome::Unconfirmed,
+    };
+    (outcome, send.and_then(why_unrun))
+}
+
+/// A team's task is not done until its leader has heard the news, so a last message that could not
+/// tell it counts in place of the leader's last turn.
+fn untold_news(task: &Task, session: &Session) -> Option<Send> {
+    let last =
+        session.past_sends.latest().filter(|_| task.terms.team && !session.digest.is_empty());
+    last.filter(|send| matches!(send.state, SendState::Refused | SendState::InDoubt))
+        .map(Send::from)
+}
+
+fn why_unrun(send: Send) -> Option<Detail> {
+    const IN_DOUBT: &str = "the agent ended before it began the turn";
+    match (send.state, send.detail) {
+        (SendState::Refused, detail) => detail.or(Some("the agent refused the message".into())),
+        (SendState::InDoubt, Some(why)) => {
+            Some(Detail::from(format!("{IN_DOUBT}: {why}")).clipped())
+        }
+        (SendState::InDoubt, None) => Some(IN_DOUBT.into()),
+        _ => None,
+    }
+}
+
+impl TaskReport {
+    pub(super) fn decides(&self) -> bool {
+        self.state.stands() && !self.late
+    }
+}

@@ -1,0 +1,122 @@
+//! What a session holds that format 1 had no place for. Add new kinds at the end.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::ids::Ordinal;
+use crate::session::{Agent, Briefing, Prompt, Task, Timer};
+use crate::{
+    AgentConfig, AgentNumber, Attachment, Conversation, Detail, Session, Text, Timestamp, WaitId,
+};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Addition {
+    Timer {
+        timer: Timer,
+        due: Timestamp,
+    },
+    Quit,
+    Script,
+    TeamAgent(Text),
+    AgentConfig(Arc<AgentConfig>),
+    Conversation(Arc<Conversation>),
+    Task(Arc<Task>),
+    Briefing(Arc<Briefing>),
+    Agent {
+        agent: AgentNumber,
+        active: bool,
+        detail: Option<Detail>,
+        background_banned: bool,
+        background_end_listed_at: Ordinal,
+    },
+    Wait {
+        wait: WaitId,
+        tied_to_agent: bool,
+        prompt: Option<Arc<Prompt>>,
+    },
+    /// The send is named by its place in the history, since an id can come again.
+    Attachments {
+        made_at: Ordinal,
+        attachments: Vec<Attachment>,
+    },
+}
+
+impl Addition {
+    pub fn all_of(session: &Session) -> Vec<Self> {
+        let mut all = Vec::new();
+        for timer in Timer::ALL.into_iter().skip(Timer::IN_FORMAT_1) {
+            all.extend(session.timer(timer).map(|due| Self::Timer { timer, due }));
+        }
+        all.extend(session.quit.then_some(Self::Quit));
+        all.extend(session.is_script.then_some(Self::Script));
+        all.extend(session.team_agent.clone().map(Self::TeamAgent));
+        all.extend(session.agent_config.clone().map(Self::AgentConfig));
+        all.extend(session.conversation.clone().map(Self::Conversation));
+        all.extend(session.task.clone().map(Self::Task));
+        all.extend(session.briefing.clone().map(Self::Briefing));
+        all.extend(session.replaced.iter().chain(&session.agent).filter_map(Self::of_agent));
+        for wait in session.waits.iter().filter(|wait| wait.tied_to_agent || wait.prompt.is_some())
+        {
+            let (tied_to_agent, prompt) = (wait.tied_to_agent, wait.prompt.clone());
+            all.push(Self::Wait { wait: wait.id.clone(), tied_to_agent, prompt });
+        }
+        let open = session.sends.iter().map(|send| (send.made_at, &send.attachments));
+        let past = (session.past_sends.iter())
+            .filter_map(|send| Some((send.made_at, &send.undelivered.as_ref()?.attachments)));
+        for (made_at, attachments) in open.chain(past).filter(|(_, list)| !list.is_empty()) {
+            all.push(Self::Attachments { made_at, attachments: attachments.clone() });
+        }
+        all
+    }
+
+    fn of_agent(agent: &Agent) -> Option<Self> {
+        let Agent { number, active, background_banned, background_end_listed_at, .. } = *agent;
+        let detail = agent.detail.clone();
+        let has_any =
+            active || detail.is_some() || background_banned || background_end_listed_at.get() > 0;
+        has_any.then_some(Self::Agent {
+            agent: number,
+            active,
+            detail,
+            background_banned,
+            background_end_listed_at,
+        })
+    }
+
+    /// Gives up, with `None`, on an addition to something that the session does not hold.
+    pub fn restore(self, session: &mut Session) -> Option<()> {
+        match self {
+            Self::Timer { timer, due } => session.timers[timer as usize] = Some(due),
+            Self::Quit => session.quit = true,
+            Self::Script => session.is_script = true,
+            Self::TeamAgent(name) => session.team_agent = Some(name),
+            Self::AgentConfig(config) => session.agent_config = Some(config),
+            Self::Conversation(conversation) => session.conversation = Some(conversation),
+            Self::Task(task) => session.task = Some(task),
+            Self::Briefing(briefing) => session.briefing = Some(briefing),
+            Self::Agent { agent, active, detail, background_banned, background_end_listed_at } => {
+                let current = session.agent.as_mut().filter(|current| current.number == agent);
+                let agent =
+                    current.or_else(|| session.replaced.find_mut(|old| old.number == agent))?;
+                (agent.active, agent.detail) = (active, detail);
+                agent.background_banned = background_banned;
+                agent.background_end_listed_at = background_end_listed_at;
+            }
+            Self::Wait { wait, tied_to_agent, prompt } => {
+                let wait = session.wait_mut(&wait)?;
+                (wait.tied_to_agent, wait.prompt) = (tied_to_agent, prompt);
+            }
+            Self::Attachments { made_at, attachments } => {
+                if let Some(open) = session.sends.iter_mut().find(|send| send.made_at == made_at) {
+                    open.attachments = attachments;
+                } else {
+                    let past = session.past_sends.find_mut(|send| send.made_at == made_at)?;
+                    Arc::make_mut(past.undelivered.as_mut()?).attachments = attachments;
+                }
+            }
+        }
+        Some(())
+    }
+}

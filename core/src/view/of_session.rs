@@ -1,0 +1,163 @@
+//! Makes a view of a session's state.
+
+use std::time::Duration;
+
+use super::{
+    AgentView, BriefingView, EntryView, PromptView, SendView, StopView, TaskView, TurnView, View,
+    WaitView,
+};
+use crate::session::{self, Agent, Briefing, Contact, Cut, Entry, Send, Stop, Task, Turn, Wait};
+use crate::{AgentState, Labels, Outcome, Session, Tone};
+
+impl Session {
+    /// The session as a host draws it.
+    pub fn view(&self, labels: &Labels) -> View {
+        let turns = self.past_turns.iter().chain(&self.turn);
+        let turns: Vec<_> = turns.map(|turn| turn.view(labels)).collect();
+        let label = match self.stopped_before_turn {
+            true => Some(labels.turn(Outcome::Interrupted, Duration::ZERO)),
+            false => turns.last().map(|latest| latest.label.clone()),
+        };
+        let mut sends: Vec<_> =
+            self.past_sends.iter().map(Send::from).chain(self.sends.clone()).collect();
+        sends.sort_by_key(|send| send.made_at);
+        View {
+            session: self.id.clone(),
+            parent: self.parent.clone(),
+            groups: self.groups.to_vec(),
+            filing: self.filing,
+            working: self.has_work(),
+            busy: self.is_busy(),
+            label,
+            hold: self.shown_hold(),
+            resets_at: self.holds.limit_resets_at,
+            resumable: self.resumable,
+            agent: self.agent.as_ref().map(Agent::view),
+            replaced: self.replaced.iter().map(Agent::view).collect(),
+            data: self.data.clone(),
+            turns,
+            sends: sends.into_iter().map(Send::view).collect(),
+            stops: self.stops.iter().map(Stop::view).collect(),
+            waits: self.waits.iter().map(Wait::view).collect(),
+            effects: self.effects(),
+            digest: self.digest.iter().map(|entry| entry.view(labels)).collect(),
+            briefing: self.briefing.as_deref().map(Briefing::view),
+            task: self.task.as_deref().map(Task::view),
+            prompts: self.waits.iter().filter_map(Wait::prompt_view).collect(),
+            agent_config: self.agent_config.as_deref().cloned(),
+            conversation: self.conversation.as_deref().cloned(),
+            team_agent: self.team_agent.clone(),
+            script: self.is_script,
+        }
+    }
+
+    /// Its agents that are not proven gone: those that a relaunch needs evidence about.
+    pub fn unsettled_agents(&self) -> impl Iterator<Item = AgentView> {
+        self.replaced.iter().chain(self.present_agent()).map(Agent::view)
+    }
+}
+
+impl Agent {
+    fn view(&self) -> AgentView {
+        let state = match self.contact {
+            Contact::Live => AgentState::Live,
+            Contact::Lost { .. } => AgentState::Lost,
+            Contact::Orphaned => AgentState::Orphaned,
+            Contact::Gone => AgentState::Gone,
+        };
+        let (process, detail) = (self.process.clone(), self.detail.clone());
+        AgentView { number: self.number, state, process, detail }
+    }
+}
+
+impl Turn {
+    fn view(&self, labels: &Labels) -> TurnView {
+        let outcome = self.outcome();
+        let verdict = self.verdict.as_ref().filter(|_| outcome != Outcome::Unconfirmed);
+        let ended_at = verdict.map(|it| it.ended_at);
+        TurnView {
+            turn: self.id.clone(),
+            kind: self.kind,
+            outcome,
+            by: verdict.and_then(|it| it.by),
+            cause: verdict.and_then(|it| it.cause),
+            label: labels.turn(outcome, ended_at.unwrap_or_default().since(self.started_at)),
+            mark: match outcome {
+                Outcome::Interrupted => Some(Tone::Muted),
+                Outcome::Failed => Some(Tone::Red),
+                _ => None,
+            },
+            error_row: outcome == Outcome::Failed,
+            detail: verdict.and_then(|it| it.detail.clone()),
+            wrap_up: self.role != session::Role::Ordinary,
+            started_at: self.started_at,
+            ended_at,
+        }
+    }
+}
+
+impl Send {
+    fn view(self) -> SendView {
+        let Self { id, by, state, text, notice, detail, attachments, .. } = self;
+        SendView { send: id, by, state, text, notice, detail, attachments }
+    }
+}
+
+impl Stop {
+    fn view(&self) -> StopView {
+        let Self { number, reason, turn, at, caller, answer } = self.clone();
+        let caller = caller.as_deref().cloned();
+        StopView { number: number.get(), reason, turn, at, caller, answer }
+    }
+}
+
+impl Wait {
+    fn view(&self) -> WaitView {
+        let ends_with_agent = self.ends_with_agent();
+        WaitView { wait: self.id.clone(), kind: self.kind, until: self.until, ends_with_agent }
+    }
+
+    fn prompt_view(&self) -> Option<PromptView> {
+        let session::Prompt { tool, input, questions } = self.prompt.as_deref()?.clone();
+        Some(PromptView { prompt: self.id.clone(), tool, input, questions })
+    }
+}
+
+impl Briefing {
+    fn view(&self) -> BriefingView {
+        BriefingView { state: self.state, send: self.send.clone(), cursor: self.cursor }
+    }
+}
+
+impl Task {
+    fn view(&self) -> TaskView {
+        TaskView {
+            send: self.terms.send.clone(),
+            team: self.terms.team,
+            outcome: self.outcome,
+            report: self.report.clone(),
+            detail: self.detail.clone(),
+            stopped: self.was_cut_by(Cut::PersonsStop),
+            timed_out: self.was_cut_by(Cut::Timeout),
+        }
+    }
+}
+
+impl Entry {
+    fn view(&self, labels: &Labels) -> EntryView {
+        let Self { cursor, worker, kind, about, omitted } = self.clone();
+        let session::About { turn, by, cause, state, text } = about;
+        EntryView {
+            cursor,
+            worker,
+            kind,
+            label: labels.entry(kind),
+            state,
+            text,
+            turn,
+            by,
+            cause,
+            omitted,
+        }
+    }
+}
