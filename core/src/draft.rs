@@ -17,7 +17,10 @@ use crate::{Change, Event, Group, Refusal, Session, SessionId, Settings, State, 
 pub(crate) struct Draft<'a> {
     base: &'a State,
     pub settings: &'a Settings,
+    /// The time of the command that is being decided.
     pub now: Timestamp,
+    /// What the clock says, which is later if the command carries a time of its own.
+    pub clock: Timestamp,
     pub shared: Arc<Shared>,
     pub events: Vec<Event>,
     /// The sessions whose open task a change may have ended.
@@ -59,6 +62,7 @@ impl<'a> Draft<'a> {
             base,
             settings,
             now,
+            clock: now,
             shared: base.shared.clone(),
             events: Vec::new(),
             tasks_to_review: BTreeSet::new(),

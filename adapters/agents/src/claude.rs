@@ -34,8 +34,7 @@ pub struct Claude {
 }
 
 impl Claude {
-    /// The wait that ends with Claude Code's process although its kind does not. End it when the
-    /// agent is gone.
+    /// The id of the wait for Claude Code's own timer. That wait ends with the agent.
     pub const TIMER_WAIT: &str = waits::TIMER;
 
     /// The process is to be started with [`Translator::arguments`].

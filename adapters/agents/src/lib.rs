@@ -15,6 +15,8 @@
 mod acp;
 mod claude;
 mod codex;
+#[doc(hidden)]
+pub mod driver;
 mod json;
 pub mod mcp;
 mod out;

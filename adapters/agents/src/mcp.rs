@@ -33,11 +33,30 @@ pub fn serve(
     tools: &[Value],
     call: impl FnOnce(&str, &Value) -> Result<String, String>,
 ) -> Option<Value> {
-    if message.is_null() {
-        let error = json!({"code": -32700, "message": "this is not JSON"});
-        return Some(json!({"jsonrpc": "2.0", "id": null, "error": error}));
+    match read(message, tools) {
+        Request::Answered(reply) => reply,
+        Request::Call { id, name, arguments } => Some(call_reply(id, call(name, arguments))),
     }
-    let (id, method, params) = (message.get("id")?, message.get("method")?, &message["params"]);
+}
+
+/// What a message asks of the server.
+pub(crate) enum Request<'m> {
+    /// Nothing but this reply. A notification gets none.
+    Answered(Option<Value>),
+    /// A call of one of the tools, which [`call_reply`] answers.
+    Call { id: &'m Value, name: &'m str, arguments: &'m Value },
+}
+
+pub(crate) fn read<'m>(message: &'m Value, tools: &[Value]) -> Request<'m> {
+    let reply = |id, result| Request::Answered(Some(reply(id, result)));
+    let error = |code: i32, words: &str| Err(json!({"code": code, "message": words}));
+    if message.is_null() {
+        return reply(&Value::Null, error(-32700, "this is not JSON"));
+    }
+    let (Some(id), Some(method)) = (message.get("id"), message.get("method")) else {
+        return Request::Answered(None);
+    };
+    let params = &message["params"];
     let result = match method.as_str().unwrap_or_default() {
         "initialize" => {
             let asked = VERSIONS.iter().find(|version| params["protocolVersion"] == **version);
@@ -51,20 +70,26 @@ pub fn serve(
         "tools/list" => Ok(json!({"tools": tools})),
         "tools/call" => match params["name"].as_str() {
             Some(name) if tools.iter().any(|tool| tool["name"] == name) => {
-                let result = call(name, &params["arguments"]);
-                let (Ok(words) | Err(words)) = &result;
-                Ok(
-                    json!({"content": [{"type": "text", "text": words}], "isError": result.is_err()}),
-                )
+                return Request::Call { id, name, arguments: &params["arguments"] };
             }
-            _ => Err(json!({"code": -32602, "message": "you have no tool of that name"})),
+            _ => error(-32602, "you have no tool of that name"),
         },
-        _ => Err(json!({"code": -32601, "message": "this server has only tools"})),
+        _ => error(-32601, "this server has only tools"),
     };
-    Some(match result {
+    reply(id, result)
+}
+
+/// The reply to a call, with words for the model either way.
+pub(crate) fn call_reply(id: &Value, result: Result<String, String>) -> Value {
+    let (Ok(words) | Err(words)) = &result;
+    reply(id, Ok(json!({"content": [{"type": "text", "text": words}], "isError": result.is_err()})))
+}
+
+fn reply(id: &Value, result: Result<Value, Value>) -> Value {
+    match result {
         Ok(result) => json!({"jsonrpc": "2.0", "id": id, "result": result}),
         Err(error) => json!({"jsonrpc": "2.0", "id": id, "error": error}),
-    })
+    }
 }
 
 /// A tool's definition. `properties` holds a JSON Schema for each argument.

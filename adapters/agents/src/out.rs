@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use lastword_core::command::{HandOver, Heartbeat, SendAnswer, SendMessage, StopAnswer};
+use lastword_core::command::{Heartbeat, SendAnswer, SendMessage, StopAnswer};
 use lastword_core::{
     AgentNumber, By, Command, Detail, Receipt, SendId, SessionId, StopReceipt, Timestamp, TurnId,
 };
@@ -18,6 +18,8 @@ pub(crate) struct Out {
     pub session: SessionId,
     pub agent: AgentNumber,
     pub steps: Vec<Step>,
+    /// Ends each id, so that a second translator for the same agent repeats none.
+    id_suffix: String,
     requests: u64,
     turns: u64,
     overheard: u64,
@@ -28,7 +30,12 @@ pub(crate) struct Out {
 impl Out {
     pub fn new(launch: &Launch) -> Self {
         let (session, agent) = (launch.session.clone(), launch.agent);
+        let mixed = launch.seed.to_le_bytes().chunks(6).fold(0, |mixed, bytes| {
+            mixed ^ bytes.iter().fold(0_u64, |number, &byte| number << 8 | u64::from(byte))
+        });
+        let needs_suffix = !launch.is_sole_translator && launch.seed != 0;
         Self {
+            id_suffix: if needs_suffix { format!("-{mixed:012x}") } else { String::new() },
             session,
             agent,
             steps: Vec::new(),
@@ -80,16 +87,20 @@ impl Out {
     /// Books a message that the host has written itself.
     pub fn overheard_message(&mut self) -> SendId {
         self.overheard += 1;
-        let send = SendId::from(format!("m{}.{}", self.agent, self.overheard));
-        self.submit(SendMessage::new(&self.session, &send, By::Person));
-        self.submit(HandOver::new(&self.session, &send));
+        let send = SendId::from(self.id("m", self.overheard));
+        self.submit(SendMessage::new(&self.session, &send, By::Person).written(true));
         send
     }
 
     /// An id that no turn of the session has had, whatever ids the agent uses.
     pub fn next_turn(&mut self) -> TurnId {
         self.turns += 1;
-        format!("t{}.{}", self.agent, self.turns).into()
+        self.id("t", self.turns).into()
+    }
+
+    /// The id of this translator's `count`th thing of some kind.
+    pub fn id(&self, prefix: &str, count: u64) -> String {
+        format!("{prefix}{}.{count}{}", self.agent, self.id_suffix)
     }
 
     pub fn write(&mut self, frame: &Value) {

@@ -3,12 +3,18 @@
 use std::collections::HashMap;
 use std::fmt;
 use std::hash::Hash;
+use std::sync::Arc;
 
-use lastword_core::command::{AgentStarted, Evidence, HandOver, Open, SendAnswer, WaitEnd};
+use lastword_core::command::{AgentStarted, Open};
 use lastword_core::view::{SendView, TurnView};
-use lastword_core::*;
+use lastword_core::{
+    Labels, Request, SendId, Session, Settings, State, Timestamp, TurnId, View, decide, evolve,
+};
 
-use crate::{Acp, Claude, Codex, Launch, Step, Translator};
+use crate::driver::{
+    Completion, Context, Driver, Exit, Input, Now, Output, Plan, Seat, StoreFailure, Stored,
+};
+use crate::{Acp, Claude, Codex, Launch, Translator};
 
 const SESSION: &str = "trace";
 
@@ -19,22 +25,16 @@ const SESSION: &str = "trace";
 /// those of a new process.
 pub struct Trace {
     make_translator: Box<dyn Fn(Launch) -> Box<dyn Translator> + Send>,
-    /// The live process's.
-    translator: Option<Box<dyn Translator>>,
+    driver: Driver<()>,
+    books: Books,
     agent: u64,
-    state: State,
-    settings: Settings,
-    now: Timestamp,
     lines: u64,
-    /// A session keeps only a window of these.
-    turns: Kept<TurnId, TurnView>,
-    sends: Kept<SendId, SendView>,
 }
 
 impl fmt::Debug for Trace {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut trace = f.debug_struct("Trace");
-        trace.field("translator", &self.translator).field("lines", &self.lines);
+        trace.field("driver", &self.driver).field("lines", &self.lines);
         trace.finish_non_exhaustive()
     }
 }
@@ -70,16 +70,12 @@ impl Trace {
     pub fn new<T: Translator + 'static>(translator: impl Fn(Launch) -> T + Send + 'static) -> Self {
         let mut trace = Self {
             make_translator: Box::new(move |launch| Box::new(translator(launch))),
-            translator: None,
+            driver: Driver::new(SESSION.into()),
+            books: Books::default(),
             agent: 0,
-            state: State::default(),
-            settings: Settings::default(),
-            now: Timestamp::default(),
             lines: 0,
-            turns: Kept::default(),
-            sends: Kept::default(),
         };
-        trace.apply(Open::new(SESSION));
+        let _ = trace.books.store(&[Open::new(SESSION).into()]);
         trace
     }
 
@@ -95,87 +91,99 @@ impl Trace {
 
     /// The session after the lines so far, with all of its turns and sends.
     pub fn view(&self) -> Option<View> {
-        let mut view = self.state.session(SESSION)?.view(&self.settings.labels);
-        (view.turns, view.sends) = (self.turns.rows.clone(), self.sends.rows.clone());
+        let mut view = self.books.view(SESSION)?;
+        (view.turns, view.sends) = (self.books.turns.rows.clone(), self.books.sends.rows.clone());
         Some(view)
     }
 
     fn entry(&mut self, line: &str) -> Result<(), String> {
-        let entry = crate::parse_line(line)
+        let mut entry = crate::parse_line(line)
             .map_err(|error| format!("is not JSON (see column {})", error.column()))?;
-        let millis = entry["t_ms"].as_f64().ok_or("has no number in `t_ms`")?;
-        let now = (millis as u64).into();
-        self.now = now;
+        let at = (entry["t_ms"].as_f64().ok_or("has no number in `t_ms`")? as u64).into();
+        self.books.now = at;
 
-        let steps = match entry["dir"].as_str() {
+        let input = match entry["dir"].as_str() {
             Some("in" | "out") if entry.get("frame").or(entry.get("raw")).is_none() => {
                 return Err("needs `frame` or `raw`".into());
             }
-            Some("in") => self.translator().overheard(&entry["frame"]),
-            Some("out") => self.translator().heard_frame(&entry["frame"], now),
-            None if entry.get("exit").is_some() => {
-                self.translator = None;
-                vec![
-                    Step::Submit(Evidence::new(SESSION, self.agent, Found::Exited).into()),
-                    Step::Submit(WaitEnd::new(SESSION, Claude::TIMER_WAIT).into()),
-                ]
-            }
+            Some("in") => Input::Overheard(entry["frame"].take()),
+            Some("out") => Input::Line { line: entry["frame"].to_string(), at },
+            None if entry.get("exit").is_some() => Input::Gone(Exit::default()),
             _ => return Err("needs `exit`, or `dir` as \"in\" or \"out\"".into()),
         };
-        for step in steps {
-            match step {
-                Step::Submit(command) => {
-                    if matches!(command, Command::Stop(_) | Command::Evidence(_)) {
-                        self.hand_over_by_force();
-                    }
-                    self.apply(command);
-                }
-                Step::Unusable(why) => return Err(format!("shows that {why}")),
-                _ => {}
+        if self.driver.is_idle() && !matches!(input, Input::Gone(_)) {
+            self.begin_process();
+        }
+        self.driver.handle(input);
+        let now = Now { clock: at, ..Now::default() };
+        while let Some(output) = self.driver.poll(now, &self.books) {
+            // All else is for an agent that runs, and this one has run already.
+            if let Output::Submit(unit) = output {
+                let stored = self.books.store(&unit);
+                self.driver.handle(Input::Completed(Completion::Stored(stored)));
             }
         }
-        self.hand_over_late();
-        Ok(())
+        self.driver.why_unusable().map_or(Ok(()), |why| Err(format!("shows that {why}")))
     }
 
-    fn translator(&mut self) -> &mut Box<dyn Translator> {
-        if self.translator.is_none() {
-            self.agent += 1;
-            self.apply(AgentStarted::new(SESSION, self.agent));
-        }
-        let launch = || Launch::new(SESSION, self.agent, 0);
-        self.translator.get_or_insert_with(|| (self.make_translator)(launch()))
+    fn begin_process(&mut self) {
+        self.agent += 1;
+        let _ = self.books.store(&[AgentStarted::new(SESSION, self.agent).into()]);
+        let launch = Launch::new(SESSION, self.agent, 0);
+        self.driver.observe(&launch, (self.make_translator)(launch.clone()));
     }
+}
 
-    /// A stop or an exit treats a pending message as one that the agent never got, but every
-    /// recorded message was written. Only the agent's answer gets past a refused `hand_over`.
-    fn hand_over_by_force(&mut self) {
-        let view = self.state.session(SESSION).map(|it| it.view(&self.settings.labels));
-        let sends = view.into_iter().flat_map(|view| view.sends);
-        for it in sends.filter(|send| send.state == SendState::Pending) {
-            self.apply(SendAnswer::new(SESSION, self.agent, it.send, Receipt::Accepted));
-        }
-    }
+/// The rules, with no store around them.
+#[derive(Default)]
+struct Books {
+    state: State,
+    settings: Settings,
+    now: Timestamp,
+    /// A session keeps only a window of these.
+    turns: Kept<TurnId, TurnView>,
+    sends: Kept<SendId, SendView>,
+}
 
-    /// The recorded host asked nobody, and may have written a message while a stop was under way.
-    fn hand_over_late(&mut self) {
-        for effect in self.state.session(SESSION).map(|it| it.effects()).unwrap_or_default() {
-            if let Action::Deliver { send, .. } = effect.action {
-                self.apply(HandOver::new(SESSION, send));
-            }
-        }
-    }
-
-    /// A refusal is no fault of the recording: the host need not have kept to the rules.
-    fn apply(&mut self, request: impl Into<Request>) {
-        let decision = decide(&self.state, &self.settings, self.now, &[request.into()]);
-        for event in decision.map(|decision| decision.events).unwrap_or_default() {
-            evolve(&mut self.state, &event);
-            let Some(session) = self.state.session(SESSION) else { continue };
-            let view = session.view(&self.settings.labels);
+impl Books {
+    /// A refusal is no fault of the recording: its host need not have kept to the rules.
+    fn store(&mut self, unit: &[Request]) -> Stored {
+        let decision = decide(&self.state, &self.settings, self.now, unit);
+        let decision = decision.map_err(StoreFailure::Refused)?;
+        for event in &decision.events {
+            evolve(&mut self.state, event);
+            let Some(view) = self.view(SESSION) else { continue };
             view.turns.into_iter().for_each(|turn| self.turns.keep(turn.turn.clone(), turn));
             view.sends.into_iter().for_each(|send| self.sends.keep(send.send.clone(), send));
         }
+        Ok(decision.answers)
+    }
+}
+
+/// A recorded agent is only observed: none is started, and it has no team.
+impl Context<()> for Books {
+    fn session(&self, id: &str) -> Option<Arc<Session>> {
+        self.state.session(id).cloned()
+    }
+
+    fn labels(&self) -> &Labels {
+        &self.settings.labels
+    }
+
+    fn workers(&self, _orchestrator: &str) -> Vec<View> {
+        Vec::new()
+    }
+
+    fn plan(&self, _view: &View) -> Result<Plan<()>, String> {
+        Err("a recording starts no agent".into())
+    }
+
+    fn seat(&self, _view: &View) -> Option<Seat> {
+        None
+    }
+
+    fn random(&self) -> u128 {
+        0
     }
 }
 

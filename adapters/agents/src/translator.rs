@@ -88,8 +88,8 @@ pub struct Launch {
     pub session: SessionId,
     /// Its number.
     pub agent: AgentNumber,
-    /// Must be random: messages' ids are made from it, and an agent may drop a message whose id its
-    /// conversation has seen.
+    /// Must be random: the ids of messages and turns are made from it, and both lastword and the
+    /// agent drop one whose id they have seen.
     pub seed: u128,
     /// The absolute path of the folder that it works in.
     pub folder: String,
@@ -98,12 +98,15 @@ pub struct Launch {
     /// If it is to get lastword's [tools](crate::mcp): a program and its arguments, which serve
     /// them on standard input and output. A translator may give [`Step::Tools`] instead.
     pub tools: Option<(String, Vec<String>)>,
+    /// No other translator will serve this agent, so its number alone keeps the ids apart.
+    pub(crate) is_sole_translator: bool,
 }
 
 impl Launch {
     /// For a new conversation in `/`, without tools.
     pub fn new(session: impl Into<SessionId>, agent: impl Into<AgentNumber>, seed: u128) -> Self {
         let (session, agent) = (session.into(), agent.into());
-        Self { session, agent, seed, folder: "/".into(), conversation: None, tools: None }
+        let (folder, conversation, tools) = ("/".into(), None, None);
+        Self { session, agent, seed, folder, conversation, tools, is_sole_translator: false }
     }
 }

@@ -190,7 +190,8 @@ fn end_turn_by_death(s: &mut Scope, turn: Option<Turn>, agent: &Agent, proof: &E
 
 /// T4: the time of the exit, unless the log shows that it cannot be compared with that of a stop.
 fn comparable_exit(s: &Scope, agent: &Agent, proof: &Evidence) -> Option<Timestamp> {
-    let clock_stepped_back = s.stops.latest().is_some_and(|stop| s.now() < stop.at);
+    let clock_stepped_back =
+        s.stops.latest().is_some_and(|stop| s.now().max(s.draft.clock) < stop.at);
     let outlived_its_grace = proof.found == Found::Exited
         && agent.ending
         && agent.interrupt.is_some()

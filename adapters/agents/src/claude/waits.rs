@@ -37,7 +37,8 @@ impl Waits {
             ("user", _) => match frame["tool_use_result"]["scheduledFor"].as_u64() {
                 Some(0) => end(out, TIMER),
                 Some(due) if !self.background_forbidden => {
-                    out.submit(Wait::new(&out.session, TIMER, WaitKind::ScheduledWake).until(due));
+                    let timer = Wait::new(&out.session, TIMER, WaitKind::ScheduledWake);
+                    out.submit(timer.until(due).ends_with_agent(true));
                 }
                 _ => {}
             },

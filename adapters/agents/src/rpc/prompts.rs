@@ -42,7 +42,7 @@ impl<Form> Prompts<Form> {
         }
         // Each process numbers its requests from 0, and a late response must not fit another's.
         self.opened += 1;
-        let wait = WaitId::from(format!("prompt:{}.{}", out.agent, self.opened));
+        let wait = WaitId::from(out.id("prompt:", self.opened));
         let kind = if questions.is_empty() { WaitKind::Approval } else { WaitKind::Question };
         out.submit(Wait::new(&out.session, &wait, kind));
         let prompt = Prompt { id: wait.clone(), tool: tool.into(), input, questions };

@@ -1,0 +1,285 @@
+//! Runs one session's agent, with no I/O, clock or thread.
+//!
+//! The [`Driver`] carries out the effects that the rules list, and reports what the agent does. It
+//! decides no outcome. Whoever owns it gives it each [`Input`], then calls [`Driver::poll`] and
+//! does each [`Output`] until there is none, and comes back by [`Driver::deadline`].
+//!
+//! This module is for lastword's own crates, and may change in any release.
+
+mod backlog;
+mod connection;
+mod delivering;
+mod ending;
+mod interface;
+mod probing;
+mod serving;
+mod steps;
+mod team;
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use lastword_core::command::{Brief, Evidence};
+use lastword_core::{Action, AgentNumber, Command, Effect, Found, Request, SessionId, View};
+
+use crate::{Launch, Step, Translator};
+use backlog::Backlog;
+use connection::Connection;
+pub use interface::{
+    Activity, Completion, Context, EndCause, Exit, Input, Now, Output, Plan, Seat, StoreFailure,
+    Stored,
+};
+use team::Order;
+
+/// One session's state between the rules and its agent. `Program` is what the owner needs in order
+/// to start an agent: the driver only hands it back.
+#[derive(Debug)]
+pub struct Driver<Program> {
+    session: SessionId,
+    /// That of the latest poll.
+    now: Now,
+    inputs: VecDeque<Input>,
+    /// What is left to do for the input in hand. It comes before the next input.
+    jobs: VecDeque<Job>,
+    outputs: VecDeque<Output<Program>>,
+    /// Why the latest request was made. Nothing else is done until its completion has come.
+    awaited: Option<Awaited<Program>>,
+    completion: Option<Completion>,
+    backlog: Backlog,
+    agent: Option<Connection>,
+    /// The `deliver` effects that wait for the agent or for the store, in order.
+    deliveries: VecDeque<Effect>,
+    /// When to look for a lost agent again, and how long the pause before that is.
+    next_probe: Option<(Duration, Duration)>,
+    /// No agent is started any more.
+    quitting: bool,
+}
+
+#[derive(Debug)]
+enum Job {
+    Step(Step),
+    /// Answer a tool call.
+    Serve(ToolRoute, serde_json::Value),
+    /// Tell the host, if the rules let a message go to a new conversation.
+    WarnOfNewConversation,
+    Probe {
+        agent: AgentNumber,
+        end_first: bool,
+    },
+}
+
+/// The way by which a tool message came, and by which its reply goes back.
+#[derive(Debug)]
+enum ToolRoute {
+    Translator(crate::ToolRequest),
+    Socket(u64),
+}
+
+#[derive(Debug)]
+enum Awaited<Program> {
+    /// The first fact of the backlog is being stored.
+    Fact,
+    Start {
+        plan: Plan<Program>,
+        agent: AgentNumber,
+        for_delivery: bool,
+    },
+    Spawn {
+        plan: Plan<()>,
+        agent: AgentNumber,
+    },
+    HandOver,
+    Order {
+        route: ToolRoute,
+        id: serde_json::Value,
+        order: Order,
+    },
+    Probe {
+        agent: AgentNumber,
+    },
+}
+
+impl<Program> Driver<Program> {
+    /// For a session that has no agent of ours yet.
+    pub fn new(session: SessionId) -> Self {
+        Self {
+            session,
+            now: Now::default(),
+            inputs: VecDeque::new(),
+            jobs: VecDeque::new(),
+            outputs: VecDeque::new(),
+            awaited: None,
+            completion: None,
+            backlog: Backlog::default(),
+            agent: None,
+            deliveries: VecDeque::new(),
+            next_probe: None,
+            quitting: false,
+        }
+    }
+
+    /// Listens to an agent that someone else has started and writes to.
+    pub(crate) fn observe(&mut self, launch: &Launch, translator: Box<dyn Translator>) {
+        self.agent = Some(Connection::observed(launch.agent, translator));
+    }
+
+    /// Takes an input. The next [`Driver::poll`] acts on it.
+    pub fn handle(&mut self, input: Input) {
+        match input {
+            Input::Completed(completion) => self.completion = Some(completion),
+            input => self.inputs.push_back(input),
+        }
+    }
+
+    /// The next thing to do. After a request, it gives nothing until it has the completion.
+    pub fn poll(&mut self, now: Now, context: &impl Context<Program>) -> Option<Output<Program>> {
+        self.now = now;
+        while self.outputs.is_empty() && self.advance(context) {}
+        self.outputs.pop_front()
+    }
+
+    /// The [`Now::uptime`] by which to poll again, even with no input.
+    pub fn deadline(&self) -> Option<Duration> {
+        let start_up = self.agent.as_ref().and_then(Connection::start_deadline);
+        let probe = self.next_probe.map(|(due, _)| due);
+        [start_up, probe, self.backlog.retry_at()].into_iter().flatten().min()
+    }
+
+    /// Whether it has nothing to do, now or later, so that it can be dropped.
+    pub fn is_idle(&self) -> bool {
+        let is_acting = self.awaited.is_some() || !self.inputs.is_empty() || !self.jobs.is_empty();
+        let has_plans =
+            !self.deliveries.is_empty() || self.next_probe.is_some() || self.backlog.is_behind();
+        self.agent.is_none() && !is_acting && (self.quitting || !has_plans)
+    }
+
+    /// Whether the agent has exited, and the rules have yet to hear of that.
+    pub fn has_unreported_exit(&self) -> bool {
+        self.agent.as_ref().is_some_and(|agent| agent.exited_at().is_some())
+    }
+
+    /// Does the most urgent thing that can be done. Says whether there was one.
+    fn advance(&mut self, context: &impl Context<Program>) -> bool {
+        if self.awaited.is_some() {
+            let Some(completion) = self.completion.take() else { return false };
+            self.complete(completion, context);
+        } else if let Some(fact) = self.backlog.next(self.now.uptime) {
+            self.request(Output::Submit(vec![fact]), Awaited::Fact);
+        } else if let Some(job) = self.jobs.pop_front() {
+            self.do_job(job, context);
+        } else if let Some(input) = self.inputs.pop_front() {
+            self.act_on(input, context);
+        } else {
+            return self.give_up_on_slow_start()
+                || self.probe_again(context)
+                || self.deliver(context);
+        }
+        true
+    }
+
+    fn act_on(&mut self, input: Input, context: &impl Context<Program>) {
+        match input {
+            Input::Effect(effect) => self.carry_out(effect, context),
+            Input::Line { line, at } => self.translate(|translator| translator.heard(&line, at)),
+            Input::Overheard(frame) => self.translate(|translator| translator.overheard(&frame)),
+            Input::ToolMessage { connection, line } => {
+                let message = crate::parse_line(&line).unwrap_or_default();
+                self.take_tool_message(ToolRoute::Socket(connection), message, context);
+            }
+            Input::Ending { cause, at } => self.note_ending(cause, at),
+            Input::Gone(exit) => self.report_death(&exit, context),
+            Input::Respond { prompt, response } => self.respond(&prompt, response),
+            Input::Replace => self.replace(context),
+            Input::EndAgent => self.end_agent(),
+            Input::Quit => {
+                (self.quitting, self.next_probe) = (true, None);
+                self.end_agent();
+            }
+            Input::HostPanicked => self.recover_from_panic(context),
+            Input::Completed(_) => {}
+        }
+    }
+
+    fn carry_out(&mut self, effect: Effect, context: &impl Context<Program>) {
+        // It may have been overtaken on its way here.
+        if !self.is_listed(&effect, context) {
+            return;
+        }
+        let ours = self.agent.as_ref().map(|agent| agent.number);
+        match effect.action {
+            Action::Deliver { .. } => self.deliveries.push_back(effect),
+            Action::Interrupt { agent, turn, .. } if ours == Some(agent) => {
+                self.translate(|translator| translator.interrupt(turn));
+            }
+            Action::EndBackgroundWork { agent, .. } if ours == Some(agent) => {
+                self.translate(|translator| translator.end_background_work());
+            }
+            Action::EndAgent { agent, .. } if ours == Some(agent) => self.end_agent(),
+            Action::Probe { agent, .. } if ours == Some(agent) => {
+                self.record(Evidence::new(&self.session, agent, Found::Alive));
+            }
+            Action::EndAgent { .. } | Action::Probe { .. } => self.probe(context),
+            Action::Wake { .. } => match self.view(context).and_then(|view| context.seat(&view)) {
+                Some(_) => self.record(Brief::new(&self.session)),
+                None => self.tell(Activity::Wake),
+            },
+            _ => {}
+        }
+    }
+
+    fn do_job(&mut self, job: Job, context: &impl Context<Program>) {
+        match job {
+            Job::Step(step) => self.take_step(step, context),
+            Job::Serve(route, message) => self.serve(route, &message, context),
+            Job::WarnOfNewConversation => self.warn_of_new_conversation(context),
+            Job::Probe { agent, end_first } => self.look_for(agent, end_first, context),
+        }
+    }
+
+    fn complete(&mut self, completion: Completion, context: &impl Context<Program>) {
+        match (self.awaited.take(), completion) {
+            (Some(Awaited::Fact), Completion::Stored(result)) => {
+                if let Some(problem) = self.backlog.note_result(result, self.now.uptime) {
+                    self.tell(Activity::Trouble(problem));
+                }
+            }
+            (Some(Awaited::Start { plan, agent, for_delivery }), Completion::Stored(result)) => {
+                self.started(plan, agent, for_delivery, result, context);
+            }
+            (Some(Awaited::Spawn { plan, agent }), Completion::Spawned(result)) => {
+                self.spawned(plan, agent, result, context);
+            }
+            (Some(Awaited::HandOver), Completion::Stored(result)) => self.handed_over(result),
+            (Some(Awaited::Order { route, id, order }), Completion::Stored(result)) => {
+                self.reply_to_call(route, &id, order.words_for(result));
+            }
+            (Some(Awaited::Probe { agent }), Completion::Probed(found)) => {
+                self.probed(agent, found, context);
+            }
+            // It answers no request of ours, which is still awaited.
+            (awaited, _) => self.awaited = awaited,
+        }
+    }
+
+    fn request(&mut self, output: Output<Program>, why: Awaited<Program>) {
+        self.outputs.push_back(output);
+        self.awaited = Some(why);
+    }
+
+    /// Has a fact stored before the next job, unless the store cannot take it for now.
+    fn record(&mut self, fact: impl Into<Command>) {
+        self.backlog.push(Request::new(fact).at(self.now.clock));
+    }
+
+    fn tell(&mut self, activity: Activity) {
+        self.outputs.push_back(Output::Tell(activity));
+    }
+
+    fn view(&self, context: &impl Context<Program>) -> Option<View> {
+        context.view(&self.session)
+    }
+
+    fn is_listed(&self, effect: &Effect, context: &impl Context<Program>) -> bool {
+        context.session(&self.session).is_some_and(|session| session.effects().contains(effect))
+    }
+}

@@ -1,0 +1,80 @@
+//! What a driver knows of the agent to which it has a link.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use lastword_core::{AgentNumber, Timestamp, WaitId};
+use serde_json::Value;
+
+use super::interface::{EndCause, Plan, Seat};
+use crate::Translator;
+
+#[derive(Debug)]
+pub(super) struct Connection {
+    pub number: AgentNumber,
+    pub translator: Box<dyn Translator>,
+    /// None if someone else started it.
+    pub plan: Option<Plan<()>>,
+    pub seat: Option<Seat>,
+    pub tools: Vec<Value>,
+    pub start_up: StartUp,
+    pub open_prompts: BTreeSet<WaitId>,
+    /// The rules or the host wanted it ended.
+    pub end_was_ordered: bool,
+    /// Why and when its end began, once it has.
+    pub ending: Option<(EndCause, Timestamp)>,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub(super) enum StartUp {
+    /// It is given up at this uptime.
+    Until(Duration),
+    Ready,
+    ConversationLost,
+    Unusable(String),
+}
+
+impl Connection {
+    pub fn observed(number: AgentNumber, translator: Box<dyn Translator>) -> Self {
+        Self {
+            number,
+            translator,
+            plan: None,
+            seat: None,
+            tools: Vec::new(),
+            start_up: StartUp::Ready,
+            open_prompts: BTreeSet::new(),
+            end_was_ordered: false,
+            ending: None,
+        }
+    }
+
+    pub fn is_remote(&self) -> bool {
+        self.plan.as_ref().is_some_and(|plan| plan.is_remote)
+    }
+
+    pub fn is_ending(&self) -> bool {
+        self.end_was_ordered || self.ending.is_some()
+    }
+
+    pub fn takes_message(&self) -> bool {
+        self.start_up == StartUp::Ready && !self.is_ending() && self.translator.takes_message()
+    }
+
+    pub fn start_deadline(&self) -> Option<Duration> {
+        match self.start_up {
+            StartUp::Until(deadline) if !self.is_ending() => Some(deadline),
+            _ => None,
+        }
+    }
+
+    /// When it exited, if it did so by itself.
+    pub fn exited_at(&self) -> Option<Timestamp> {
+        self.ending.filter(|(cause, _)| *cause == EndCause::Exited).map(|(_, at)| at)
+    }
+
+    /// Whether it was ended on purpose, so that its death needs no explanation.
+    pub fn was_ended_on_order(&self) -> bool {
+        self.end_was_ordered && self.ending.is_some_and(|(cause, _)| cause == EndCause::Asked)
+    }
+}

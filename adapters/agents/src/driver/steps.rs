@@ -1,0 +1,88 @@
+//! Carries out the steps that a translator makes of the agent's lines and of the effects.
+
+use lastword_core::command::{AgentActive, Ask, Respond, SetConversation};
+use lastword_core::{Command, PromptAnswer, PromptQuestion, Text, WaitId};
+
+use super::connection::StartUp;
+use super::interface::{Activity, Context, Output};
+use super::{Driver, Job, ToolRoute};
+use crate::{Prompt, Response, Step, Translator};
+
+impl<Program> Driver<Program> {
+    /// The steps come before the jobs that are left, as those of a nested call would.
+    pub(super) fn translate(&mut self, call: impl FnOnce(&mut dyn Translator) -> Vec<Step>) {
+        let Some(agent) = &mut self.agent else { return };
+        for step in call(&mut *agent.translator).into_iter().rev() {
+            self.jobs.push_front(Job::Step(step));
+        }
+    }
+
+    pub(super) fn take_step(&mut self, step: Step, context: &impl Context<Program>) {
+        let Some(agent) = &mut self.agent else { return };
+        let number = agent.number;
+        match step {
+            Step::Submit(Command::TurnEnd(end)) => {
+                let signalled = agent.ending.is_some();
+                self.record(end.signalled(signalled));
+            }
+            Step::Submit(command) => self.record(command),
+            Step::Write(line) => self.outputs.push_back(Output::Write(line)),
+            Step::Ready => {
+                if matches!(agent.start_up, StartUp::Until(_)) {
+                    agent.start_up = StartUp::Ready;
+                }
+            }
+            Step::Active(active) => {
+                self.record(AgentActive::new(&self.session, number, active));
+                self.tell(Activity::Active(active));
+            }
+            Step::Text(words) => self.tell(Activity::Text(words)),
+            Step::Prompt(prompt) => {
+                agent.open_prompts.insert(prompt.id.clone());
+                let ask = Ask::new(&self.session, number, &prompt.id, &*prompt.tool);
+                self.record(ask.input(prompt.input.to_string()).questions(questions(&prompt)));
+                self.tell(Activity::Prompt(prompt));
+            }
+            Step::PromptWithdrawn(prompt) => {
+                agent.open_prompts.remove(&prompt);
+                self.tell(Activity::PromptWithdrawn(prompt));
+            }
+            Step::Tools(request) => {
+                let message = request.message.clone();
+                self.take_tool_message(ToolRoute::Translator(request), message, context);
+            }
+            // An agent that someone else runs is not ours to resume.
+            Step::Conversation(id) => {
+                if let Some(config) = agent.plan.as_ref().map(|plan| &plan.config) {
+                    let mut command = SetConversation::new(&self.session, id, &config.protocol);
+                    command.folder = config.folder.clone();
+                    self.record(command);
+                }
+            }
+            Step::ConversationLost => self.give_up(StartUp::ConversationLost),
+            Step::Unusable(problem) => self.give_up(StartUp::Unusable(problem)),
+        }
+    }
+
+    /// The response is stored before the agent can act on it.
+    pub(super) fn respond(&mut self, prompt: &WaitId, response: Response) {
+        if !self.agent.as_mut().is_some_and(|agent| agent.open_prompts.remove(prompt)) {
+            return;
+        }
+        let (answer, words) = match &response {
+            Response::Allow => (PromptAnswer::Allow, &[][..]),
+            Response::Deny(reason) => (PromptAnswer::Deny, std::slice::from_ref(reason)),
+            Response::Answers(answers) => (PromptAnswer::Answers, &answers[..]),
+        };
+        let words: Vec<_> = words.iter().map(|words| Text::from(words.as_str())).collect();
+        self.record(Respond::new(&self.session, prompt, answer).words(words));
+        self.translate(|translator| translator.respond(prompt, response));
+    }
+}
+
+fn questions(prompt: &Prompt) -> Vec<PromptQuestion> {
+    let stored = |asked: &crate::Question| {
+        PromptQuestion::new(asked.text.as_str(), asked.options.iter().map(String::as_str))
+    };
+    prompt.questions.iter().map(stored).collect()
+}
