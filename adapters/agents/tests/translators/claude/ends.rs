@@ -72,10 +72,13 @@ fn the_frames_after_an_exit_are_a_new_process() {
 }
 
 #[test]
-fn a_turn_that_a_shell_opens_after_a_stop_is_not_stopped() {
-    let lines =
-        [tasks(&[("s", "local_bash")]), interrupt(), aborted(), tasks(&[]), init(), exit(1)];
-    assert_eq!(books(in_turn(lines)), "interrupted user_stop, failed crash | delivered");
+fn a_turn_that_a_shell_opens_after_a_stop_is_that_stops_unless_it_completes() {
+    let late =
+        || in_turn([tasks(&[("s", "local_bash")]), interrupt(), aborted(), tasks(&[]), init()]);
+    let expected = "interrupted user_stop, interrupted user_stop | delivered";
+    assert_eq!(books(late().chain([exit(1)])), expected);
+    let expected = "interrupted user_stop, completed agent | delivered";
+    assert_eq!(books(late().chain([success()])), expected);
 }
 
 #[test]

@@ -104,7 +104,9 @@ fn a_prompt_is_a_wait_until_it_is_answered_or_withdrawn() {
     let answer = json!({"type": "control_response", "response": {"request_id": "p"}});
     let withdrawal = agent(json!({"type": "control_cancel_request", "request_id": "p"}));
     assert_eq!(waits([asks("Bash")]), [WaitKind::Approval]);
-    assert_eq!(waits([asks("AskUserQuestion")]), [WaitKind::Question]);
+    let mut question = asks("AskUserQuestion");
+    question["frame"]["request"]["input"] = json!({"questions": [{"question": "Which?"}]});
+    assert_eq!(waits([question]), [WaitKind::Question]);
     assert_eq!(waits([asks("Bash"), host(answer.clone()), agent(answer)]), []);
     assert_eq!(waits([asks("Bash"), withdrawal]), []);
 }

@@ -62,8 +62,12 @@ fn a_thread_can_be_resumed_once_it_holds_a_message() {
 #[test]
 fn an_interrupt_names_codexs_turn_or_none() {
     let mut codex = working();
+    let turn = hear(&mut codex, started("B")).into_iter().find_map(|step| match step {
+        Step::Submit(Command::TurnStart(start)) => Some(start.turn),
+        _ => None,
+    });
     let mut id = |turn| written(codex.interrupt(turn)).remove(0)["params"]["turnId"].take();
-    assert_eq!([id(Some("t1.1".into())), id(None)], ["A", ""]);
+    assert_eq!([id(turn), id(None)], ["B", ""]);
 }
 
 #[test]
