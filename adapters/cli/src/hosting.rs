@@ -8,8 +8,9 @@ use lastword::{Clock, Error, Host, Location, Options};
 
 use crate::{stores, terminal};
 
-/// `status` holds the lock of a dead host's store while it ends the agent, which can take 2 s.
-const LOCK_PATIENCE: Duration = Duration::from_secs(3);
+/// `status` holds the lock of a dead host's store while it ends what that host left, which can
+/// take two graces of 2 s.
+const LOCK_PATIENCE: Duration = Duration::from_secs(5);
 const LONGEST_NAME: usize = 250;
 
 /// Where a run on this machine listens. No session's folder has an `@` in its name.

@@ -1,7 +1,6 @@
 //! `lastword run`: a host for one session, on top of the supervisor.
 
 mod cast;
-mod finish;
 mod follow;
 mod prompts;
 mod stops;
@@ -11,13 +10,13 @@ use std::ffi::OsString;
 use std::io::{self, Read};
 use std::process::ExitCode;
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
-use lastword::command::{DigestRead, Open, Resume, SendMessage};
+use lastword::command::{DigestRead, Open, Resume, StartTask};
 use lastword::limits::MAX_TEXT_BYTES;
-use lastword::supervisor::{Activity, Agent, Supervisor, Team};
-use lastword::{AgentState, By, Filing, Hold, Host, Request, SendId, SessionId, View};
+use lastword::supervisor::{self, Activity, Agent, Remote, Supervisor, Team};
+use lastword::{AgentState, By, Filing, Hold, Host, Request, SendId, SessionId, TaskOutcome, View};
 
 use crate::amounts::duration;
 use crate::stores::{Chosen, SCRIPT_SUFFIX};
@@ -80,13 +79,15 @@ enum Event {
 struct Run {
     host: Host,
     supervisor: Supervisor,
+    /// The task's message.
     send: SendId,
     /// The session as it was before the message.
     before: View,
     /// The session that stands for the script, if this is a worker.
     script: Option<View>,
     is_team: bool,
-    grace: Duration,
+    /// When the timeout and the grace are both over.
+    time_limit: Option<Instant>,
 }
 
 pub fn main(arguments: Arguments) -> Result<ExitCode> {
@@ -122,7 +123,10 @@ fn carry_out(
     });
     let send = SendId::from(format!("run-{:016x}", fastrand::u64(..)));
     let by = if arguments.worker { By::Orchestrator } else { By::Person };
-    host.call(SendMessage::new(&session, &send, by).text(prompt))?;
+    let (is_team, timeout, grace) = (arguments.cast.team, arguments.timeout, arguments.grace);
+    let mut task = StartTask::new(&session, &send, by).text(prompt).team(is_team);
+    (task.timeout_ms, task.grace_ms) = (timeout.map(millis), Some(millis(grace)));
+    host.call(task)?;
     // Another session's waiting message must not run with this one's folder and permissions.
     let supervisor = Supervisor::start_for(&host, &session, agent, move |session, activity| {
         drop(observed.send(Event::Agent(session.clone(), activity)));
@@ -135,16 +139,16 @@ fn carry_out(
         terminal::warn(format_args!("this is session {session}"));
     }
 
-    let (is_team, grace) = (arguments.cast.team, arguments.grace);
-    let run = Run { host, supervisor, send, before, script, is_team, grace };
+    let time_limit = timeout.and_then(|time| Instant::now().checked_add(time.checked_add(grace)?));
+    let run = Run { host, supervisor, send, before, script, is_team, time_limit };
     let mut transcript = Transcript::new(arguments.json);
-    let (followed, stopped) = stops.during(&run, arguments.timeout, &events, |stopper| {
+    let (followed, stopped) = stops.during(&run, &events, |stopper| {
         follow::to_the_end(&run, stopper, (&events, &inbox), &mut transcript)
     });
     let quit = run.supervisor.quit();
     let failure = followed?.or(quit.err());
     let is_stored = failure.is_none();
-    let summary = Summary::of(&run, &stopped, transcript.kept.unwrap_or_default(), failure)?;
+    let summary = Summary::of(&run, stopped.signal, transcript.kept.unwrap_or_default(), failure)?;
     summary.print(arguments.json)?;
     // Only now: if the digest could not be printed, `status` still has it.
     if let (Some(script), Some(last)) = (&run.script, summary.digest.last())
@@ -155,8 +159,14 @@ fn carry_out(
     Ok(summary.exit_code.into())
 }
 
+/// Format 1 has no mark for a script's session, so there its name tells.
 pub fn stands_for_script(view: &View) -> bool {
-    view.session.ends_with(SCRIPT_SUFFIX) && view.sends.is_empty() && view.agent.is_none()
+    view.script
+        || view.session.ends_with(SCRIPT_SUFFIX) && view.sends.is_empty() && view.agent.is_none()
+}
+
+fn millis(duration: Duration) -> u64 {
+    duration.as_millis().try_into().unwrap_or(u64::MAX)
 }
 
 fn prompt(argument: &str) -> Result<String> {
@@ -178,11 +188,7 @@ fn prepare(
     session: &SessionId,
     arguments: &Arguments,
 ) -> Result<(View, Option<View>)> {
-    lastword::supervisor::relaunch(host)?;
-    lastword::supervisor::end_orphans(host)?;
-    if let Some(via) = &arguments.cast.via {
-        lastword::supervisor::settle_remote(host, via)?;
-    }
+    supervisor::settle(host, arguments.cast.via.as_ref().map(|via| via as &dyn Remote), || ())?;
     let script = arguments.worker.then(|| SessionId::from(format!("{session}{SCRIPT_SUFFIX}")));
     if let Ok(view) = host.view(session) {
         match (&view.parent, &script) {
@@ -203,11 +209,13 @@ fn prepare(
 
     let mut open = Open::new(session);
     open.parent = script.clone();
-    let mut unit: Vec<Request> = script.iter().map(|script| Open::new(script).into()).collect();
+    let mut unit: Vec<Request> =
+        script.iter().map(|script| Open::new(script).script(true).into()).collect();
     unit.push(open.into());
     if arguments.resume {
         let workers = members(host, session).map(|worker| worker.session);
-        unit.extend(workers.chain([session.clone()]).map(|it| Resume::new(it).into()));
+        let resumed = script.iter().cloned().chain(workers).chain([session.clone()]);
+        unit.extend(resumed.map(|session| Resume::new(session).into()));
     }
     host.submit_all(unit).wait()?;
     Ok((host.view(session)?, script.map(|script| host.view(&script)).transpose()?))
@@ -244,9 +252,9 @@ impl Run {
         if self.is_team { Team::workers(&self.host, self.session()) } else { Vec::new() }
     }
 
-    /// The session, and then its team's workers.
-    fn views(&self) -> Result<Vec<View>> {
-        Ok([self.host.view(self.session())?].into_iter().chain(self.workers()).collect())
+    /// What the rules have made of the task, once it is over.
+    fn outcome(&self) -> Result<Option<TaskOutcome>> {
+        Ok(self.host.view(self.session())?.task.and_then(|task| task.outcome))
     }
 
     /// The worker's unread news, and how many of the entries are from before this run.

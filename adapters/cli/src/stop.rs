@@ -4,9 +4,11 @@ use std::io::{self, Write};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use lastword::command::{Close, Stop};
-use lastword::{Answer, By, Command, Error, Location, Reader, supervisor};
+use lastword::{Answer, By, Command, Error, Location, Reader, View, supervisor};
+use lastword_process::Identity;
+use lastword_protocol::control::AGENT_REFUSAL;
 
 use crate::stores::{Chosen, unknown};
 use crate::{control, hosting};
@@ -48,20 +50,26 @@ pub fn stop(store: &Location, session: &str, command: Command) -> Result<Answer>
             return Ok(answer);
         }
         // Read first, so that a wrong name creates and settles nothing.
-        match Reader::open(store).and_then(|it| it.view(session)) {
-            Err(Error::NoStore { .. } | Error::Refused(_)) => return Err(unknown(session)),
-            other => other?,
+        let reader = match Reader::open(store) {
+            Err(Error::NoStore { .. }) => return Err(unknown(session)),
+            reader => reader?,
         };
+        reader.view(session).map_err(|_| unknown(session))?;
+        ensure!(!reader.views().any(has_started_this_program), "{AGENT_REFUSAL}");
         // The host is dead. If its agent outlived it, the Stop still has something to end.
         if let Some(host) = hosting::take_over(store)? {
-            supervisor::relaunch(&host)?;
-            let answer = host.call(command);
-            supervisor::end_orphans(&host)?;
-            return Ok(answer?);
+            return Ok(supervisor::settle(&host, None, || host.call(command))??);
         }
         thread::sleep(Duration::from_millis(50));
     }
     bail!(
         "the host that has {store:?} open is not a `lastword run` on this machine; stop the session there"
     )
+}
+
+/// Whether that session's agent has started this program, however indirectly.
+fn has_started_this_program(view: View) -> bool {
+    let processes =
+        view.agent.iter().chain(&view.replaced).filter_map(|agent| agent.process.as_ref());
+    processes.filter_map(Identity::from_data).any(|identity| identity.includes_this_process())
 }

@@ -93,7 +93,7 @@ impl Host {
         let socket_folder = given.map_or_else(temporary, Path::to_owned);
         let labels = Arc::new(options.settings.labels.clone());
         let Opened { writer, recovery, upkeep_failure } = opening::open(&location, options)?;
-        Ok(Self(Arc::new(Inner {
+        let host = Self(Arc::new(Inner {
             writer,
             location,
             archive,
@@ -102,7 +102,14 @@ impl Host {
             recovery,
             upkeep_failure,
             effects_taken: Arc::default(),
-        })))
+        }));
+        // Done now, before the host can replace an annotation. A full disk must not keep the store
+        // shut, and `supervisor::relaunch` tries again.
+        #[cfg(all(feature = "supervisor", unix))]
+        if let Err(error) = crate::supervisor::migration::migrate(&host) {
+            tracing::warn!(%error, "could not migrate the supervisor's notes");
+        }
+        Ok(host)
     }
 
     /// Where the store is.
@@ -156,7 +163,7 @@ impl Host {
     /// A handle on one session, which is created if it is new. A closed one stays closed.
     pub fn session(&self, id: impl Into<SessionId>) -> Result<Session, Error> {
         let id = id.into();
-        if self.0.writer.published().session(&id).is_none() {
+        if self.state(&id).is_none() {
             self.call(Open::new(&id))?;
         }
         Ok(Session::new(self.clone(), id))
@@ -179,7 +186,7 @@ impl Host {
 
     /// A session as of the last sync. It does not wait for the writer.
     pub fn view(&self, session: &str) -> Result<View, Error> {
-        view_of(self.0.writer.published().session(session), session, &self.0.labels)
+        view_of(self.state(session), session, self.labels())
     }
 
     /// Queues a view: it shows every command submitted before it, and none after it.
@@ -225,7 +232,18 @@ impl Host {
         Feed::updates(self.0.writer.published(), self.0.labels.clone())
     }
 
-    fn states(&self, mut after: Option<SessionId>) -> impl Iterator<Item = Arc<SessionState>> {
+    pub(crate) fn state(&self, session: &str) -> Option<Arc<SessionState>> {
+        self.0.writer.published().session(session)
+    }
+
+    pub(crate) fn labels(&self) -> &Labels {
+        &self.0.labels
+    }
+
+    pub(crate) fn states(
+        &self,
+        mut after: Option<SessionId>,
+    ) -> impl Iterator<Item = Arc<SessionState>> {
         let pages = std::iter::from_fn(move || {
             let page = self.0.writer.published().page(after.as_deref(), PAGE);
             after = Some(page.last()?.id().clone());

@@ -78,10 +78,10 @@ fn a_message_waits_for_an_agent_that_takes_none_mid_turn() {
 }
 
 #[test]
-fn the_hosts_own_annotation_is_kept_beside_the_conversation() {
+fn the_hosts_own_annotation_is_left_alone() {
     let (view, _) = converse(echo("cat"), &["one"]);
-    let data: Value = serde_json::from_str(&view.data.unwrap()).unwrap();
-    assert_eq!((&data["title"], &data["conversation"]["id"]), (&json!("Mine"), &json!("only")));
+    assert_eq!(view.data.as_deref(), Some(r#"{"title":"Mine"}"#));
+    assert_eq!(&*view.conversation.unwrap().id, "only");
 }
 
 #[test]

@@ -62,6 +62,11 @@ impl Identity {
         serde_json::json!(self).to_string().into()
     }
 
+    /// Whether it comes from [`Identity::for_agent`].
+    pub fn is_marked(&self) -> bool {
+        self.mark.is_some()
+    }
+
     /// Where the agent runs, if that is another machine.
     pub fn remote(&self) -> Option<&RemoteMark> {
         self.remote.as_ref()

@@ -61,12 +61,12 @@ pub fn answer(
     client.flush()
 }
 
+/// What an agent is told when it asks for a Stop.
+pub const AGENT_REFUSAL: &str = "an agent of this run cannot make a person's Stop";
+
 fn admit(peer: Peer, command: &Command) -> Result<(), Failure> {
     match command {
-        _ if peer == Peer::Agent => Err(Failure::refused(
-            Reason::Invalid,
-            "an agent of this run cannot make a person's Stop",
-        )),
+        _ if peer == Peer::Agent => Err(Failure::refused(Reason::Invalid, AGENT_REFUSAL)),
         Command::Stop(stop) if stop.by == By::Person => Ok(()),
         Command::Close(_) => Ok(()),
         _ => Err(not_admitted()),

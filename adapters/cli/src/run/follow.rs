@@ -1,6 +1,7 @@
 //! Shows what the agent does, until the run has its answer.
 
 use std::io::{self, Write};
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use crossbeam_channel::{Receiver, Sender};
@@ -8,11 +9,13 @@ use lastword::Error;
 use lastword::command::Tick;
 use lastword::supervisor::Activity;
 
-use super::finish::Finish;
 use super::prompts::Prompts;
 use super::stops::Stopper;
 use super::{Event, Run};
 use crate::terminal;
+
+/// How often a run that is past its time limit checks that its store still takes commands.
+const OVERDUE_CHECK: Duration = Duration::from_secs(1);
 
 /// Returns the store's failure, if that ended the run.
 pub fn to_the_end(
@@ -22,11 +25,11 @@ pub fn to_the_end(
     transcript: &mut Transcript,
 ) -> Result<Option<Error>> {
     let mut prompts = Prompts::new(run, stopper, events);
-    let mut finish = Finish::default();
+    let mut next_check = run.time_limit;
     loop {
         // Looked at first, so that all that the agent said before its end is in the inbox.
-        let mut is_over = finish.is_reached(run, stopper)?;
-        let next = match finish.deadline() {
+        let is_over = run.outcome()?.is_some() || stopper.has_given_up();
+        let next = match next_check {
             _ if is_over => None,
             Some(deadline) => inbox.recv_deadline(deadline).ok(),
             None => inbox.recv().ok(),
@@ -46,9 +49,6 @@ pub fn to_the_end(
             let is_ours = session == *run.session();
             match activity {
                 Activity::Text(words) if is_ours => transcript.add(&words)?,
-                Activity::Active(active) if is_ours => {
-                    (finish.agent_is_active, is_over) = (active, false);
-                }
                 Activity::Prompt(prompt) => {
                     transcript.end_line()?;
                     prompts.open(session, prompt);
@@ -70,6 +70,14 @@ pub fn to_the_end(
         if is_over {
             transcript.end_line()?;
             return Ok(None);
+        }
+        // On a full disk the rules cannot store the timeout, and so would never end the task.
+        if next_check.is_some_and(|due| due <= Instant::now()) {
+            if let Err(error) = run.host.call(Tick::new()) {
+                transcript.end_line()?;
+                return Ok(Some(error));
+            }
+            next_check = Some(Instant::now() + OVERDUE_CHECK);
         }
     }
 }

@@ -1,37 +1,30 @@
-//! The ways in which a run is cut short: signals, `lastword stop` and the timeout. Each has a thread,
-//! so that none waits for a main thread whose output is blocked.
+//! The ways in which a run is stopped from outside: signals and `lastword stop`. Each has a thread,
+//! so that neither waits for a main thread whose output is blocked.
 
 use std::path::Path;
 use std::thread;
-use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail};
-use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
+use crossbeam_channel::Sender;
 use lastword::command::{Close, Evict, Stop};
 use lastword::{Answer, By, Command, Error, SessionId};
 use parking_lot::Mutex;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
-use super::finish::has_more_to_come;
 use super::{Event, Run};
 use crate::control::Listener;
 use crate::{stores, terminal};
 
-/// How often an agent whose time is up is checked for a turn that it opened by itself.
-const RECHECK: Duration = Duration::from_millis(250);
-
 /// What has been asked of the run so far.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct Stopped {
-    pub by_person: bool,
-    /// How many digest entries there were when the time ran out.
-    pub timed_out_at: Option<usize>,
-    /// The run is to end now, whatever the agent is doing.
-    pub gave_up: bool,
+    /// So the next Ctrl-C closes the session.
+    by_person: bool,
+    /// The run is to end now, even if its store cannot record that.
+    gave_up: bool,
+    /// The signal that made it quit.
     pub signal: Option<i32>,
-    /// It was cut short with more to come than the running turn, whose end then proves nothing.
-    pub unfinished: bool,
 }
 
 pub struct Stops {
@@ -52,22 +45,17 @@ impl Stops {
     pub fn during<T>(
         &mut self,
         run: &Run,
-        timeout: Option<Duration>,
         events: &Sender<Event>,
         work: impl FnOnce(&Stopper) -> T,
     ) -> (T, Stopped) {
-        let (time_up, cut_short) = crossbeam_channel::bounded(1);
-        let stopper = Stopper { run, events, stopped: Mutex::default(), time_up };
-        let (finished, has_finished) = crossbeam_channel::bounded::<()>(0);
+        let stopper = Stopper { run, events, stopped: Mutex::default() };
         let signals = self.signals.handle();
         let result = thread::scope(|scope| {
             scope.spawn(|| self.signals.forever().for_each(|signal| stopper.on_signal(signal)));
-            scope.spawn(|| {
-                self.listener.iter().for_each(|it| it.serve(|asked| stopper.by_person(asked)))
-            });
-            scope.spawn(|| stopper.keep_time(timeout, &cut_short, &has_finished));
+            if let Some(listener) = &self.listener {
+                scope.spawn(|| listener.serve(|asked| stopper.by_person(asked)));
+            }
             let result = work(&stopper);
-            drop(finished);
             signals.close();
             self.listener.iter().for_each(Listener::close);
             result
@@ -80,30 +68,27 @@ pub struct Stopper<'a> {
     run: &'a Run,
     events: &'a Sender<Event>,
     stopped: Mutex<Stopped>,
-    time_up: Sender<()>,
 }
 
 impl Stopper<'_> {
-    pub fn so_far(&self) -> Stopped {
-        self.stopped.lock().clone()
-    }
-
-    /// Acts as if the timeout had come.
-    pub fn call_time(&self) {
-        let _ = self.time_up.try_send(());
+    pub fn has_given_up(&self) -> bool {
+        self.stopped.lock().gave_up
     }
 
     /// A person's Stop, made here and not over the socket.
     pub fn stop(&self, session: &SessionId) {
-        let stop = Stop::new(session, By::Person);
-        self.by_person(stop.into()).err().into_iter().for_each(terminal::warn);
+        if let Err(error) = self.by_person(Stop::new(session, By::Person).into()) {
+            terminal::warn(error);
+        }
     }
 
     fn on_signal(&self, signal: i32) {
+        let was_stopped = self.stopped.lock().by_person;
         match signal {
-            SIGINT if self.so_far().by_person => {
-                let close = Close::new(self.run.session());
-                self.by_person(close.into()).err().into_iter().for_each(terminal::warn);
+            SIGINT if was_stopped => {
+                if let Err(error) = self.by_person(Close::new(self.run.session()).into()) {
+                    terminal::warn(error);
+                }
             }
             SIGINT => {
                 self.stop(self.run.session());
@@ -111,8 +96,7 @@ impl Stopper<'_> {
             }
             // Nothing shows that a person is behind these, so the host merely quits.
             _ => {
-                self.note_what_is_left();
-                self.note(|it| (it.signal, it.gave_up) = (Some(signal), true));
+                self.note(|stopped| (stopped.signal, stopped.gave_up) = (Some(signal), true));
                 let _ = self.run.supervisor.quit();
             }
         }
@@ -123,9 +107,6 @@ impl Stopper<'_> {
             self.run.host.view(session).with_context(|| stores::unknown(session))?;
         }
         let is_ours = asked.session() == Some(self.run.session());
-        if is_ours {
-            self.note_what_is_left();
-        }
         // The run ends with its own session, so that session's team is stopped with it.
         let (supervisor, whole_team) = (&self.run.supervisor, is_ours && self.run.is_team);
         let result = match asked {
@@ -136,7 +117,10 @@ impl Stopper<'_> {
         };
         let unrecorded = result.as_ref().is_err_and(|error| error.reason().is_none());
         if is_ours {
-            self.note(|it| (it.by_person, it.gave_up) = (true, it.gave_up || unrecorded));
+            self.note(|stopped| {
+                stopped.by_person = true;
+                stopped.gave_up |= unrecorded;
+            });
         }
         result.map_err(|error| match unrecorded {
             true => anyhow!(error.clone()).context(format!(
@@ -155,49 +139,6 @@ impl Stopper<'_> {
             supervisor.evict(Evict::new(worker.session))?;
         }
         Ok(if stopped? == Answer::Recorded { Answer::Recorded } else { closed })
-    }
-
-    fn keep_time(
-        &self,
-        timeout: Option<Duration>,
-        cut_short: &Receiver<()>,
-        finished: &Receiver<()>,
-    ) {
-        crossbeam_channel::select! {
-            recv(finished) -> _ => return,
-            recv(cut_short) -> _ => {}
-            default(timeout.unwrap_or(Duration::MAX)) => {}
-        }
-        let (run, since) = (self.run, Instant::now());
-        let warn =
-            |result: Result<Answer, Error>| result.err().into_iter().for_each(terminal::warn);
-        let entries = run.digest().map_or(0, |(entries, _)| entries.len());
-        self.note_what_is_left();
-        self.note(|it| it.timed_out_at = Some(entries));
-        warn(run.supervisor.cut_short(run.session()));
-
-        // A turn that an agent opens by itself takes the place of its wrap-up. A team's leader is
-        // left to hear its workers' reports.
-        loop {
-            let views = run.views().unwrap_or_default().into_iter().skip(run.is_team.into());
-            views.filter(|it| it.busy).for_each(|it| drop(run.supervisor.cut_short(it.session)));
-            let Some(left) = run.grace.checked_sub(since.elapsed()) else { break };
-            if finished.recv_timeout(RECHECK.min(left)) != Err(RecvTimeoutError::Timeout) {
-                return;
-            }
-        }
-        for view in run.views().unwrap_or_default() {
-            warn(run.supervisor.evict(Evict::new(view.session)));
-        }
-        self.note(|it| it.gave_up = true);
-    }
-
-    fn note_what_is_left(&self) {
-        let views = self.run.views().unwrap_or_default();
-        let is_turn_alone = !self.run.is_team && views.iter().any(|view| view.working);
-        if !is_turn_alone && has_more_to_come(self.run, &views) {
-            self.note(|it| it.unfinished = true);
-        }
     }
 
     fn note(&self, change: impl FnOnce(&mut Stopped)) {

@@ -1,28 +1,32 @@
 //! What to run for a session.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fmt;
 use std::io::Write;
-use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::family::Identity;
+use lastword_process::{Identity, remote_line};
+
 use super::recording::Recording;
 use super::remote::Remote;
-use super::team::Team;
 use crate::agents::{Acp, Claude, Codex, Launch, Translator};
+use crate::command::ConfigureAgent;
+use crate::{SessionId, Text};
 
 type MakeTranslator = dyn Fn(Launch) -> Box<dyn Translator> + Send + Sync;
 
 /// How to start a session's agent. It inherits the host's environment.
+///
+/// Its program, arguments and folder are stored with the session. The values of its variables never
+/// are, so give it keys through [`Agent::env`].
 #[derive(Clone)]
 pub struct Agent {
-    pub(super) protocol: String,
+    protocol: String,
     pub(super) translator: Arc<MakeTranslator>,
-    pub(super) program: OsString,
+    program: OsString,
     leading: Vec<OsString>,
     arguments: Vec<OsString>,
     environment: Vec<(OsString, OsString)>,
@@ -30,7 +34,8 @@ pub struct Agent {
     /// None if its tools travel over its own pipes.
     pub(super) tool_relay: Option<(String, Vec<String>)>,
     pub(super) start_timeout: Duration,
-    pub(super) team: Option<Arc<Team>>,
+    /// Set if it leads a team.
+    pub(super) roster: Option<Arc<Roster>>,
     pub(super) remote: Option<Arc<dyn Remote>>,
     pub(super) recording: Option<Arc<Recording>>,
 }
@@ -68,7 +73,7 @@ impl Agent {
             folder: None,
             tool_relay: Some(("lastword".into(), vec!["tool-relay".into()])),
             start_timeout: Duration::from_secs(120),
-            team: None,
+            roster: None,
             remote: None,
             recording: None,
         }
@@ -112,15 +117,8 @@ impl Agent {
     /// `lastword tool-relay`, on the `PATH`. Claude Code needs none, and ignores this.
     #[must_use]
     pub fn tool_relay(self, program: impl Into<String>, leading: &[&str]) -> Self {
-        let relay = (program.into(), leading.iter().map(|it| it.to_string()).collect());
+        let relay = (program.into(), leading.iter().map(|word| word.to_string()).collect());
         Self { tool_relay: self.tool_relay.and(Some(relay)), ..self }
-    }
-
-    /// Makes it an orchestrator: it gets tools with which to start and steer workers, and each
-    /// `wake` is carried out by sending it the digest.
-    #[must_use]
-    pub fn leading(self, team: Team) -> Self {
-        Self { team: Some(Arc::new(team)), ..self }
     }
 
     /// Runs it on another machine. The program and the folder are then that machine's, and so is
@@ -137,7 +135,25 @@ impl Agent {
         Self { recording: Some(Arc::new(Recording::new(to))), ..self }
     }
 
-    pub(super) fn folder(&self) -> String {
+    /// What is stored of it.
+    pub(super) fn config(&self, session: &SessionId) -> ConfigureAgent {
+        let text = |word: &OsStr| Text::from(&*word.to_string_lossy());
+        let arguments = self.leading.iter().chain(&self.arguments);
+        ConfigureAgent::new(session, self.protocol.as_str(), text(&self.program))
+            .folder(self.folder())
+            .arguments(Vec::from_iter(arguments.map(|argument| text(argument))))
+            .variables(Vec::from_iter(self.environment.iter().map(|(name, _)| text(name))))
+    }
+
+    /// What is started on this machine, for a message.
+    pub(super) fn describe(&self) -> String {
+        match &self.remote {
+            Some(remote) => format!("the transport to {:?}", remote.name()),
+            None => format!("{:?} in {:?}", self.program, self.folder()),
+        }
+    }
+
+    fn folder(&self) -> String {
         let folder = self.folder.as_deref().unwrap_or(Path::new("."));
         let absolute = match self.remote {
             Some(_) => std::path::absolute(folder),
@@ -154,22 +170,27 @@ impl Agent {
             .args(&self.arguments)
             .envs(translator.environment())
             .envs(self.environment.iter().cloned());
-        if let (Some(remote), Some(far)) = (&self.remote, &identity.far) {
-            command = remote.command(&lastword_process::remote_line(
-                command.env(&far.mark, "1"),
-                &self.folder(),
-            ));
-        } else if let Some(folder) = &self.folder {
+        if let (Some(remote), Some(place)) = (&self.remote, identity.remote()) {
+            return remote.command(&remote_line(command.env(&place.mark, "1"), &self.folder()));
+        }
+        if let Some(folder) = &self.folder {
             command.current_dir(folder);
         }
         command
-            .envs(identity.mark.iter().map(|mark| (mark, "1")))
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            // So that a terminal's Ctrl-C reaches the host alone, which records it first.
-            .process_group(0);
-        command
+    }
+}
+
+/// The agents that an orchestrator may start as workers, and how many.
+#[derive(Clone, Debug)]
+pub(super) struct Roster {
+    pub agents: Vec<(String, Agent)>,
+    pub max_workers: usize,
+    pub max_depth: usize,
+}
+
+impl Roster {
+    pub fn agent_named(&self, wanted: &str) -> Option<&Agent> {
+        self.agents.iter().find(|(name, _)| name == wanted).map(|(_, agent)| agent)
     }
 }
 

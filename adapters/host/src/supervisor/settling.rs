@@ -4,11 +4,10 @@ use std::{slice, thread};
 
 use lastword_process::{Identity, end_together};
 
+use super::migration::migrate;
 use super::remote::Remote;
-use crate::agents::Claude;
-use crate::command::{Evidence, Relaunch, WaitEnd};
-use crate::{AgentNumber, AgentState, Command, Data, Error, Found, Host};
-use crate::{Request, SessionId, UnsettledAgent};
+use crate::command::{Evidence, Relaunch};
+use crate::{AgentState, Data, Error, Found, Host, UnsettledAgent};
 
 /// By default, sshd starts to refuse connections when ten are logging in.
 const MAX_REMOTE_CALLS: usize = 8;
@@ -30,7 +29,9 @@ pub fn probe_local(agent: &UnsettledAgent) -> Found {
 /// [`Host::relaunch`] with [`probe_local`], which also ends what dead agents left running, and the
 /// transports of agents on other machines.
 pub fn relaunch(host: &Host) -> Result<(), Error> {
-    let (mut evidence, mut leftovers, mut timers) = (Vec::new(), Vec::new(), Vec::new());
+    // Opening has done this already, unless the disk was full then.
+    migrate(host)?;
+    let (mut evidence, mut leftovers) = (Vec::new(), Vec::new());
     for agent in host.unsettled_agents() {
         let found = probe_local(&agent);
         evidence.push(Evidence::new(&agent.session, agent.agent, found));
@@ -39,13 +40,11 @@ pub fn relaunch(host: &Host) -> Result<(), Error> {
                 || identity.remote().is_some() && !identity.has_another_host())
         {
             leftovers.push(identity);
-            timers.push(timer_ended(&agent.session));
         }
     }
     // Nobody looks again for an agent whose death is stored, so its leftovers are ended first.
     end_together(&leftovers);
-    host.call(Relaunch::new().evidence(evidence))?;
-    timers.into_iter().try_for_each(|timer| host.call(timer).map(drop))
+    host.call(Relaunch::new().evidence(evidence)).map(drop)
 }
 
 /// Ends the agents that [`relaunch`] found orphaned, all in one grace period, for a host that
@@ -89,17 +88,6 @@ pub(super) fn look_for(
     look_for_all(slice::from_ref(&identity), remote, end_first).pop().unwrap_or(Found::Unknown)
 }
 
-/// The commands that store what a probe found.
-pub(super) fn proof(session: &SessionId, agent: AgentNumber, found: Found) -> Vec<Command> {
-    let timer = (found == Found::Absent).then(|| timer_ended(session));
-    [Evidence::new(session, agent, found).into()].into_iter().chain(timer).collect()
-}
-
-/// Claude's timer lives in its process.
-pub(super) fn timer_ended(session: &SessionId) -> Command {
-    WaitEnd::new(session, Claude::TIMER_WAIT).into()
-}
-
 /// Looks for the agents in this state on `remote`, or else on this machine, and stores what it
 /// finds. Orphans are ended first.
 fn settle_each(host: &Host, state: AgentState, remote: Option<&dyn Remote>) -> Result<(), Error> {
@@ -116,7 +104,7 @@ fn settle_each(host: &Host, state: AgentState, remote: Option<&dyn Remote>) -> R
     }
     let findings = look_for_all(&identities, remote, state == AgentState::Orphaned);
     for ((session, number), found) in agents.into_iter().zip(findings) {
-        host.submit_all(proof(&session, number, found).into_iter().map(Request::new)).wait()?;
+        host.call(Evidence::new(session, number, found))?;
     }
     Ok(())
 }
