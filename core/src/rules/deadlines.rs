@@ -53,7 +53,9 @@ impl Session {
         match timer {
             Timer::InterruptGrace => serving.then_some(due),
             Timer::IdleSweep => {
-                (serving && self.turn.is_none() && !self.has_waits()).then_some(due)
+                // Banned background work counts here, so that the host gets the time to end it.
+                let has_waits = self.has_waits() || self.has_background_work();
+                (serving && self.turn.is_none() && !has_waits).then_some(due)
             }
             Timer::LongWait => {
                 let dates = self.waits.iter().filter_map(|wait| wait.until);
