@@ -50,7 +50,7 @@ pub fn plausible_request(u: &mut Unstructured, state: &State, now: Timestamp) ->
             let parents: Vec<_> = state.sessions().map(|it| it.id.clone()).collect();
             let parent = if u.ratio(7, 8)? { u.choose(&parents).ok().cloned() } else { None };
             let groups = u.arbitrary::<Option<Group>>()?.map(|group| vec![group]);
-            Open { session: id, parent, groups, script: false }.into()
+            Open { session: id, parent, groups, script: u.ratio(1, 16)? }.into()
         }
         Some(_) if u.ratio(1, 4)? => u.arbitrary()?,
         Some(session) => aimed(u, session, now)?,
@@ -82,11 +82,11 @@ fn aimed(u: &mut Unstructured, s: &Session, now: Timestamp) -> Result<Command> {
     {
         return Ok(command);
     }
-    Ok(match (u.int_in_range(0..=23)?, s.turn_id(), held.first()) {
+    Ok(match (u.int_in_range(0..=27)?, s.turn_id(), held.first()) {
         (0..=1, ..) if s.closed => Open::new(id).into(),
         (0..=3, Some(turn), _) => {
             let end = if u.arbitrary()? { End::Completed } else { u.arbitrary()? };
-            TurnEnd::new(id, agent, turn, end).resets_at(nearby).into()
+            TurnEnd::new(id, agent, turn, end).resets_at(nearby).signalled(u.ratio(1, 8)?).into()
         }
         (0..=4, _, Some(_)) | (5, ..) => {
             let kind = if u.ratio(1, 8)? { TurnKind::Compaction } else { TurnKind::Work };
@@ -100,7 +100,13 @@ fn aimed(u: &mut Unstructured, s: &Session, now: Timestamp) -> Result<Command> {
         (0..=8, ..) => {
             let by =
                 if s.is_worker() && u.ratio(7, 8)? { By::Orchestrator } else { u.arbitrary()? };
-            SendMessage::new(id, u.arbitrary::<SendId>()?, by).queue(u.ratio(1, 3)?).into()
+            let send = SendMessage::new(id, u.arbitrary::<SendId>()?, by);
+            match u.int_in_range(0..=11)? {
+                0..=3 => send.queue(true).into(),
+                4 => send.written(true).into(),
+                5 => send.attachments([u.arbitrary()?]).into(),
+                _ => send.into(),
+            }
         }
         (9..=10, turn, _) => {
             let named = u.ratio(1, 4)?;
@@ -135,13 +141,47 @@ fn aimed(u: &mut Unstructured, s: &Session, now: Timestamp) -> Result<Command> {
         }
         (18..=19, ..) => out_of_turn(u, s, agent)?,
         (21, ..) if u.ratio(1, 3)? => Close::new(id).into(),
-        (23, ..) if s.open_task().is_none() => {
-            let by = if s.is_worker() { By::Orchestrator } else { By::Person };
-            let task =
-                StartTask::new(id, u.arbitrary::<SendId>()?, by).team(u.arbitrary::<bool>()?);
-            task.timeout_ms(u.int_in_range(0..=600_000u64)?).into()
+        (23..=24, ..) => about_task(u, s, agent)?,
+        (25..=26, ..) => about_conversation(u, s, agent)?,
+        (27, ..) if s.is_worker() => {
+            let max_workers = u.arbitrary::<bool>()?.then_some(2);
+            JoinTeam { session: id.clone(), team_agent: u.arbitrary()?, max_workers }.into()
         }
         _ => Tick::new().into(),
+    })
+}
+
+/// Starts a task, or else puts off or hastens the end of the open one.
+fn about_task(u: &mut Unstructured, s: &Session, agent: AgentNumber) -> Result<Command> {
+    let id = &s.id;
+    if s.open_task().is_some() {
+        let active = AgentActive::new(id, agent, u.ratio(3, 4)?);
+        return Ok(if u.ratio(1, 3)? { TimeOut::new(id).into() } else { active.into() });
+    }
+    let by = if s.is_worker() { By::Orchestrator } else { By::Person };
+    let task = StartTask::new(id, u.arbitrary::<SendId>()?, by).team(u.arbitrary::<bool>()?);
+    let lengths = [None, None, Some(0), Some(500), Some(20_000), Some(600_000)];
+    Ok(StartTask { timeout_ms: *u.choose(&lengths)?, grace_ms: *u.choose(&lengths)?, ..task }
+        .into())
+}
+
+/// What an agent's conversation is, and what the agent asks in it.
+fn about_conversation(u: &mut Unstructured, s: &Session, agent: AgentNumber) -> Result<Command> {
+    let session = s.id.clone();
+    let (protocol, name, folder) = u.arbitrary()?;
+    let open_prompt = s.waits.iter().find(|wait| wait.kind.is_prompt());
+    Ok(match (u.int_in_range(0..=5)?, open_prompt) {
+        (0..=3, Some(prompt)) => {
+            let (answer, words) = u.arbitrary()?;
+            Respond { session, prompt: prompt.id.clone(), answer, words }.into()
+        }
+        (0..=1, None) => {
+            let (prompt, input, questions) = u.arbitrary()?;
+            Ask { session, agent, prompt, tool: name, input, questions }.into()
+        }
+        (2..=3, None) => SetConversation { session, conversation: name, protocol, folder }.into(),
+        (4, _) => ConversationLost { session, folder }.into(),
+        _ => ConfigureAgent { folder, ..ConfigureAgent::new(session, protocol, name) }.into(),
     })
 }
 
@@ -199,7 +239,7 @@ fn obey(u: &mut Unstructured, s: &Session, agent: AgentNumber, action: Action) -
             let background = s.waits.iter().find(|wait| wait.is_background_work());
             background.map_or(Tick::new().into(), |wait| WaitEnd::new(id, &wait.id).into())
         }
-        Action::Wake {} if s.briefing.is_none() && u.ratio(1, 3)? => Brief::new(id).into(),
+        Action::Wake {} if u.arbitrary()? => Brief::new(id).into(),
         Action::Wake {} => DigestRead::new(id, s.digest.first_cursor().unwrap_or_default()).into(),
     })
 }

@@ -8,8 +8,8 @@ use std::sync::Arc;
 
 use lastword_core::command::*;
 use lastword_core::{
-    By, End, Labels, ReportState, Request, Settings, StopReceipt, Timestamp, decide,
-    plausible_request,
+    Attachment, By, End, Found, Labels, PromptQuestion, ReportState, Request, Settings,
+    StopReceipt, Timestamp, WaitKind, decide, plausible_request,
 };
 use lastword_store::simulation::{Records, SimDisk, kinds, later, open, seeded, small_files};
 use lastword_store::{FileOptions, maintenance};
@@ -70,23 +70,56 @@ fn main() -> Result<(), Box<dyn Error>> {
             engine.tidy(now);
         }
     }
-    let views = Vec::from_iter(engine.state().sessions().map(|it| it.view(&Labels::default())));
+    engine.submit(now, &every_addition())?;
+    engine.commit()?;
+    let sessions = engine.state().sessions();
+    let views = Vec::from_iter(sessions.map(|session| session.view(&Labels::default())));
     engine.close();
 
     save(&disk, &folder.join("whole"))?;
+    fs::write(folder.join("schema.txt"), include_str!("../../docs/schema.txt"))?;
     fs::write(folder.join("views.json"), serde_json::to_string(&views)? + "\n")?;
-    let events =
-        kinds(&Records::of(&disk)).into_values().map(|it| format!("{}\n", serde_json::json!(it)));
+    let events = kinds(&Records::of(&disk))
+        .into_values()
+        .map(|event| format!("{}\n", serde_json::json!(event)));
     fs::write(folder.join("events.jsonl"), events.collect::<String>())?;
     (options.retention.max_bytes, options.first_segment_bytes) = (Some(0), 512);
     maintenance::compact(Arc::new(disk.clone()), options, now, &mut drop)?;
     Ok(save(&disk, &folder.join("compacted"))?)
 }
 
+/// Leaves each kind of a session's additions in the last snapshots.
+fn every_addition() -> Vec<Request> {
+    let image = Attachment::new("image/png", "AAAA");
+    let question = PromptQuestion::new("Which?", ["This", "That"]);
+    let config = ConfigureAgent::new("member", "claude", "claude").folder("/project");
+    vec![
+        Open::new("quitter").into(),
+        AgentStarted::new("quitter", 1).into(),
+        Quit::new().into(),
+        Evidence::new("quitter", 1, Found::Exited).detail("signal 15").into(),
+        Open::new("leader").script(true).into(),
+        Open::new("member").parent("leader").into(),
+        JoinTeam::new("member", "claude").into(),
+        config.arguments(["--verbose".into()]).variables(["HOME".into()]).into(),
+        SetConversation::new("member", "c1", "claude").folder("/project").into(),
+        AgentStarted::new("member", 1).into(),
+        StartTask::new("member", "m1", By::Orchestrator).timeout_ms(1000u64).into(),
+        TurnStart::new("member", 1, "t1").sends(["m1".into()]).into(),
+        AgentActive::new("member", 1, true).into(),
+        Ask::new("member", 1, "p1", "ask").input("{}").questions([question]).into(),
+        Wait::new("member", "w1", WaitKind::ScheduledWake).ends_with_agent(true).into(),
+        SendMessage::new("member", "m2", By::Host).attachments([image]).queue(true).into(),
+        Report::new("member", ReportState::Progress, "Half way.").into(),
+        TimeOut::new("member").into(),
+        Brief::new("leader").into(),
+    ]
+}
+
 fn kind_name(change: &serde_json::Value) -> String {
     change
         .as_object()
-        .and_then(|it| it.keys().next().cloned())
+        .and_then(|fact| fact.keys().next().cloned())
         .unwrap_or_else(|| change.to_string())
 }
 

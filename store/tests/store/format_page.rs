@@ -3,6 +3,7 @@
 
 mod body;
 mod page;
+mod schemas;
 
 use std::collections::{BTreeMap, HashMap};
 use std::fs;
@@ -15,7 +16,7 @@ use lastword_store::{Engine, FORMAT_VERSION, FileLog, FileOptions, Folder, Repla
 use serde_json::{Value, json};
 
 use super::{Files, keeping, named};
-use body::Decoder;
+use body::{Decoder, SCHEMA};
 use page::{Fields, Layout, little_endian, quoted};
 
 const START: u64 = 1_700_000_000_000;
@@ -144,16 +145,18 @@ fn read_frames<'a>(segment: &Header, mut rest: &'a [u8]) -> Vec<Fields<'a>> {
 
 /// The segments that the manifest lists, as each one's header and its records by position.
 fn read_log(files: &Files, manifest: &Header) -> Vec<(Header, BTreeMap<u64, Record>)> {
-    let ([layout], decoder) = (Layout::under("Records"), Decoder::new());
+    let ([layout], decoder) = (Layout::under("Records"), Decoder::new(SCHEMA));
+    let format_1 = Decoder::new(schemas::FORMAT_1);
     let fact = page::word_after("An event's body is a");
     let read_record = |frame: &Fields| {
         let (mut rest, mut events) = (frame.bytes("record"), Vec::new());
         while !rest.is_empty() {
             let event = layout.read(&mut rest);
-            assert!((1..=FORMAT_VERSION.into()).contains(&event.number("version")));
             assert!(event.number("flags") <= 1);
             let session = str::from_utf8(event.bytes("session")).unwrap();
-            let body = decoder.decode(&fact, event.bytes("body"));
+            let body = decoder.decode(&fact, event.bytes("body")).unwrap();
+            let is_of_format_1 = format_1.decode(&fact, event.bytes("body")).is_some();
+            assert_eq!(event.number("version"), if is_of_format_1 { 1 } else { 2 }, "{body}");
             events.push((session.into(), event.number("at"), body[0].as_str().unwrap().into()));
         }
         (frame.number("position"), Record { place: frame.number("place"), events })
@@ -207,7 +210,8 @@ fn check(Written { files, records, sessions }: &Written) -> Header {
         let (_, in_segment) = &log[(header["segment"] - manifest["first_segment"]) as usize];
         assert!(in_segment.contains_key(&position));
 
-        let state = Decoder::new().decode(&page::word_after("and a snapshot's a"), body);
+        let state = Decoder::new(SCHEMA).decode(&page::word_after("and a snapshot's a"), body);
+        let state = state.unwrap();
         let ids = state["sessions"].as_array().unwrap().iter().map(|session| &session["id"]);
         assert_eq!(json!(Vec::from_iter(ids)), json!(sessions[&position]));
     }

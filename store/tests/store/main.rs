@@ -3,12 +3,14 @@
 
 mod damage;
 mod format_page;
+mod golden;
 mod maintenance;
 mod real_disk;
 mod retention;
 mod salvage;
 mod simulated;
 mod snapshots;
+mod upgrade;
 mod versions;
 mod writer;
 
