@@ -168,6 +168,7 @@ pub(super) fn of(fact: &Fact) -> String {
             Cut::PersonsStop => "A person stopped the task.".into(),
             Cut::Timeout => "The task's time ran out.".into(),
             Cut::GraceOver => "The task's grace ran out, so its agents were to be ended.".into(),
+            Cut::OutOfContact => "The task was given up, with an agent out of contact.".into(),
             Cut::Quit => "The host quit before the task had ended.".into(),
         },
         TaskReported { report } => format!("The task kept the report `{}`.", report.state),

@@ -188,15 +188,17 @@ fn end_turn_by_death(s: &mut Scope, turn: Option<Turn>, agent: &Agent, proof: &E
     turns::conclude(s, &turn, known)
 }
 
-/// T4: the time of the exit, unless the log shows that it cannot be compared with that of a stop.
+/// T4: the time of the exit, as far as it can be compared with that of a stop. The log may show
+/// that the clock has stepped, or that the agent outlived the stop for which it was interrupted.
 fn comparable_exit(s: &Scope, agent: &Agent, proof: &Evidence) -> Option<Timestamp> {
     let clock_stepped_back =
         s.stops.latest().is_some_and(|stop| s.now().max(s.draft.clock) < stop.at);
-    let outlived_its_grace = proof.found == Found::Exited
-        && agent.ending
-        && agent.interrupt.is_some()
-        && s.timer(Timer::InterruptGrace).is_none();
-    proof.exited_at.filter(|_| !clock_stepped_back && !outlived_its_grace)
+    let exited_at = proof.exited_at.filter(|_| !clock_stepped_back)?;
+    let outlived_its_grace =
+        proof.found == Found::Exited && agent.ending && s.timer(Timer::InterruptGrace).is_none();
+    let outlived = agent.interrupt.as_ref().filter(|asked| asked.answered || outlived_its_grace);
+    let stop = outlived.and_then(|asked| s.stops.iter().find(|stop| stop.number == asked.stop));
+    Some(stop.map_or(exited_at, |stop| exited_at.max(stop.at)))
 }
 
 /// T6: what the agent had been handed is never sent again.

@@ -60,6 +60,7 @@ fn send(s: &mut Scope) {
     s.emit(Fact::Sent { send: send.clone(), by: By::Host, queued: false, text, notice: None });
     stops::set_resumable(s, false);
     wrap_up::send_made(s);
+    wrap_up::send_made_while_lost(s);
     set(s, Some(Briefing { state: BriefingState::Sent, send: Some(send), cursor: Some(cursor) }));
 }
 
@@ -74,9 +75,12 @@ pub(super) fn send_entered_turn(s: &mut Scope, send: &SendId) {
 pub(super) fn turn_ended(s: &mut Scope, ending: Ending) {
     let was_heard = matches!(ending, Ending::Said(End::Completed | End::MaxTurns | End::Cancelled));
     let in_turn = s.briefing.as_ref().filter(|briefing| briefing.state == BriefingState::InTurn);
-    if let Some(cursor) = in_turn.and_then(|briefing| briefing.cursor).filter(|_| was_heard) {
+    let Some(cursor) = in_turn.and_then(|briefing| briefing.cursor) else { return };
+    if was_heard {
         s.emit(Fact::DigestRead { cursor });
         finish(s);
+    } else if ending != Ending::Superseded {
+        set_state(s, BriefingState::Unheard);
     }
 }
 

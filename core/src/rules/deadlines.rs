@@ -106,7 +106,8 @@ fn fire(s: &mut Scope, timer: Timer) {
         }
         Timer::TaskTimeout => tasks::run_out_of_time(s),
         Timer::TaskGrace => tasks::run_out_of_grace(s),
-        Timer::TaskContact | Timer::TaskNextTurn => tasks::end(s),
+        Timer::TaskContact => tasks::give_up_on_contact(s),
+        Timer::TaskNextTurn => tasks::end(s),
     }
 }
 

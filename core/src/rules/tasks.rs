@@ -6,9 +6,9 @@ use super::{deadlines, queue, stops};
 use crate::command::{Evict, Report, SendMessage, StartTask};
 use crate::draft::Scope;
 use crate::event::Fact;
-use crate::reply::Reply;
+use crate::reply::{Reply, refuse};
 use crate::session::{Cut, TaskTerms, Timer};
-use crate::{Answer, Outcome, Session, SessionId, TaskReport, WaitKind};
+use crate::{Answer, Outcome, SendState, Session, SessionId, TaskReport, WaitKind};
 
 const DEFAULT_GRACE_MS: u64 = 60_000;
 const TIMERS: [Timer; 4] =
@@ -32,6 +32,14 @@ pub(crate) fn start(s: &mut Scope, command: &StartTask) -> Reply {
         turn_before: turn_before.map(|turn| turn.id.clone()),
     };
     let answer = queue::send(s, &SendMessage { text, ..SendMessage::new(session, send, by) })?;
+    // The message would outlast its task, and run later with no timeout.
+    if answer == Answer::Queued {
+        refuse!(
+            Held,
+            "a person has stopped worker {:?}; resume it before you give it a task",
+            s.id
+        );
+    }
     s.emit(Fact::TaskStarted { terms: Box::new(terms) });
     deadlines::run_while(s, Timer::TaskTimeout, timeout_ms.is_some());
     Ok(answer)
@@ -40,6 +48,13 @@ pub(crate) fn start(s: &mut Scope, command: &StartTask) -> Reply {
 /// K4: the latest final report that came in time is kept over any other.
 pub(super) fn note_report(s: &mut Scope, command: &Report) {
     let Some(task) = s.open_task().filter(|_| s.is_worker()) else { return };
+    // W1: a report that is made before the agent has taken up the message is about other work.
+    let is_about_task = s.find_send(&task.terms.send).is_none_or(|send| {
+        send.state == SendState::Delivered || send.is_with_agent() && s.turn.is_none()
+    });
+    if !is_about_task {
+        return;
+    }
     let late = task.was_cut_by(Cut::Timeout);
     let report = TaskReport { state: command.state, text: command.text.clone(), late };
     if report.decides() || !task.report.as_ref().is_some_and(TaskReport::decides) {
@@ -86,6 +101,11 @@ pub(super) fn run_out_of_grace(s: &mut Scope) {
     s.draft.each(members(s), |member| drop(stops::evict(member, &Evict::new(&member.id))));
 }
 
+pub(super) fn give_up_on_contact(s: &mut Scope) {
+    cut(s, Cut::OutOfContact);
+    end(s);
+}
+
 /// Marks each open task that this session is part of.
 pub(crate) fn mark_for_review(s: &mut Scope) {
     let leaders = s.draft.ancestors_of(s).filter(|above| above.leads_team_task());
@@ -113,8 +133,7 @@ pub(crate) fn review(s: &mut Scope) {
     }
 
     let has_more = has_more_to_come(s);
-    let is_out_of_reach = s.present_agent().is_some() && s.live_agent().is_none();
-    deadlines::run_while(s, Timer::TaskContact, is_out_of_reach && s.is_busy());
+    deadlines::run_while(s, Timer::TaskContact, has_more && waits_for_contact(s));
     // Background work that ended late in a turn opens another, and the real answer is in that one.
     let may_go_on = s.serving_agent().is_some_and(|agent| agent.active);
     let may_go_on = may_go_on && !task.was_cut_by(Cut::Timeout);
@@ -154,6 +173,20 @@ fn has_more_to_come(s: &Scope) -> bool {
     awaits_subagent
         || is_team && !s.busy_workers.is_empty()
         || any_member(s, |member| member.is_busy() || is_team && member.has_news_due())
+}
+
+/// K2: whether the task cannot go on until an agent that is out of contact is found.
+fn waits_for_contact(s: &Scope) -> bool {
+    let is_away =
+        |member: &Session| member.present_agent().is_some() && member.live_agent().is_none();
+    if is_away(s) && (s.is_busy() || !s.leads_team_task()) {
+        return true;
+    }
+    // A member that only waits for its own workers does nothing that could end the task.
+    let can_go_on = |member: &Session| {
+        !is_away(member) && member.is_busy() && (member.has_work() || !member.waits.is_empty())
+    };
+    !any_member(s, can_go_on) && any_member(s, |member| is_away(member) && member.is_busy())
 }
 
 /// The session, and in a team's task its descendants.

@@ -1,10 +1,12 @@
 //! W12: the workers that an orchestrator starts, and when it may give them work.
 
+use super::queue::RESERVED;
 use crate::command::JoinTeam;
 use crate::draft::Scope;
 use crate::event::Fact;
 use crate::reply::{Reply, refuse};
-use crate::{Answer, Filing, Hold, Refusal};
+use crate::session::{Cut, Role};
+use crate::{Answer, By, Filing, Hold, Refusal, Session};
 
 pub(crate) fn join(s: &mut Scope, command: &JoinTeam) -> Reply {
     if !s.is_worker() {
@@ -32,13 +34,46 @@ fn other_workers(s: &Scope) -> usize {
 /// the stop.
 pub(super) fn require_orchestrator_not_stopped(s: &Scope) -> Result<(), Refusal> {
     let Some(orchestrator) = s.draft.ancestors_of(s).next() else { return Ok(()) };
-    let is_held = orchestrator.is_under(Hold::Stopped) || orchestrator.closed;
-    if is_held || orchestrator.has_claimed_work() {
-        let id = &orchestrator.id;
+    let id = &orchestrator.id;
+    if orchestrator.is_under(Hold::Stopped) || orchestrator.closed {
         refuse!(
             Held,
             "orchestrator {id:?} has been stopped; it gives out no work until it resumes"
         );
     }
+    if orchestrator.has_claimed_work()
+        || orchestrator.last_work_was_stopped()
+        || orchestrator.present_agent().is_some_and(|agent| agent.host_quit)
+        || s.draft.ancestors_of(s).any(Session::has_used_up_its_teams_time)
+    {
+        refuse!(
+            Held,
+            "orchestrator {id:?} has been stopped; it gives out no work until it has new work"
+        );
+    }
     Ok(())
+}
+
+impl Session {
+    /// A wrap-up is no new work. A person's Stop is left out, since `resume` can lift that.
+    fn last_work_was_stopped(&self) -> bool {
+        let last =
+            self.past_turns.iter().chain(&self.turn).rfind(|turn| turn.role == Role::Ordinary);
+        let claimed_by = last.and_then(|turn| turn.verdict.as_ref()?.claimed_by);
+        self.stops
+            .iter()
+            .any(|stop| Some(stop.number) == claimed_by && stop.reason.by() != By::Person)
+    }
+
+    /// It still hears its workers' news, and could otherwise start them again with no timeout.
+    fn has_used_up_its_teams_time(&self) -> bool {
+        let Some(task) = self.task.as_ref().filter(|task| task.terms.team) else { return false };
+        let ended_sends = self.past_sends.iter().map(|send| &send.id);
+        let mut messages = ended_sends.chain(self.sends.iter().map(|send| &send.id));
+        task.outcome.is_some()
+            && task.was_cut_by(Cut::Timeout)
+            && messages
+                .rfind(|id| !id.starts_with(RESERVED))
+                .is_none_or(|id| *id == task.terms.send)
+    }
 }

@@ -71,7 +71,7 @@ impl Session {
         // S11: banned work is about to be ended, and must not put off the wrap-up.
         let is_banned = self.present_agent().is_some_and(|agent| agent.background_banned);
         let counts = |wait: &Wait| !(is_banned && wait.is_background_work());
-        self.waits.iter().any(counts) || !self.busy_workers.is_empty() || self.has_news()
+        self.waits.iter().any(counts) || !self.busy_workers.is_empty() || self.has_news_due()
     }
 
     /// The turn after which the worker is waiting, if it is.

@@ -37,6 +37,8 @@ pub(crate) enum Cut {
     Timeout,
     GraceOver,
     Quit,
+    /// What was left waited for agents that were out of contact for the whole grace.
+    OutOfContact,
 }
 
 impl Task {

@@ -11,6 +11,10 @@ pub(super) fn of(task: &Task, session: &Session) -> (TaskOutcome, Option<Detail>
     let stopped_by = last_turn.and_then(|turn| turn.verdict.as_ref()?.by);
     let last_outcome = last_turn.map(|turn| turn.outcome()).filter(|_| untold.is_none());
     let send = untold.or_else(|| session.find_send(&task.terms.send));
+    // A turn that never had the message did not do the task, however well it went.
+    let was_delivered = send.as_ref().is_none_or(|send| send.state == SendState::Delivered);
+    let last_outcome =
+        last_outcome.filter(|outcome| was_delivered || *outcome != Outcome::Completed);
     let was_refused = send.as_ref().is_some_and(|send| send.state == SendState::Refused);
     let reported = task.report.as_ref().filter(|report| report.decides());
 
@@ -28,6 +32,7 @@ pub(super) fn of(task: &Task, session: &Session) -> (TaskOutcome, Option<Detail>
         (_, Some(Outcome::Failed)) => TaskOutcome::Failed,
         (_, Some(Outcome::Limited)) => TaskOutcome::Limited,
         _ if task.was_cut_by(Cut::PersonsStop) => TaskOutcome::Stopped,
+        _ if task.was_cut_by(Cut::OutOfContact) => TaskOutcome::Unconfirmed,
         (_, Some(Outcome::Completed)) => TaskOutcome::NoReport,
         (_, Some(Outcome::Interrupted)) => TaskOutcome::Interrupted,
         (_, None) if was_refused => TaskOutcome::NotRun,
