@@ -43,7 +43,8 @@ pub trait Translator: Debug + Send {
         true
     }
 
-    /// Whether a new process could carry on this one's conversation.
+    /// Whether a new process could carry on this one's conversation. If not, give no
+    /// [`Step::Conversation`], which is what the rules go by.
     fn can_resume(&self) -> bool {
         true
     }

@@ -6,11 +6,14 @@ export type AgentState = "live" | "lost" | "orphaned" | "gone";
 /** How a command was taken. */
 export type Answer = "ok" | "duplicate" | "queued" | "recorded" | "already" | "idle" | "too_late";
 
+/** Where an orchestrator's briefing stands. */
+export type BriefingState = "wanted" | "sent" | "in_turn" | "unheard";
+
 /** Who sent a message or made a stop. */
 export type By = "person" | "orchestrator" | "host";
 
 /** Why a turn ended: a stop's reason, or what happened without one. */
-export type Cause = "user_stop" | "user_close" | "orchestrator_stop" | "host_stop" | "evict" | "agent" | "crash" | "quit" | "superseded";
+export type Cause = "user_stop" | "user_close" | "orchestrator_stop" | "host_stop" | "evict" | "agent" | "crash" | "quit" | "superseded" | "timeout";
 
 /** The agent's own account of a turn's end. */
 export type End = "completed" | "max_turns" | "failed" | "usage_limit" | "cancelled" | "no_verdict";
@@ -33,11 +36,14 @@ export type Notice = "silent" | "stopped";
 /** What became of a turn. */
 export type Outcome = "running" | "completed" | "interrupted" | "failed" | "limited" | "unconfirmed";
 
+/** What a person says to a prompt. */
+export type PromptAnswer = "allow" | "deny" | "answers";
+
 /** An agent's wire protocol. */
 export type Protocol = "claude" | "codex" | "acp";
 
 /** Why a command was refused. */
-export type Reason = "unknown_session" | "unknown_send" | "unknown_turn" | "unknown_agent" | "stale_agent" | "agent_unsettled" | "no_agent" | "held" | "closed" | "busy" | "too_large" | "invalid";
+export type Reason = "unknown_session" | "unknown_send" | "unknown_turn" | "unknown_agent" | "stale_agent" | "agent_unsettled" | "no_agent" | "held" | "closed" | "busy" | "too_large" | "invalid" | "unknown_prompt";
 
 /** What an agent did with a message. */
 export type Receipt = "accepted" | "joined" | "refused";
@@ -49,16 +55,19 @@ export type ReportState = "progress" | "done" | "blocked" | "question";
 export type SendState = "queued" | "pending" | "handed_over" | "accepted" | "delivered" | "refused" | "stopped" | "withdrawn" | "in_doubt";
 
 /** Why a stop was made. */
-export type StopReason = "user_stop" | "user_close" | "orchestrator_stop" | "host_stop" | "evict";
+export type StopReason = "user_stop" | "user_close" | "orchestrator_stop" | "host_stop" | "evict" | "timeout";
 
 /** What an agent said to an interrupt. */
 export type StopReceipt = "taken" | "not_running" | "failed";
+
+/** What became of a task. */
+export type TaskOutcome = "completed" | "done" | "blocked" | "question" | "no_report" | "not_run" | "failed" | "limited" | "unconfirmed" | "interrupted" | "timed_out" | "stopped" | "quit";
 
 /** The mark to draw beside a turn's label. */
 export type Tone = "muted" | "red";
 
 /** What an event is about. */
-export type Topic = "session" | "agent" | "message" | "hold" | "turn" | "stop" | "wait" | "report" | "wrap_up" | "routine";
+export type Topic = "session" | "agent" | "message" | "hold" | "turn" | "stop" | "wait" | "report" | "wrap_up" | "routine" | "task";
 
 /** What a turn is for. */
 export type TurnKind = "work" | "compaction";
@@ -67,10 +76,10 @@ export type TurnKind = "work" | "compaction";
 export type WaitKind = "scheduled_wake" | "pr_monitor" | "review_monitor" | "run_monitor" | "merge_when_ready" | "dependency" | "shell" | "subagent" | "workflow" | "question" | "approval";
 
 /** Any command. */
-export type Command = StopCommand | CloseCommand | EvictCommand | TurnEndCommand | RelaunchCommand | OpenCommand | AgentStartedCommand | AgentProcessCommand | StartFailedCommand | HeartbeatCommand | EvidenceCommand | SendCommand | HandOverCommand | SendAnswerCommand | WithdrawCommand | TurnStartCommand | StopAnswerCommand | ClearCommand | ResumeCommand | QuitCommand | TickCommand | WokeCommand | ReportCommand | WaitCommand | WaitEndCommand | PauseCommand | UnpauseCommand | MarkCommand | DigestReadCommand | AnnotateCommand | ForgetCommand;
+export type Command = StopCommand | CloseCommand | EvictCommand | TurnEndCommand | RelaunchCommand | OpenCommand | AgentStartedCommand | AgentProcessCommand | StartFailedCommand | HeartbeatCommand | EvidenceCommand | SendCommand | HandOverCommand | SendAnswerCommand | WithdrawCommand | TurnStartCommand | StopAnswerCommand | ClearCommand | ResumeCommand | QuitCommand | TickCommand | WokeCommand | ReportCommand | WaitCommand | WaitEndCommand | PauseCommand | UnpauseCommand | MarkCommand | DigestReadCommand | AnnotateCommand | ForgetCommand | StartTaskCommand | TimeOutCommand | BriefCommand | JoinTeamCommand | ConfigureAgentCommand | SetConversationCommand | ConversationLostCommand | AgentActiveCommand | AskCommand | RespondCommand;
 
 /** One listing of something that the host must do. It stays listed until its result is recorded. */
-export type Effect = DeliverEffect | InterruptEffect | EndAgentEffect | ProbeEffect | WakeEffect;
+export type Effect = DeliverEffect | InterruptEffect | EndAgentEffect | ProbeEffect | WakeEffect | EndBackgroundWorkEffect;
 
 /** Why a call failed. */
 export type ErrorReason = Reason | "parse_error" | "invalid_request" | "unknown_method" | "invalid_params" | "outcome_unknown" | "poisoned" | "replaced" | "store_closed" | "locked" | "no_store" | "damaged" | "needs_newer" | "database" | "disk_full" | "io";
@@ -80,6 +89,34 @@ export type PromptResponse = AllowPromptResponse | DenyPromptResponse | AnswersP
 
 /** One thing for the host to do, or to know. Carry them out in order. */
 export type Step = SubmitStep | WriteStep | ReadyStep | ActiveStep | TextStep | PromptStep | PromptWithdrawnStep | ConversationStep | ConversationLostStep | UnusableStep;
+
+/** The agent says whether it has more to do, and so may open another turn (K2). */
+export interface AgentActiveParams {
+  /** The session. */
+  session: string;
+  /** The agent that says so. */
+  agent: number;
+  /** Whether it has. */
+  active: boolean;
+  /** When it happened, in Unix milliseconds, if not now. */
+  at?: number | null;
+  /** Makes a retry safe: a repeat gets the first answer. */
+  key?: string | null;
+}
+
+/** How a session's agent is started. */
+export interface AgentConfig {
+  /** What the agent speaks, such as `claude`, `codex` or `acp`. */
+  protocol: string;
+  /** Its program. */
+  program: string;
+  /** The arguments that the host gives it, apart from those that the protocol needs. */
+  arguments: string[];
+  /** The folder that it works in. */
+  folder: string | null;
+  /** The names of the environment variables that the host sets. Their values are never stored. */
+  variables: string[];
+}
 
 /** Replaces an agent's `process`, for a host that records an agent before it spawns it. */
 export interface AgentProcessParams {
@@ -119,6 +156,8 @@ export interface AgentView {
   state: AgentState;
   /** What the host gave to identify it. */
   process: unknown;
+  /** Why it died (T10). */
+  detail: string | null;
 }
 
 /** The result of several commands that were stored as one. */
@@ -129,7 +168,7 @@ export interface AllAnswered {
   answers: Answer[];
 }
 
-/** Keeps data of the host's with the session, such as the agent's conversation id. */
+/** Keeps data of the host's with the session, such as a title. lastword never changes it. */
 export interface AnnotateParams {
   /** The session. */
   session: string;
@@ -147,9 +186,57 @@ export interface Answered {
   answer: Answer;
 }
 
+/** The agent waits for a person's permission or answers. This opens a wait (Q8). */
+export interface AskParams {
+  /** The session. */
+  session: string;
+  /** The agent that asks. */
+  agent: number;
+  /** An id for the prompt, and for its wait. */
+  prompt: string;
+  /** The tool that the agent wants to use. */
+  tool: string;
+  /** What it would give the tool, as JSON text. */
+  input?: string | null;
+  /** None, if the agent only wants permission. */
+  questions?: PromptQuestion[];
+  /** When it happened, in Unix milliseconds, if not now. */
+  at?: number | null;
+  /** Makes a retry safe: a repeat gets the first answer. */
+  key?: string | null;
+}
+
 export interface AtomicParams {
   /** From 1 to 1,024. */
   commands: Command[];
+}
+
+/** Something that goes with a message, such as an image. */
+export interface Attachment {
+  /** What it is, such as `image/png`. */
+  mime_type: string;
+  /** Its contents, in Base64 unless they are text. The rules never read them. */
+  data: string;
+}
+
+/** Has the orchestrator sent its digest as a message. It is refused unless `wake` is listed (W11). */
+export interface BriefParams {
+  /** The orchestrator. */
+  session: string;
+  /** When it happened, in Unix milliseconds, if not now. */
+  at?: number | null;
+  /** Makes a retry safe: a repeat gets the first answer. */
+  key?: string | null;
+}
+
+/** A digest on its way to an orchestrator's agent. */
+export interface BriefingView {
+  /** Where it stands. */
+  state: BriefingState;
+  /** Its message, once it is sent. */
+  send: string | null;
+  /** The last entry in that message. */
+  cursor: number | null;
 }
 
 /** Ends the agent of a session at rest, and is refused if there is work (S7). */
@@ -329,6 +416,98 @@ export interface ForgetCommand {
   params?: ForgetParams;
 }
 
+export interface StartTaskCommand {
+  method: "start_task";
+  params?: StartTaskParams;
+}
+
+export interface TimeOutCommand {
+  method: "time_out";
+  params?: TimeOutParams;
+}
+
+export interface BriefCommand {
+  method: "brief";
+  params?: BriefParams;
+}
+
+export interface JoinTeamCommand {
+  method: "join_team";
+  params?: JoinTeamParams;
+}
+
+export interface ConfigureAgentCommand {
+  method: "configure_agent";
+  params?: ConfigureAgentParams;
+}
+
+export interface SetConversationCommand {
+  method: "set_conversation";
+  params?: SetConversationParams;
+}
+
+export interface ConversationLostCommand {
+  method: "conversation_lost";
+  params?: ConversationLostParams;
+}
+
+export interface AgentActiveCommand {
+  method: "agent_active";
+  params?: AgentActiveParams;
+}
+
+export interface AskCommand {
+  method: "ask";
+  params?: AskParams;
+}
+
+export interface RespondCommand {
+  method: "respond";
+  params?: RespondParams;
+}
+
+/** Keeps how the session's agent is started. It is refused for another kind of agent than the one that has the session's conversation (Q7). */
+export interface ConfigureAgentParams {
+  /** The session. */
+  session: string;
+  /** What the agent speaks, such as `claude`, `codex` or `acp`. */
+  protocol: string;
+  /** Its program. */
+  program: string;
+  /** The folder that it works in. */
+  folder?: string | null;
+  /** The arguments that the host gives it. */
+  arguments?: string[];
+  /** The names of the environment variables that the host sets, without their values. */
+  variables?: string[];
+  /** When it happened, in Unix milliseconds, if not now. */
+  at?: number | null;
+  /** Makes a retry safe: a repeat gets the first answer. */
+  key?: string | null;
+}
+
+/** A conversation that a new agent can resume. */
+export interface Conversation {
+  /** The agent's own id for it. */
+  id: string;
+  /** The protocol of the agent that has it. */
+  protocol: string;
+  /** Where it took place. Some agents find a conversation only from that folder. */
+  folder: string | null;
+}
+
+/** A new agent could not find the conversation that it was to resume (Q7). */
+export interface ConversationLostParams {
+  /** The session. */
+  session: string;
+  /** The folder from which the agent looked for it. */
+  folder?: string | null;
+  /** When it happened, in Unix milliseconds, if not now. */
+  at?: number | null;
+  /** Makes a retry safe: a repeat gets the first answer. */
+  key?: string | null;
+}
+
 /** An orchestrator has read its digest (W8). */
 export interface DigestReadParams {
   /** The orchestrator. */
@@ -350,6 +529,8 @@ export interface DeliverEffect {
   text: string | null;
   /** Set if the message is a wrap-up. */
   notice: Notice | null;
+  /** What goes with the text. */
+  attachments: Attachment[];
   /** The session that it is for. */
   session: string;
   /** The same while this listing lasts, and new when the effect is listed anew. */
@@ -391,9 +572,20 @@ export interface ProbeEffect {
   id: number;
 }
 
-/** Show this orchestrator its digest, then call `digest_read` (W8). */
+/** Call `brief`. An orchestrator that is no agent reads its digest and calls `digest_read` (W8). */
 export interface WakeEffect {
   kind: "wake";
+  /** The session that it is for. */
+  session: string;
+  /** The same while this listing lasts, and new when the effect is listed anew. */
+  id: number;
+}
+
+/** End the agent's background work, and then each of those waits with `wait_end` (S11). */
+export interface EndBackgroundWorkEffect {
+  kind: "end_background_work";
+  /** The agent. */
+  agent: number;
   /** The session that it is for. */
   session: string;
   /** The same while this listing lasts, and new when the effect is listed anew. */
@@ -446,6 +638,8 @@ export interface Evidence {
   found: Found;
   /** When the process exited. An exit before a stop voids that stop's claim (T4). */
   exited_at?: number | null;
+  /** Why it died, such as its exit status and its last error output (T10). */
+  detail?: string | null;
 }
 
 /** What the host saw of an agent's process, or found by a probe (T3). */
@@ -458,6 +652,8 @@ export interface EvidenceParams {
   found: Found;
   /** When the process exited. An exit before a stop voids that stop's claim (T4). */
   exited_at?: number | null;
+  /** Why it died, such as its exit status and its last error output (T10). */
+  detail?: string | null;
   /** When it happened, in Unix milliseconds, if not now. */
   at?: number | null;
   /** Makes a retry safe: a repeat gets the first answer. */
@@ -646,6 +842,20 @@ export interface HostOptions {
   labels?: TurnLabels | null;
 }
 
+/** Makes a worker a member of its orchestrator's team (W12). */
+export interface JoinTeamParams {
+  /** The worker. */
+  session: string;
+  /** Which of the team's agents serves it. */
+  team_agent: string;
+  /** Refuses the command if the team has this many other workers that are not archived. */
+  max_workers?: number | null;
+  /** When it happened, in Unix milliseconds, if not now. */
+  at?: number | null;
+  /** Makes a retry safe: a repeat gets the first answer. */
+  key?: string | null;
+}
+
 /** What a translator is told about its process. */
 export interface Launch {
   /** What the agent speaks. */
@@ -702,6 +912,8 @@ export interface OpenParams {
   parent?: string | null;
   /** Replaces the groups that it belongs to. */
   groups?: string[] | null;
+  /** It stands for a script that directs workers, and will have no agent. */
+  script?: boolean;
   /** When it happened, in Unix milliseconds, if not now. */
   at?: number | null;
   /** Makes a retry safe: a repeat gets the first answer. */
@@ -716,6 +928,14 @@ export interface PauseParams {
   at?: number | null;
   /** Makes a retry safe: a repeat gets the first answer. */
   key?: string | null;
+}
+
+/** One of the questions in a prompt. */
+export interface PromptQuestion {
+  /** The question. */
+  text: string;
+  /** The answers that the agent suggests. */
+  options: string[];
 }
 
 /** The agent may use the tool, this once. */
@@ -733,6 +953,18 @@ export interface DenyPromptResponse {
 export interface AnswersPromptResponse {
   kind: "answers";
   answers: string[];
+}
+
+/** An open request for permission, or some open questions. */
+export interface PromptView {
+  /** Its id, which is also that of its wait. */
+  prompt: string;
+  /** The tool that the agent wants to use. */
+  tool: string;
+  /** What it would give the tool, as JSON text. */
+  input: string | null;
+  /** None, if the agent only wants permission. */
+  questions: PromptQuestion[];
 }
 
 /** Something that an agent asks a person. */
@@ -769,6 +1001,22 @@ export interface ReportParams {
   state: ReportState;
   /** The worker's words. */
   text: string;
+  /** When it happened, in Unix milliseconds, if not now. */
+  at?: number | null;
+  /** Makes a retry safe: a repeat gets the first answer. */
+  key?: string | null;
+}
+
+/** Records a person's answer to an open prompt, and ends its wait (Q8). */
+export interface RespondParams {
+  /** The session. */
+  session: string;
+  /** The prompt. */
+  prompt: string;
+  /** What the person says. */
+  answer: PromptAnswer;
+  /** The reason for a denial, or one answer for each question. */
+  words?: string[];
   /** When it happened, in Unix milliseconds, if not now. */
   at?: number | null;
   /** Makes a retry safe: a repeat gets the first answer. */
@@ -815,6 +1063,10 @@ export interface SendParams {
   text?: string | null;
   /** Waits until the session is at rest. */
   queue?: boolean;
+  /** The agent has it already, so it is never listed for delivery (Q2). */
+  written?: boolean;
+  /** What goes with the text. */
+  attachments?: Attachment[];
   /** When it happened, in Unix milliseconds, if not now. */
   at?: number | null;
   /** Makes a retry safe: a repeat gets the first answer. */
@@ -833,8 +1085,10 @@ export interface SendView {
   text: string | null;
   /** Set if it is a wrap-up. */
   notice: Notice | null;
-  /** Why it was refused. */
+  /** Why it was refused, or is in doubt. */
   detail: string | null;
+  /** What goes with its text, unless it was delivered. */
+  attachments: Attachment[];
 }
 
 /** Sessions, in the order of their ids. */
@@ -852,12 +1106,50 @@ export interface SessionsParams {
   limit?: number | null;
 }
 
+/** Keeps the id by which a new agent can resume the session's conversation (Q7). */
+export interface SetConversationParams {
+  /** The session. */
+  session: string;
+  /** The agent's own id for it. */
+  conversation: string;
+  /** The protocol of that agent. */
+  protocol: string;
+  /** Where it takes place. */
+  folder?: string | null;
+  /** When it happened, in Unix milliseconds, if not now. */
+  at?: number | null;
+  /** Makes a retry safe: a repeat gets the first answer. */
+  key?: string | null;
+}
+
 /** No agent could be started: the sends listed for delivery are refused (Q6). */
 export interface StartFailedParams {
   /** The session. */
   session: string;
   /** What went wrong. */
   detail?: string | null;
+  /** When it happened, in Unix milliseconds, if not now. */
+  at?: number | null;
+  /** Makes a retry safe: a repeat gets the first answer. */
+  key?: string | null;
+}
+
+/** Sends a message, and follows it to an outcome that the view's `task` then shows (K1). */
+export interface StartTaskParams {
+  /** The session. */
+  session: string;
+  /** A new id for the message. */
+  send: string;
+  /** Who sends it. */
+  by: By;
+  /** What `deliver` will carry. */
+  text?: string | null;
+  /** How long the task may take before its work is stopped. */
+  timeout_ms?: number | null;
+  /** How long after the timeout its agents are ended, and how long a lost one is waited for. The default is a minute. */
+  grace_ms?: number | null;
+  /** The task includes the session's workers, and theirs. */
+  team?: boolean;
   /** When it happened, in Unix milliseconds, if not now. */
   at?: number | null;
   /** Makes a retry safe: a repeat gets the first answer. */
@@ -961,6 +1253,8 @@ export interface StopParams {
   caller?: string | null;
   /** Stops every descendant too (S10). */
   all?: boolean;
+  /** Ends the background work of each session that it stops, which would put off a wrap-up (S11). */
+  background?: boolean;
   /** When it happened, in Unix milliseconds, if not now. */
   at?: number | null;
   /** Makes a retry safe: a repeat gets the first answer. */
@@ -993,8 +1287,46 @@ export interface Summary {
   resumable: boolean;
 }
 
+/** What a worker reported on its task. */
+export interface TaskReport {
+  /** How the task stands. */
+  state: ReportState;
+  /** The worker's words. */
+  text: string;
+  /** It came after the timeout, and so does not decide the task's outcome. */
+  late: boolean;
+}
+
+/** A message that is followed to an outcome. */
+export interface TaskView {
+  /** Its message. */
+  send: string;
+  /** It includes the session's workers. */
+  team: boolean;
+  /** What became of it. Null while it is open. */
+  outcome: TaskOutcome | null;
+  /** The report that decides its outcome, or else the worker's latest. */
+  report: TaskReport | null;
+  /** Why its message, or its team's last news, never reached a turn. */
+  detail: string | null;
+  /** A person has stopped it, whatever its outcome. */
+  stopped: boolean;
+  /** Its time has run out, whatever its outcome. */
+  timed_out: boolean;
+}
+
 /** Acts on the deadlines that have passed. */
 export interface TickParams {
+  /** When it happened, in Unix milliseconds, if not now. */
+  at?: number | null;
+  /** Makes a retry safe: a repeat gets the first answer. */
+  key?: string | null;
+}
+
+/** The session's time is up: its background work is ended, and its work stopped (S11). */
+export interface TimeOutParams {
+  /** The session. */
+  session: string;
   /** When it happened, in Unix milliseconds, if not now. */
   at?: number | null;
   /** Makes a retry safe: a repeat gets the first answer. */
@@ -1015,6 +1347,8 @@ export interface TurnEndParams {
   resets_at?: number | null;
   /** What went wrong. */
   detail?: string | null;
+  /** The agent said this after the host had signalled it or closed its input (T9). */
+  signalled?: boolean;
   /** When it happened, in Unix milliseconds, if not now. */
   at?: number | null;
   /** Makes a retry safe: a repeat gets the first answer. */
@@ -1067,7 +1401,7 @@ export interface TurnView {
   mark: Tone | null;
   /** Whether to draw an error row. */
   error_row: boolean;
-  /** What the agent said went wrong. */
+  /** What the agent said went wrong, or why it died. */
   detail: string | null;
   /** A wrap-up opened or joined it. */
   wrap_up: boolean;
@@ -1151,6 +1485,20 @@ export interface View {
   effects: Effect[];
   /** What it has not yet read about its workers. */
   digest: EntryView[];
+  /** The telling of that digest to its agent, if one is under way (W11). */
+  briefing: BriefingView | null;
+  /** Its latest task (K1). */
+  task: TaskView | null;
+  /** What its agent waits to hear from a person (Q8). */
+  prompts: PromptView[];
+  /** How its agent is started. */
+  agent_config: AgentConfig | null;
+  /** The conversation that a new agent can resume (Q7). */
+  conversation: Conversation | null;
+  /** Which of its team's agents serves it, if it is a team's worker (W12). */
+  team_agent: string | null;
+  /** It stands for a script that directs workers. */
+  script: boolean;
 }
 
 export interface ViewParams {
@@ -1180,6 +1528,8 @@ export interface WaitParams {
   kind: WaitKind;
   /** When the wait is expected to be over. */
   until?: number | null;
+  /** It lives in the agent's process and ends with it, whatever its kind. */
+  ends_with_agent?: boolean;
   /** When it happened, in Unix milliseconds, if not now. */
   at?: number | null;
   /** Makes a retry safe: a repeat gets the first answer. */
@@ -1194,6 +1544,8 @@ export interface WaitView {
   kind: WaitKind;
   /** When it is expected to be over. */
   until: number | null;
+  /** It ends when the agent is gone. */
+  ends_with_agent: boolean;
 }
 
 /** Takes back a queued or pending message (Q5). */
@@ -1360,7 +1712,7 @@ export abstract class Methods {
     return this.call("digest_read", params) as Promise<Answered>;
   }
 
-  /** Keeps data of the host's with the session, such as the agent's conversation id. */
+  /** Keeps data of the host's with the session, such as a title. lastword never changes it. */
   annotate(params: AnnotateParams): Promise<Answered> {
     return this.call("annotate", params) as Promise<Answered>;
   }
@@ -1368,6 +1720,56 @@ export abstract class Methods {
   /** Drops a closed session for good, once its agent is gone and its workers are forgotten. */
   forget(params: ForgetParams): Promise<Answered> {
     return this.call("forget", params) as Promise<Answered>;
+  }
+
+  /** Sends a message, and follows it to an outcome that the view's `task` then shows (K1). */
+  startTask(params: StartTaskParams): Promise<Answered> {
+    return this.call("start_task", params) as Promise<Answered>;
+  }
+
+  /** The session's time is up: its background work is ended, and its work stopped (S11). */
+  timeOut(params: TimeOutParams): Promise<Answered> {
+    return this.call("time_out", params) as Promise<Answered>;
+  }
+
+  /** Has the orchestrator sent its digest as a message. It is refused unless `wake` is listed (W11). */
+  brief(params: BriefParams): Promise<Answered> {
+    return this.call("brief", params) as Promise<Answered>;
+  }
+
+  /** Makes a worker a member of its orchestrator's team (W12). */
+  joinTeam(params: JoinTeamParams): Promise<Answered> {
+    return this.call("join_team", params) as Promise<Answered>;
+  }
+
+  /** Keeps how the session's agent is started. It is refused for another kind of agent than the one that has the session's conversation (Q7). */
+  configureAgent(params: ConfigureAgentParams): Promise<Answered> {
+    return this.call("configure_agent", params) as Promise<Answered>;
+  }
+
+  /** Keeps the id by which a new agent can resume the session's conversation (Q7). */
+  setConversation(params: SetConversationParams): Promise<Answered> {
+    return this.call("set_conversation", params) as Promise<Answered>;
+  }
+
+  /** A new agent could not find the conversation that it was to resume (Q7). */
+  conversationLost(params: ConversationLostParams): Promise<Answered> {
+    return this.call("conversation_lost", params) as Promise<Answered>;
+  }
+
+  /** The agent says whether it has more to do, and so may open another turn (K2). */
+  agentActive(params: AgentActiveParams): Promise<Answered> {
+    return this.call("agent_active", params) as Promise<Answered>;
+  }
+
+  /** The agent waits for a person's permission or answers. This opens a wait (Q8). */
+  ask(params: AskParams): Promise<Answered> {
+    return this.call("ask", params) as Promise<Answered>;
+  }
+
+  /** Records a person's answer to an open prompt, and ends its wait (Q8). */
+  respond(params: RespondParams): Promise<Answered> {
+    return this.call("respond", params) as Promise<Answered>;
   }
 
   /** Stores several commands, all or none. */

@@ -114,6 +114,12 @@ impl Link {
         }
     }
 
+    /// The next output, if it has been read already. Unlike [`Link::next`], this reads no more, so
+    /// a loop over it ends.
+    pub fn next_buffered(&mut self) -> Option<Received> {
+        self.queue.pop()
+    }
+
     /// Does all that is possible without waiting.
     fn advance(&mut self) {
         if matches!(self.state, State::Gone) {

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use crate::support::{User, assert_has, column, wait_for};
 
-const INIT: &str = r#"{"type":"system","subtype":"init"}"#;
+const INIT: &str = r#"{"type":"system","subtype":"init","session_id":"s1"}"#;
 /// A shell agent's answer to `initialize`.
 const STARTS_UP: &str = r#"read line
 echo '{"type":"control_response","response":{"subtype":"success","request_id":"lastword-1"}}'"#;
@@ -143,7 +143,8 @@ fn a_turn_that_the_agent_opens_right_behind_a_stop_is_no_failure() {
     let run = user.run_shell(&script, &["--json", "Hello"]);
     user.at_work("chat");
     run.signal(Signal::INT);
-    assert_eq!(column(&run.finish().exits(130).json()["turns"], "outcome"), ["interrupted"]);
+    let summary = run.finish().exits(130).json();
+    assert_eq!(column(&summary["turns"], "outcome"), ["interrupted", "interrupted"]);
 }
 
 #[test]
@@ -307,7 +308,7 @@ fn a_run_leaves_the_other_sessions_of_its_store_alone() {
 
     user.run("b", &["--data=shared", "Mine"]).finish().exits(0);
     let other = Host::open(&store).unwrap().view("a").unwrap();
-    assert_eq!((other.agent, other.effects.len()), (None, 1));
+    assert_eq!((other.agent, other.sends[0].state), (None, lastword::SendState::Pending));
 }
 
 #[test]

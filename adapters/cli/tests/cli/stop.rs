@@ -7,7 +7,7 @@ use lastword::Host;
 use serde_json::json;
 
 use crate::serve::{parse, request};
-use crate::support::{User, assert_has, column};
+use crate::support::{User, assert_has, column, wait_for};
 
 #[test]
 fn it_stops_a_run_in_another_terminal() {
@@ -80,6 +80,31 @@ fn it_ends_the_agent_of_a_dead_host() {
     user.call(&["stop", "chat"]).exits(0).says("recorded");
     user.assert_no_process_is_left();
     assert_eq!(column(&user.view("chat")["turns"], "outcome"), ["interrupted"]);
+}
+
+#[test]
+fn a_process_that_the_agent_left_cannot_make_a_persons_stop() {
+    for has_crashed in [false, true] {
+        let user = User::new();
+        let program = env!("CARGO_BIN_EXE_lastword");
+        // The subshell exits at once, so the process no longer descends from the run.
+        let script = format!(
+            "( (until [ -e go ]; do sleep 0.05; done; '{program}' stop chat >said 2>&1; touch asked) & )
+             touch ready; sleep 60"
+        );
+        let run = user.run_shell(&script, &["Hello"]);
+        wait_for("the agent", || user.path("ready").exists().then_some(()));
+        let mut run = Some(run);
+        if let Some(run) = run.take_if(|_| has_crashed) {
+            run.crash();
+        }
+        fs::write(user.path("go"), "").unwrap();
+        wait_for("the stop", || user.path("asked").exists().then_some(()));
+
+        let said = fs::read_to_string(user.path("said")).unwrap();
+        assert!(said.contains("cannot make a person's Stop"), "{said}");
+        assert_eq!(user.view("chat")["stops"], json!([]));
+    }
 }
 
 #[test]

@@ -59,10 +59,19 @@ impl AgentProcess {
         self.link.end();
     }
 
-    /// Its next output, or `None` at the deadline or on a wake.
-    pub fn next(&mut self, deadline: Option<Instant>) -> Option<Input> {
-        let Received { at, output, .. } = self.link.next(deadline)?;
-        Some(match output {
+    /// Its next outputs, all that came together. There are none at the deadline or on a wake.
+    pub fn read(&mut self, deadline: Option<Instant>) -> Vec<Input> {
+        let mut inputs = Vec::new();
+        let mut next = self.link.next(deadline);
+        while let Some(received) = next {
+            inputs.push(self.take_in(received));
+            next = self.link.next_buffered();
+        }
+        inputs
+    }
+
+    fn take_in(&mut self, Received { at, output, .. }: Received) -> Input {
+        match output {
             Output::Line(line) => {
                 self.record(Traffic::FromAgent(&line));
                 Input::Line { line, at }
@@ -80,7 +89,7 @@ impl AgentProcess {
                 self.record(Traffic::Exit { code: exit.code, signal: exit.signal });
                 Input::Gone(driver::Exit { status: exit.status, last_errors: exit.last_errors })
             }
-        })
+        }
     }
 
     pub fn take_recording_failure(&mut self) -> Option<io::Error> {

@@ -92,7 +92,7 @@ impl Pump {
         }
     }
 
-    /// Acts on the messages, then waits for one output of the agent, a message or a deadline.
+    /// Acts on the messages, then waits for output from the agent, a message or a deadline.
     fn go_round(&mut self, messages: Vec<Message>) {
         for message in messages {
             match message {
@@ -121,18 +121,21 @@ impl Pump {
         while began.elapsed() < CATCH_UP && self.read(Some(began)) {}
     }
 
-    /// Gives the driver the agent's next output, if one comes in time.
+    /// Gives the driver the agent's next outputs, if any come in time. It gets them together, so
+    /// that it delivers no message between the end of one turn and the start of the next.
     fn read(&mut self, deadline: Option<Instant>) -> bool {
-        let Some(input) = self.process.as_mut().and_then(|process| process.next(deadline)) else {
-            return false;
-        };
+        let inputs =
+            self.process.as_mut().map(|process| process.read(deadline)).unwrap_or_default();
+        let has_read = !inputs.is_empty();
         self.report_recording_failure();
-        if matches!(input, Input::Gone(_)) {
-            self.process = None;
+        for input in inputs {
+            if matches!(input, Input::Gone(_)) {
+                self.process = None;
+            }
+            self.driver.handle(input);
         }
-        self.driver.handle(input);
         self.drive();
-        true
+        has_read
     }
 
     /// Does what the driver says, until it has nothing more to say.

@@ -10,9 +10,9 @@ class Methods(ABC):
     @abstractmethod
     def call(self, method: str, /, **params: Any) -> Any: ...
 
-    def stop(self, session: str, by: t.By, *, turn: str | None = None, caller: str | None = None, all: bool | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
+    def stop(self, session: str, by: t.By, *, turn: str | None = None, caller: str | None = None, all: bool | None = None, background: bool | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
         """Stops a session's work. It is recorded before the agent hears of it (S1)."""
-        return cast(t.Answered, self.call("stop", session=session, by=by, turn=turn, caller=caller, all=all, at=at, key=key))
+        return cast(t.Answered, self.call("stop", session=session, by=by, turn=turn, caller=caller, all=all, background=background, at=at, key=key))
 
     def close_session(self, session: str, *, caller: str | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
         """A person closes the session: its work is stopped and its agent ended (S7)."""
@@ -22,13 +22,13 @@ class Methods(ABC):
         """The host ends the session's agent to get its resources back (S7)."""
         return cast(t.Answered, self.call("evict", session=session, caller=caller, at=at, key=key))
 
-    def turn_end(self, session: str, agent: int, turn: str, end: t.End, *, resets_at: int | None = None, detail: str | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
+    def turn_end(self, session: str, agent: int, turn: str, end: t.End, *, resets_at: int | None = None, detail: str | None = None, signalled: bool | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
         """The agent ended a turn (T1)."""
-        return cast(t.Answered, self.call("turn_end", session=session, agent=agent, turn=turn, end=end, resets_at=resets_at, detail=detail, at=at, key=key))
+        return cast(t.Answered, self.call("turn_end", session=session, agent=agent, turn=turn, end=end, resets_at=resets_at, detail=detail, signalled=signalled, at=at, key=key))
 
-    def open_session(self, session: str, *, parent: str | None = None, groups: list[str] | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
+    def open_session(self, session: str, *, parent: str | None = None, groups: list[str] | None = None, script: bool | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
         """Creates a session, or opens a closed one again."""
-        return cast(t.Answered, self.call("open", session=session, parent=parent, groups=groups, at=at, key=key))
+        return cast(t.Answered, self.call("open", session=session, parent=parent, groups=groups, script=script, at=at, key=key))
 
     def agent_started(self, session: str, agent: int, *, process: Any | None = None, replace: bool | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
         """A process now serves the session (G5)."""
@@ -46,13 +46,13 @@ class Methods(ABC):
         """A sign of life."""
         return cast(t.Answered, self.call("heartbeat", session=session, agent=agent, at=at, key=key))
 
-    def evidence(self, session: str, agent: int, found: t.Found, *, exited_at: int | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
+    def evidence(self, session: str, agent: int, found: t.Found, *, exited_at: int | None = None, detail: str | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
         """What the host saw of an agent's process, or found by a probe (T3)."""
-        return cast(t.Answered, self.call("evidence", session=session, agent=agent, found=found, exited_at=exited_at, at=at, key=key))
+        return cast(t.Answered, self.call("evidence", session=session, agent=agent, found=found, exited_at=exited_at, detail=detail, at=at, key=key))
 
-    def send(self, session: str, send: str, by: t.By, *, text: str | None = None, queue: bool | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
+    def send(self, session: str, send: str, by: t.By, *, text: str | None = None, queue: bool | None = None, written: bool | None = None, attachments: list[t.Attachment] | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
         """A message for the agent."""
-        return cast(t.Answered, self.call("send", session=session, send=send, by=by, text=text, queue=queue, at=at, key=key))
+        return cast(t.Answered, self.call("send", session=session, send=send, by=by, text=text, queue=queue, written=written, attachments=attachments, at=at, key=key))
 
     def hand_over(self, session: str, send: str, *, at: int | None = None, key: str | None = None) -> t.Answered:
         """The host is about to write a message to the agent. If this is refused, it must not (Q2)."""
@@ -98,9 +98,9 @@ class Methods(ABC):
         """A worker tells its orchestrator how its task stands (W1)."""
         return cast(t.Answered, self.call("report", session=session, state=state, text=text, at=at, key=key))
 
-    def wait(self, session: str, wait: str, kind: t.WaitKind, *, until: int | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
+    def wait(self, session: str, wait: str, kind: t.WaitKind, *, until: int | None = None, ends_with_agent: bool | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
         """The session waits for something, so its rest needs no explanation yet (W6)."""
-        return cast(t.Answered, self.call("wait", session=session, wait=wait, kind=kind, until=until, at=at, key=key))
+        return cast(t.Answered, self.call("wait", session=session, wait=wait, kind=kind, until=until, ends_with_agent=ends_with_agent, at=at, key=key))
 
     def wait_end(self, session: str, wait: str, *, at: int | None = None, key: str | None = None) -> t.Answered:
         """A wait is over. Ending one that is not open does no harm."""
@@ -123,12 +123,52 @@ class Methods(ABC):
         return cast(t.Answered, self.call("digest_read", session=session, cursor=cursor, at=at, key=key))
 
     def annotate(self, session: str, data: Any, *, at: int | None = None, key: str | None = None) -> t.Answered:
-        """Keeps data of the host's with the session, such as the agent's conversation id."""
+        """Keeps data of the host's with the session, such as a title. lastword never changes it."""
         return cast(t.Answered, self.call("annotate", session=session, data=data, at=at, key=key))
 
     def forget(self, session: str, *, at: int | None = None, key: str | None = None) -> t.Answered:
         """Drops a closed session for good, once its agent is gone and its workers are forgotten."""
         return cast(t.Answered, self.call("forget", session=session, at=at, key=key))
+
+    def start_task(self, session: str, send: str, by: t.By, *, text: str | None = None, timeout_ms: int | None = None, grace_ms: int | None = None, team: bool | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
+        """Sends a message, and follows it to an outcome that the view's `task` then shows (K1)."""
+        return cast(t.Answered, self.call("start_task", session=session, send=send, by=by, text=text, timeout_ms=timeout_ms, grace_ms=grace_ms, team=team, at=at, key=key))
+
+    def time_out(self, session: str, *, at: int | None = None, key: str | None = None) -> t.Answered:
+        """The session's time is up: its background work is ended, and its work stopped (S11)."""
+        return cast(t.Answered, self.call("time_out", session=session, at=at, key=key))
+
+    def brief(self, session: str, *, at: int | None = None, key: str | None = None) -> t.Answered:
+        """Has the orchestrator sent its digest as a message. It is refused unless `wake` is listed (W11)."""
+        return cast(t.Answered, self.call("brief", session=session, at=at, key=key))
+
+    def join_team(self, session: str, team_agent: str, *, max_workers: int | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
+        """Makes a worker a member of its orchestrator's team (W12)."""
+        return cast(t.Answered, self.call("join_team", session=session, team_agent=team_agent, max_workers=max_workers, at=at, key=key))
+
+    def configure_agent(self, session: str, protocol: str, program: str, *, folder: str | None = None, arguments: list[str] | None = None, variables: list[str] | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
+        """Keeps how the session's agent is started. It is refused for another kind of agent than the one that has the session's conversation (Q7)."""
+        return cast(t.Answered, self.call("configure_agent", session=session, protocol=protocol, program=program, folder=folder, arguments=arguments, variables=variables, at=at, key=key))
+
+    def set_conversation(self, session: str, conversation: str, protocol: str, *, folder: str | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
+        """Keeps the id by which a new agent can resume the session's conversation (Q7)."""
+        return cast(t.Answered, self.call("set_conversation", session=session, conversation=conversation, protocol=protocol, folder=folder, at=at, key=key))
+
+    def conversation_lost(self, session: str, *, folder: str | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
+        """A new agent could not find the conversation that it was to resume (Q7)."""
+        return cast(t.Answered, self.call("conversation_lost", session=session, folder=folder, at=at, key=key))
+
+    def agent_active(self, session: str, agent: int, active: bool, *, at: int | None = None, key: str | None = None) -> t.Answered:
+        """The agent says whether it has more to do, and so may open another turn (K2)."""
+        return cast(t.Answered, self.call("agent_active", session=session, agent=agent, active=active, at=at, key=key))
+
+    def ask(self, session: str, agent: int, prompt: str, tool: str, *, input: str | None = None, questions: list[t.PromptQuestion] | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
+        """The agent waits for a person's permission or answers. This opens a wait (Q8)."""
+        return cast(t.Answered, self.call("ask", session=session, agent=agent, prompt=prompt, tool=tool, input=input, questions=questions, at=at, key=key))
+
+    def respond(self, session: str, prompt: str, answer: t.PromptAnswer, *, words: list[str] | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
+        """Records a person's answer to an open prompt, and ends its wait (Q8)."""
+        return cast(t.Answered, self.call("respond", session=session, prompt=prompt, answer=answer, words=words, at=at, key=key))
 
     def atomic(self, commands: list[t.Command]) -> t.AllAnswered:
         """Stores several commands, all or none."""
@@ -167,9 +207,9 @@ class AsyncMethods(ABC):
     @abstractmethod
     async def call(self, method: str, /, **params: Any) -> Any: ...
 
-    async def stop(self, session: str, by: t.By, *, turn: str | None = None, caller: str | None = None, all: bool | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
+    async def stop(self, session: str, by: t.By, *, turn: str | None = None, caller: str | None = None, all: bool | None = None, background: bool | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
         """Stops a session's work. It is recorded before the agent hears of it (S1)."""
-        return cast(t.Answered, await self.call("stop", session=session, by=by, turn=turn, caller=caller, all=all, at=at, key=key))
+        return cast(t.Answered, await self.call("stop", session=session, by=by, turn=turn, caller=caller, all=all, background=background, at=at, key=key))
 
     async def close_session(self, session: str, *, caller: str | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
         """A person closes the session: its work is stopped and its agent ended (S7)."""
@@ -179,13 +219,13 @@ class AsyncMethods(ABC):
         """The host ends the session's agent to get its resources back (S7)."""
         return cast(t.Answered, await self.call("evict", session=session, caller=caller, at=at, key=key))
 
-    async def turn_end(self, session: str, agent: int, turn: str, end: t.End, *, resets_at: int | None = None, detail: str | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
+    async def turn_end(self, session: str, agent: int, turn: str, end: t.End, *, resets_at: int | None = None, detail: str | None = None, signalled: bool | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
         """The agent ended a turn (T1)."""
-        return cast(t.Answered, await self.call("turn_end", session=session, agent=agent, turn=turn, end=end, resets_at=resets_at, detail=detail, at=at, key=key))
+        return cast(t.Answered, await self.call("turn_end", session=session, agent=agent, turn=turn, end=end, resets_at=resets_at, detail=detail, signalled=signalled, at=at, key=key))
 
-    async def open_session(self, session: str, *, parent: str | None = None, groups: list[str] | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
+    async def open_session(self, session: str, *, parent: str | None = None, groups: list[str] | None = None, script: bool | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
         """Creates a session, or opens a closed one again."""
-        return cast(t.Answered, await self.call("open", session=session, parent=parent, groups=groups, at=at, key=key))
+        return cast(t.Answered, await self.call("open", session=session, parent=parent, groups=groups, script=script, at=at, key=key))
 
     async def agent_started(self, session: str, agent: int, *, process: Any | None = None, replace: bool | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
         """A process now serves the session (G5)."""
@@ -203,13 +243,13 @@ class AsyncMethods(ABC):
         """A sign of life."""
         return cast(t.Answered, await self.call("heartbeat", session=session, agent=agent, at=at, key=key))
 
-    async def evidence(self, session: str, agent: int, found: t.Found, *, exited_at: int | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
+    async def evidence(self, session: str, agent: int, found: t.Found, *, exited_at: int | None = None, detail: str | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
         """What the host saw of an agent's process, or found by a probe (T3)."""
-        return cast(t.Answered, await self.call("evidence", session=session, agent=agent, found=found, exited_at=exited_at, at=at, key=key))
+        return cast(t.Answered, await self.call("evidence", session=session, agent=agent, found=found, exited_at=exited_at, detail=detail, at=at, key=key))
 
-    async def send(self, session: str, send: str, by: t.By, *, text: str | None = None, queue: bool | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
+    async def send(self, session: str, send: str, by: t.By, *, text: str | None = None, queue: bool | None = None, written: bool | None = None, attachments: list[t.Attachment] | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
         """A message for the agent."""
-        return cast(t.Answered, await self.call("send", session=session, send=send, by=by, text=text, queue=queue, at=at, key=key))
+        return cast(t.Answered, await self.call("send", session=session, send=send, by=by, text=text, queue=queue, written=written, attachments=attachments, at=at, key=key))
 
     async def hand_over(self, session: str, send: str, *, at: int | None = None, key: str | None = None) -> t.Answered:
         """The host is about to write a message to the agent. If this is refused, it must not (Q2)."""
@@ -255,9 +295,9 @@ class AsyncMethods(ABC):
         """A worker tells its orchestrator how its task stands (W1)."""
         return cast(t.Answered, await self.call("report", session=session, state=state, text=text, at=at, key=key))
 
-    async def wait(self, session: str, wait: str, kind: t.WaitKind, *, until: int | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
+    async def wait(self, session: str, wait: str, kind: t.WaitKind, *, until: int | None = None, ends_with_agent: bool | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
         """The session waits for something, so its rest needs no explanation yet (W6)."""
-        return cast(t.Answered, await self.call("wait", session=session, wait=wait, kind=kind, until=until, at=at, key=key))
+        return cast(t.Answered, await self.call("wait", session=session, wait=wait, kind=kind, until=until, ends_with_agent=ends_with_agent, at=at, key=key))
 
     async def wait_end(self, session: str, wait: str, *, at: int | None = None, key: str | None = None) -> t.Answered:
         """A wait is over. Ending one that is not open does no harm."""
@@ -280,12 +320,52 @@ class AsyncMethods(ABC):
         return cast(t.Answered, await self.call("digest_read", session=session, cursor=cursor, at=at, key=key))
 
     async def annotate(self, session: str, data: Any, *, at: int | None = None, key: str | None = None) -> t.Answered:
-        """Keeps data of the host's with the session, such as the agent's conversation id."""
+        """Keeps data of the host's with the session, such as a title. lastword never changes it."""
         return cast(t.Answered, await self.call("annotate", session=session, data=data, at=at, key=key))
 
     async def forget(self, session: str, *, at: int | None = None, key: str | None = None) -> t.Answered:
         """Drops a closed session for good, once its agent is gone and its workers are forgotten."""
         return cast(t.Answered, await self.call("forget", session=session, at=at, key=key))
+
+    async def start_task(self, session: str, send: str, by: t.By, *, text: str | None = None, timeout_ms: int | None = None, grace_ms: int | None = None, team: bool | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
+        """Sends a message, and follows it to an outcome that the view's `task` then shows (K1)."""
+        return cast(t.Answered, await self.call("start_task", session=session, send=send, by=by, text=text, timeout_ms=timeout_ms, grace_ms=grace_ms, team=team, at=at, key=key))
+
+    async def time_out(self, session: str, *, at: int | None = None, key: str | None = None) -> t.Answered:
+        """The session's time is up: its background work is ended, and its work stopped (S11)."""
+        return cast(t.Answered, await self.call("time_out", session=session, at=at, key=key))
+
+    async def brief(self, session: str, *, at: int | None = None, key: str | None = None) -> t.Answered:
+        """Has the orchestrator sent its digest as a message. It is refused unless `wake` is listed (W11)."""
+        return cast(t.Answered, await self.call("brief", session=session, at=at, key=key))
+
+    async def join_team(self, session: str, team_agent: str, *, max_workers: int | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
+        """Makes a worker a member of its orchestrator's team (W12)."""
+        return cast(t.Answered, await self.call("join_team", session=session, team_agent=team_agent, max_workers=max_workers, at=at, key=key))
+
+    async def configure_agent(self, session: str, protocol: str, program: str, *, folder: str | None = None, arguments: list[str] | None = None, variables: list[str] | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
+        """Keeps how the session's agent is started. It is refused for another kind of agent than the one that has the session's conversation (Q7)."""
+        return cast(t.Answered, await self.call("configure_agent", session=session, protocol=protocol, program=program, folder=folder, arguments=arguments, variables=variables, at=at, key=key))
+
+    async def set_conversation(self, session: str, conversation: str, protocol: str, *, folder: str | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
+        """Keeps the id by which a new agent can resume the session's conversation (Q7)."""
+        return cast(t.Answered, await self.call("set_conversation", session=session, conversation=conversation, protocol=protocol, folder=folder, at=at, key=key))
+
+    async def conversation_lost(self, session: str, *, folder: str | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
+        """A new agent could not find the conversation that it was to resume (Q7)."""
+        return cast(t.Answered, await self.call("conversation_lost", session=session, folder=folder, at=at, key=key))
+
+    async def agent_active(self, session: str, agent: int, active: bool, *, at: int | None = None, key: str | None = None) -> t.Answered:
+        """The agent says whether it has more to do, and so may open another turn (K2)."""
+        return cast(t.Answered, await self.call("agent_active", session=session, agent=agent, active=active, at=at, key=key))
+
+    async def ask(self, session: str, agent: int, prompt: str, tool: str, *, input: str | None = None, questions: list[t.PromptQuestion] | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
+        """The agent waits for a person's permission or answers. This opens a wait (Q8)."""
+        return cast(t.Answered, await self.call("ask", session=session, agent=agent, prompt=prompt, tool=tool, input=input, questions=questions, at=at, key=key))
+
+    async def respond(self, session: str, prompt: str, answer: t.PromptAnswer, *, words: list[str] | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
+        """Records a person's answer to an open prompt, and ends its wait (Q8)."""
+        return cast(t.Answered, await self.call("respond", session=session, prompt=prompt, answer=answer, words=words, at=at, key=key))
 
     async def atomic(self, commands: list[t.Command]) -> t.AllAnswered:
         """Stores several commands, all or none."""

@@ -4,6 +4,34 @@
 from typing import Any, Literal, NotRequired, TypeAlias, TypedDict
 
 
+class AgentActiveParams(TypedDict):
+    """The agent says whether it has more to do, and so may open another turn (K2)."""
+    session: "str"
+    """The session."""
+    agent: "int"
+    """The agent that says so."""
+    active: "bool"
+    """Whether it has."""
+    at: NotRequired["int | None"]
+    """When it happened, in Unix milliseconds, if not now."""
+    key: NotRequired["str | None"]
+    """Makes a retry safe: a repeat gets the first answer."""
+
+
+class AgentConfig(TypedDict):
+    """How a session's agent is started."""
+    protocol: "str"
+    """What the agent speaks, such as `claude`, `codex` or `acp`."""
+    program: "str"
+    """Its program."""
+    arguments: "list[str]"
+    """The arguments that the host gives it, apart from those that the protocol needs."""
+    folder: "str | None"
+    """The folder that it works in."""
+    variables: "list[str]"
+    """The names of the environment variables that the host sets. Their values are never stored."""
+
+
 class AgentProcessParams(TypedDict):
     """Replaces an agent's `process`, for a host that records an agent before it spawns it."""
     session: "str"
@@ -42,6 +70,8 @@ class AgentView(TypedDict):
     """How much is known of it."""
     process: "Any"
     """What the host gave to identify it."""
+    detail: "str | None"
+    """Why it died (T10)."""
 
 
 class AllAnswered(TypedDict):
@@ -53,7 +83,7 @@ class AllAnswered(TypedDict):
 
 
 class AnnotateParams(TypedDict):
-    """Keeps data of the host's with the session, such as the agent's conversation id."""
+    """Keeps data of the host's with the session, such as a title. lastword never changes it."""
     session: "str"
     """The session."""
     data: "Any"
@@ -70,10 +100,58 @@ class Answered(TypedDict):
     """How it was taken."""
 
 
+class AskParams(TypedDict):
+    """The agent waits for a person's permission or answers. This opens a wait (Q8)."""
+    session: "str"
+    """The session."""
+    agent: "int"
+    """The agent that asks."""
+    prompt: "str"
+    """An id for the prompt, and for its wait."""
+    tool: "str"
+    """The tool that the agent wants to use."""
+    input: NotRequired["str | None"]
+    """What it would give the tool, as JSON text."""
+    questions: NotRequired["list[PromptQuestion]"]
+    """None, if the agent only wants permission."""
+    at: NotRequired["int | None"]
+    """When it happened, in Unix milliseconds, if not now."""
+    key: NotRequired["str | None"]
+    """Makes a retry safe: a repeat gets the first answer."""
+
+
 class AtomicParams(TypedDict):
     """AtomicParams"""
     commands: "list[Command]"
     """From 1 to 1,024."""
+
+
+class Attachment(TypedDict):
+    """Something that goes with a message, such as an image."""
+    mime_type: "str"
+    """What it is, such as `image/png`."""
+    data: "str"
+    """Its contents, in Base64 unless they are text. The rules never read them."""
+
+
+class BriefParams(TypedDict):
+    """Has the orchestrator sent its digest as a message. It is refused unless `wake` is listed (W11)."""
+    session: "str"
+    """The orchestrator."""
+    at: NotRequired["int | None"]
+    """When it happened, in Unix milliseconds, if not now."""
+    key: NotRequired["str | None"]
+    """Makes a retry safe: a repeat gets the first answer."""
+
+
+class BriefingView(TypedDict):
+    """A digest on its way to an orchestrator's agent."""
+    state: "BriefingState"
+    """Where it stands."""
+    send: "str | None"
+    """Its message, once it is sent."""
+    cursor: "int | None"
+    """The last entry in that message."""
 
 
 class ClearParams(TypedDict):
@@ -284,6 +362,108 @@ class ForgetCommand(TypedDict):
     params: NotRequired["ForgetParams"]
 
 
+class StartTaskCommand(TypedDict):
+    """StartTaskCommand"""
+    method: Literal["start_task"]
+    params: NotRequired["StartTaskParams"]
+
+
+class TimeOutCommand(TypedDict):
+    """TimeOutCommand"""
+    method: Literal["time_out"]
+    params: NotRequired["TimeOutParams"]
+
+
+class BriefCommand(TypedDict):
+    """BriefCommand"""
+    method: Literal["brief"]
+    params: NotRequired["BriefParams"]
+
+
+class JoinTeamCommand(TypedDict):
+    """JoinTeamCommand"""
+    method: Literal["join_team"]
+    params: NotRequired["JoinTeamParams"]
+
+
+class ConfigureAgentCommand(TypedDict):
+    """ConfigureAgentCommand"""
+    method: Literal["configure_agent"]
+    params: NotRequired["ConfigureAgentParams"]
+
+
+class SetConversationCommand(TypedDict):
+    """SetConversationCommand"""
+    method: Literal["set_conversation"]
+    params: NotRequired["SetConversationParams"]
+
+
+class ConversationLostCommand(TypedDict):
+    """ConversationLostCommand"""
+    method: Literal["conversation_lost"]
+    params: NotRequired["ConversationLostParams"]
+
+
+class AgentActiveCommand(TypedDict):
+    """AgentActiveCommand"""
+    method: Literal["agent_active"]
+    params: NotRequired["AgentActiveParams"]
+
+
+class AskCommand(TypedDict):
+    """AskCommand"""
+    method: Literal["ask"]
+    params: NotRequired["AskParams"]
+
+
+class RespondCommand(TypedDict):
+    """RespondCommand"""
+    method: Literal["respond"]
+    params: NotRequired["RespondParams"]
+
+
+class ConfigureAgentParams(TypedDict):
+    """Keeps how the session's agent is started. It is refused for another kind of agent than the one that has the session's conversation (Q7)."""
+    session: "str"
+    """The session."""
+    protocol: "str"
+    """What the agent speaks, such as `claude`, `codex` or `acp`."""
+    program: "str"
+    """Its program."""
+    folder: NotRequired["str | None"]
+    """The folder that it works in."""
+    arguments: NotRequired["list[str]"]
+    """The arguments that the host gives it."""
+    variables: NotRequired["list[str]"]
+    """The names of the environment variables that the host sets, without their values."""
+    at: NotRequired["int | None"]
+    """When it happened, in Unix milliseconds, if not now."""
+    key: NotRequired["str | None"]
+    """Makes a retry safe: a repeat gets the first answer."""
+
+
+class Conversation(TypedDict):
+    """A conversation that a new agent can resume."""
+    id: "str"
+    """The agent's own id for it."""
+    protocol: "str"
+    """The protocol of the agent that has it."""
+    folder: "str | None"
+    """Where it took place. Some agents find a conversation only from that folder."""
+
+
+class ConversationLostParams(TypedDict):
+    """A new agent could not find the conversation that it was to resume (Q7)."""
+    session: "str"
+    """The session."""
+    folder: NotRequired["str | None"]
+    """The folder from which the agent looked for it."""
+    at: NotRequired["int | None"]
+    """When it happened, in Unix milliseconds, if not now."""
+    key: NotRequired["str | None"]
+    """Makes a retry safe: a repeat gets the first answer."""
+
+
 class DigestReadParams(TypedDict):
     """An orchestrator has read its digest (W8)."""
     session: "str"
@@ -305,6 +485,8 @@ class DeliverEffect(TypedDict):
     """Its text."""
     notice: "Notice | None"
     """Set if the message is a wrap-up."""
+    attachments: "list[Attachment]"
+    """What goes with the text."""
     session: "str"
     """The session that it is for."""
     id: "int"
@@ -347,8 +529,19 @@ class ProbeEffect(TypedDict):
 
 
 class WakeEffect(TypedDict):
-    """Show this orchestrator its digest, then call `digest_read` (W8)."""
+    """Call `brief`. An orchestrator that is no agent reads its digest and calls `digest_read` (W8)."""
     kind: Literal["wake"]
+    session: "str"
+    """The session that it is for."""
+    id: "int"
+    """The same while this listing lasts, and new when the effect is listed anew."""
+
+
+class EndBackgroundWorkEffect(TypedDict):
+    """End the agent's background work, and then each of those waits with `wait_end` (S11)."""
+    kind: Literal["end_background_work"]
+    agent: "int"
+    """The agent."""
     session: "str"
     """The session that it is for."""
     id: "int"
@@ -401,6 +594,8 @@ class Evidence(TypedDict):
     """What the host knows."""
     exited_at: NotRequired["int | None"]
     """When the process exited. An exit before a stop voids that stop's claim (T4)."""
+    detail: NotRequired["str | None"]
+    """Why it died, such as its exit status and its last error output (T10)."""
 
 
 class EvidenceParams(TypedDict):
@@ -413,6 +608,8 @@ class EvidenceParams(TypedDict):
     """What the host knows."""
     exited_at: NotRequired["int | None"]
     """When the process exited. An exit before a stop voids that stop's claim (T4)."""
+    detail: NotRequired["str | None"]
+    """Why it died, such as its exit status and its last error output (T10)."""
     at: NotRequired["int | None"]
     """When it happened, in Unix milliseconds, if not now."""
     key: NotRequired["str | None"]
@@ -605,6 +802,20 @@ class HostOptions(TypedDict):
     """The wording of turns' labels."""
 
 
+class JoinTeamParams(TypedDict):
+    """Makes a worker a member of its orchestrator's team (W12)."""
+    session: "str"
+    """The worker."""
+    team_agent: "str"
+    """Which of the team's agents serves it."""
+    max_workers: NotRequired["int | None"]
+    """Refuses the command if the team has this many other workers that are not archived."""
+    at: NotRequired["int | None"]
+    """When it happened, in Unix milliseconds, if not now."""
+    key: NotRequired["str | None"]
+    """Makes a retry safe: a repeat gets the first answer."""
+
+
 class Launch(TypedDict):
     """What a translator is told about its process."""
     protocol: "Protocol"
@@ -663,6 +874,8 @@ class OpenParams(TypedDict):
     """Makes it a worker of this session, for good."""
     groups: NotRequired["list[str] | None"]
     """Replaces the groups that it belongs to."""
+    script: NotRequired["bool"]
+    """It stands for a script that directs workers, and will have no agent."""
     at: NotRequired["int | None"]
     """When it happened, in Unix milliseconds, if not now."""
     key: NotRequired["str | None"]
@@ -677,6 +890,14 @@ class PauseParams(TypedDict):
     """When it happened, in Unix milliseconds, if not now."""
     key: NotRequired["str | None"]
     """Makes a retry safe: a repeat gets the first answer."""
+
+
+class PromptQuestion(TypedDict):
+    """One of the questions in a prompt."""
+    text: "str"
+    """The question."""
+    options: "list[str]"
+    """The answers that the agent suggests."""
 
 
 class AllowPromptResponse(TypedDict):
@@ -694,6 +915,18 @@ class AnswersPromptResponse(TypedDict):
     """One answer for each question, in order."""
     kind: Literal["answers"]
     answers: "list[str]"
+
+
+class PromptView(TypedDict):
+    """An open request for permission, or some open questions."""
+    prompt: "str"
+    """Its id, which is also that of its wait."""
+    tool: "str"
+    """The tool that the agent wants to use."""
+    input: "str | None"
+    """What it would give the tool, as JSON text."""
+    questions: "list[PromptQuestion]"
+    """None, if the agent only wants permission."""
 
 
 class Question(TypedDict):
@@ -730,6 +963,22 @@ class ReportParams(TypedDict):
     """How the task stands."""
     text: "str"
     """The worker's words."""
+    at: NotRequired["int | None"]
+    """When it happened, in Unix milliseconds, if not now."""
+    key: NotRequired["str | None"]
+    """Makes a retry safe: a repeat gets the first answer."""
+
+
+class RespondParams(TypedDict):
+    """Records a person's answer to an open prompt, and ends its wait (Q8)."""
+    session: "str"
+    """The session."""
+    prompt: "str"
+    """The prompt."""
+    answer: "PromptAnswer"
+    """What the person says."""
+    words: NotRequired["list[str]"]
+    """The reason for a denial, or one answer for each question."""
     at: NotRequired["int | None"]
     """When it happened, in Unix milliseconds, if not now."""
     key: NotRequired["str | None"]
@@ -776,6 +1025,10 @@ class SendParams(TypedDict):
     """What `deliver` will carry."""
     queue: NotRequired["bool"]
     """Waits until the session is at rest."""
+    written: NotRequired["bool"]
+    """The agent has it already, so it is never listed for delivery (Q2)."""
+    attachments: NotRequired["list[Attachment]"]
+    """What goes with the text."""
     at: NotRequired["int | None"]
     """When it happened, in Unix milliseconds, if not now."""
     key: NotRequired["str | None"]
@@ -795,7 +1048,9 @@ class SendView(TypedDict):
     notice: "Notice | None"
     """Set if it is a wrap-up."""
     detail: "str | None"
-    """Why it was refused."""
+    """Why it was refused, or is in doubt."""
+    attachments: "list[Attachment]"
+    """What goes with its text, unless it was delivered."""
 
 
 class SessionPage(TypedDict):
@@ -814,12 +1069,50 @@ class SessionsParams(TypedDict):
     """How many: 100 by default, and at most 1,000."""
 
 
+class SetConversationParams(TypedDict):
+    """Keeps the id by which a new agent can resume the session's conversation (Q7)."""
+    session: "str"
+    """The session."""
+    conversation: "str"
+    """The agent's own id for it."""
+    protocol: "str"
+    """The protocol of that agent."""
+    folder: NotRequired["str | None"]
+    """Where it takes place."""
+    at: NotRequired["int | None"]
+    """When it happened, in Unix milliseconds, if not now."""
+    key: NotRequired["str | None"]
+    """Makes a retry safe: a repeat gets the first answer."""
+
+
 class StartFailedParams(TypedDict):
     """No agent could be started: the sends listed for delivery are refused (Q6)."""
     session: "str"
     """The session."""
     detail: NotRequired["str | None"]
     """What went wrong."""
+    at: NotRequired["int | None"]
+    """When it happened, in Unix milliseconds, if not now."""
+    key: NotRequired["str | None"]
+    """Makes a retry safe: a repeat gets the first answer."""
+
+
+class StartTaskParams(TypedDict):
+    """Sends a message, and follows it to an outcome that the view's `task` then shows (K1)."""
+    session: "str"
+    """The session."""
+    send: "str"
+    """A new id for the message."""
+    by: "By"
+    """Who sends it."""
+    text: NotRequired["str | None"]
+    """What `deliver` will carry."""
+    timeout_ms: NotRequired["int | None"]
+    """How long the task may take before its work is stopped."""
+    grace_ms: NotRequired["int | None"]
+    """How long after the timeout its agents are ended, and how long a lost one is waited for. The default is a minute."""
+    team: NotRequired["bool"]
+    """The task includes the session's workers, and theirs."""
     at: NotRequired["int | None"]
     """When it happened, in Unix milliseconds, if not now."""
     key: NotRequired["str | None"]
@@ -923,6 +1216,8 @@ class StopParams(TypedDict):
     """Who asks. An orchestrator gives its own session's id."""
     all: NotRequired["bool"]
     """Stops every descendant too (S10)."""
+    background: NotRequired["bool"]
+    """Ends the background work of each session that it stops, which would put off a wrap-up (S11)."""
     at: NotRequired["int | None"]
     """When it happened, in Unix milliseconds, if not now."""
     key: NotRequired["str | None"]
@@ -955,8 +1250,46 @@ class Summary(TypedDict):
     resumable: "bool"
 
 
+class TaskReport(TypedDict):
+    """What a worker reported on its task."""
+    state: "ReportState"
+    """How the task stands."""
+    text: "str"
+    """The worker's words."""
+    late: "bool"
+    """It came after the timeout, and so does not decide the task's outcome."""
+
+
+class TaskView(TypedDict):
+    """A message that is followed to an outcome."""
+    send: "str"
+    """Its message."""
+    team: "bool"
+    """It includes the session's workers."""
+    outcome: "TaskOutcome | None"
+    """What became of it. None while it is open."""
+    report: "TaskReport | None"
+    """The report that decides its outcome, or else the worker's latest."""
+    detail: "str | None"
+    """Why its message, or its team's last news, never reached a turn."""
+    stopped: "bool"
+    """A person has stopped it, whatever its outcome."""
+    timed_out: "bool"
+    """Its time has run out, whatever its outcome."""
+
+
 class TickParams(TypedDict):
     """Acts on the deadlines that have passed."""
+    at: NotRequired["int | None"]
+    """When it happened, in Unix milliseconds, if not now."""
+    key: NotRequired["str | None"]
+    """Makes a retry safe: a repeat gets the first answer."""
+
+
+class TimeOutParams(TypedDict):
+    """The session's time is up: its background work is ended, and its work stopped (S11)."""
+    session: "str"
+    """The session."""
     at: NotRequired["int | None"]
     """When it happened, in Unix milliseconds, if not now."""
     key: NotRequired["str | None"]
@@ -977,6 +1310,8 @@ class TurnEndParams(TypedDict):
     """When a usage limit is over."""
     detail: NotRequired["str | None"]
     """What went wrong."""
+    signalled: NotRequired["bool"]
+    """The agent said this after the host had signalled it or closed its input (T9)."""
     at: NotRequired["int | None"]
     """When it happened, in Unix milliseconds, if not now."""
     key: NotRequired["str | None"]
@@ -1030,7 +1365,7 @@ class TurnView(TypedDict):
     error_row: "bool"
     """Whether to draw an error row."""
     detail: "str | None"
-    """What the agent said went wrong."""
+    """What the agent said went wrong, or why it died."""
     wrap_up: "bool"
     """A wrap-up opened or joined it."""
     started_at: "int"
@@ -1115,6 +1450,20 @@ class View(TypedDict):
     """What the host must do for it now."""
     digest: "list[EntryView]"
     """What it has not yet read about its workers."""
+    briefing: "BriefingView | None"
+    """The telling of that digest to its agent, if one is under way (W11)."""
+    task: "TaskView | None"
+    """Its latest task (K1)."""
+    prompts: "list[PromptView]"
+    """What its agent waits to hear from a person (Q8)."""
+    agent_config: "AgentConfig | None"
+    """How its agent is started."""
+    conversation: "Conversation | None"
+    """The conversation that a new agent can resume (Q7)."""
+    team_agent: "str | None"
+    """Which of its team's agents serves it, if it is a team's worker (W12)."""
+    script: "bool"
+    """It stands for a script that directs workers."""
 
 
 class ViewParams(TypedDict):
@@ -1145,6 +1494,8 @@ class WaitParams(TypedDict):
     """What it waits for."""
     until: NotRequired["int | None"]
     """When the wait is expected to be over."""
+    ends_with_agent: NotRequired["bool"]
+    """It lives in the agent's process and ends with it, whatever its kind."""
     at: NotRequired["int | None"]
     """When it happened, in Unix milliseconds, if not now."""
     key: NotRequired["str | None"]
@@ -1159,6 +1510,8 @@ class WaitView(TypedDict):
     """What is waited for."""
     until: "int | None"
     """When it is expected to be over."""
+    ends_with_agent: "bool"
+    """It ends when the agent is gone."""
 
 
 class WithdrawParams(TypedDict):
@@ -1187,10 +1540,13 @@ AgentState: TypeAlias = Literal["live", "lost", "orphaned", "gone"]
 Answer: TypeAlias = Literal["ok", "duplicate", "queued", "recorded", "already", "idle", "too_late"]
 """How a command was taken."""
 
+BriefingState: TypeAlias = Literal["wanted", "sent", "in_turn", "unheard"]
+"""Where an orchestrator's briefing stands."""
+
 By: TypeAlias = Literal["person", "orchestrator", "host"]
 """Who sent a message or made a stop."""
 
-Cause: TypeAlias = Literal["user_stop", "user_close", "orchestrator_stop", "host_stop", "evict", "agent", "crash", "quit", "superseded"]
+Cause: TypeAlias = Literal["user_stop", "user_close", "orchestrator_stop", "host_stop", "evict", "agent", "crash", "quit", "superseded", "timeout"]
 """Why a turn ended: a stop's reason, or what happened without one."""
 
 End: TypeAlias = Literal["completed", "max_turns", "failed", "usage_limit", "cancelled", "no_verdict"]
@@ -1214,10 +1570,13 @@ Notice: TypeAlias = Literal["silent", "stopped"]
 Outcome: TypeAlias = Literal["running", "completed", "interrupted", "failed", "limited", "unconfirmed"]
 """What became of a turn."""
 
+PromptAnswer: TypeAlias = Literal["allow", "deny", "answers"]
+"""What a person says to a prompt."""
+
 Protocol: TypeAlias = Literal["claude", "codex", "acp"]
 """An agent's wire protocol."""
 
-Reason: TypeAlias = Literal["unknown_session", "unknown_send", "unknown_turn", "unknown_agent", "stale_agent", "agent_unsettled", "no_agent", "held", "closed", "busy", "too_large", "invalid"]
+Reason: TypeAlias = Literal["unknown_session", "unknown_send", "unknown_turn", "unknown_agent", "stale_agent", "agent_unsettled", "no_agent", "held", "closed", "busy", "too_large", "invalid", "unknown_prompt"]
 """Why a command was refused."""
 
 Receipt: TypeAlias = Literal["accepted", "joined", "refused"]
@@ -1229,16 +1588,19 @@ ReportState: TypeAlias = Literal["progress", "done", "blocked", "question"]
 SendState: TypeAlias = Literal["queued", "pending", "handed_over", "accepted", "delivered", "refused", "stopped", "withdrawn", "in_doubt"]
 """Where a message stands."""
 
-StopReason: TypeAlias = Literal["user_stop", "user_close", "orchestrator_stop", "host_stop", "evict"]
+StopReason: TypeAlias = Literal["user_stop", "user_close", "orchestrator_stop", "host_stop", "evict", "timeout"]
 """Why a stop was made."""
 
 StopReceipt: TypeAlias = Literal["taken", "not_running", "failed"]
 """What an agent said to an interrupt."""
 
+TaskOutcome: TypeAlias = Literal["completed", "done", "blocked", "question", "no_report", "not_run", "failed", "limited", "unconfirmed", "interrupted", "timed_out", "stopped", "quit"]
+"""What became of a task."""
+
 Tone: TypeAlias = Literal["muted", "red"]
 """The mark to draw beside a turn's label."""
 
-Topic: TypeAlias = Literal["session", "agent", "message", "hold", "turn", "stop", "wait", "report", "wrap_up", "routine"]
+Topic: TypeAlias = Literal["session", "agent", "message", "hold", "turn", "stop", "wait", "report", "wrap_up", "routine", "task"]
 """What an event is about."""
 
 TurnKind: TypeAlias = Literal["work", "compaction"]
@@ -1247,10 +1609,10 @@ TurnKind: TypeAlias = Literal["work", "compaction"]
 WaitKind: TypeAlias = Literal["scheduled_wake", "pr_monitor", "review_monitor", "run_monitor", "merge_when_ready", "dependency", "shell", "subagent", "workflow", "question", "approval"]
 """What a session waits for."""
 
-Command: TypeAlias = StopCommand | CloseCommand | EvictCommand | TurnEndCommand | RelaunchCommand | OpenCommand | AgentStartedCommand | AgentProcessCommand | StartFailedCommand | HeartbeatCommand | EvidenceCommand | SendCommand | HandOverCommand | SendAnswerCommand | WithdrawCommand | TurnStartCommand | StopAnswerCommand | ClearCommand | ResumeCommand | QuitCommand | TickCommand | WokeCommand | ReportCommand | WaitCommand | WaitEndCommand | PauseCommand | UnpauseCommand | MarkCommand | DigestReadCommand | AnnotateCommand | ForgetCommand
+Command: TypeAlias = StopCommand | CloseCommand | EvictCommand | TurnEndCommand | RelaunchCommand | OpenCommand | AgentStartedCommand | AgentProcessCommand | StartFailedCommand | HeartbeatCommand | EvidenceCommand | SendCommand | HandOverCommand | SendAnswerCommand | WithdrawCommand | TurnStartCommand | StopAnswerCommand | ClearCommand | ResumeCommand | QuitCommand | TickCommand | WokeCommand | ReportCommand | WaitCommand | WaitEndCommand | PauseCommand | UnpauseCommand | MarkCommand | DigestReadCommand | AnnotateCommand | ForgetCommand | StartTaskCommand | TimeOutCommand | BriefCommand | JoinTeamCommand | ConfigureAgentCommand | SetConversationCommand | ConversationLostCommand | AgentActiveCommand | AskCommand | RespondCommand
 """Any command."""
 
-Effect: TypeAlias = DeliverEffect | InterruptEffect | EndAgentEffect | ProbeEffect | WakeEffect
+Effect: TypeAlias = DeliverEffect | InterruptEffect | EndAgentEffect | ProbeEffect | WakeEffect | EndBackgroundWorkEffect
 """One listing of something that the host must do. It stays listed until its result is recorded."""
 
 ErrorReason: TypeAlias = Reason | Literal["parse_error", "invalid_request", "unknown_method", "invalid_params", "outcome_unknown", "poisoned", "replaced", "store_closed", "locked", "no_store", "damaged", "needs_newer", "database", "disk_full", "io"]
