@@ -73,10 +73,9 @@ fn main() -> Result<()> {
     books.call(TurnStart::new("chat", 1, "t1"), nothing_else)?;
     let stop = Stop::new("chat", By::Person);
     // If the host's own rows fail, the Stop is not recorded either, and can be made again.
-    assert!(
-        books.call(stop.clone(), |it| it.execute("INSERT INTO audit VALUES (NULL)", [])).is_err()
-    );
-    let answer = books.call(stop, |it| it.execute("INSERT INTO audit VALUES ('Stop')", []))?;
+    let bad_row = |own: &Transaction| own.execute("INSERT INTO audit VALUES (NULL)", []);
+    assert!(books.call(stop.clone(), bad_row).is_err());
+    let answer = books.call(stop, |own| own.execute("INSERT INTO audit VALUES ('Stop')", []))?;
     assert_eq!(answer, Answer::Recorded);
     drop(books); // Or a crash.
 
@@ -88,6 +87,8 @@ fn main() -> Result<()> {
     replay(&books.database, |position, event| explainer.take(position, event))?;
     let why = explainer.explain(None, &books.settings.labels)?;
     assert_eq!(why.by, Some(By::Person));
-    why.end.statements.iter().for_each(|it| println!("{}", it.text));
+    for statement in &why.end.statements {
+        println!("{}", statement.text);
+    }
     Ok(())
 }

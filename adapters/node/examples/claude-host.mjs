@@ -35,19 +35,23 @@ await effects;
 
 /** @param {import("lastword").Effect} effect */
 async function carryOut(effect) {
-  const [own, { agent: stored }] = [running, await host.view({ session })];
+  const [own, { agent: stored, conversation }] = [running, await host.view({ session })];
   if (effect.kind === "deliver") {
-    const { translator, input } = (running = own ?? (await startAgent((stored?.number ?? 0) + 1)));
+    const { translator, take } = (running = own ?? (await startAgent((stored?.number ?? 0) + 1, conversation?.id)));
     await host.handOver({ session, send: effect.send }); // If this is refused, a Stop came in between.
-    for (const step of translator.deliver(effect.send, effect.text ?? "")) {
-      if (step.kind === "write") input.write(JSON.parse(step.line));
-    }
+    if (!effect.notice) translator.allowBackgroundWork();
+    await take(translator.deliver(effect.send, effect.text ?? ""));
   } else if (effect.kind === "interrupt") {
     // Not awaited: if the agent ignores it, `end_agent` follows.
     const { agent, turn } = effect;
     const answer = (/** @type {"taken" | "failed"} */ answer) => host.stopAnswer({ session, agent, turn, answer });
     own?.claude.interrupt().then(() => answer("taken"), () => answer("failed")).catch(() => {});
+  } else if (effect.kind === "end_background_work") {
+    await own?.take(own.translator.endBackgroundWork());
+  } else if (effect.kind === "wake") {
+    await host.brief({ session }); // If the session has workers, their news then comes as a `deliver`.
   } else if (effect.kind === "end_agent" && stored) {
+    if (own) own.ending.signalled = true;
     const { pid } = /** @type {import("lastword").LocalProcess} */ (stored.process);
     for (let tries = 0; probeLocal(stored) === "orphaned"; tries++, await sleep(100)) {
       try {
@@ -60,15 +64,20 @@ async function carryOut(effect) {
   }
 }
 
-/** @param {number} agent */
-async function startAgent(agent) {
-  const translator = new Translator({ protocol: "claude", session, agent });
+/**
+ * @param {number} agent
+ * @param {string | undefined} conversation
+ */
+async function startAgent(agent, conversation) {
+  const translator = new Translator({ protocol: "claude", session, agent, conversation });
+  const ending = { signalled: false };
   const input = new PassThrough({ objectMode: true });
   /** @type {import("node:child_process").ChildProcess | undefined} */
   let child;
   const claude = query({
     prompt: input,
     options: {
+      resume: conversation,
       includePartialMessages: true,
       // Detached, so that Ctrl-C reaches only this host.
       spawnClaudeCodeProcess: ({ command, args, cwd, env }) =>
@@ -76,24 +85,41 @@ async function startAgent(agent) {
     },
   });
   if (!child?.pid) throw new Error("cannot start Claude Code");
-  const closed = new Promise((resolve) => child?.once("close", resolve));
+  const closed = new Promise((resolve) => child?.once("close", (code, signal) => resolve(signal ?? code)));
   await host.agentStarted({ session, agent, process: identify(child.pid) });
+
+  /** @param {import("lastword").Step[]} steps */
+  async function take(steps) {
+    for (const step of steps) {
+      // A `cancelled` that only answers our signal is no verdict.
+      if (step.kind === "submit" && step.command.method === "turn_end") Object.assign(step.command.params ?? {}, ending);
+    }
+    for (const step of await host.record(steps)) {
+      if (step.kind === "text") {
+        process.stdout.write(step.text);
+      } else if (step.kind === "write") {
+        const frame = JSON.parse(step.line);
+        if (frame.type === "user") input.write(frame);
+        if (frame.request?.subtype === "stop_task") claude.stopTask(frame.request.task_id).catch(console.error);
+      } else if (step.kind === "conversation") {
+        await host.setConversation({ session, conversation: step.conversation, protocol: "claude" });
+      } else if (step.kind === "conversation_lost") {
+        await host.conversationLost({ session });
+      }
+    }
+  }
 
   async function listen() {
     try {
-      for await (const message of claude) {
-        for (const step of await host.record(translator.heard(message))) {
-          if (step.kind === "text") process.stdout.write(step.text);
-        }
-      }
+      for await (const message of claude) await take(translator.heard(message));
     } catch (error) {
       if ((await host.view({ session })).working) console.error(String(error));
     }
-    await closed;
+    const status = await closed;
     running = undefined;
-    await host.evidence({ session, agent, found: "exited" });
+    await host.evidence({ session, agent, found: "exited", detail: ending.signalled ? null : `it exited with ${status}` });
   }
-  return { claude, translator, input, exited: listen() };
+  return { claude, translator, take, ending, exited: listen() };
 }
 
 /** @param {(view: import("lastword").View) => boolean} isReached */

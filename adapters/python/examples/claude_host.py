@@ -23,9 +23,14 @@ SESSION = "chat"
 class Agent:
     def __init__(self, host: AsyncHost, number: int, translator: Translator, process: Process) -> None:
         self.host, self.number, self.translator, self.process = host, number, translator, process
+        self.signalled = False
         self.exited = asyncio.create_task(self.listen())
 
     async def take(self, steps: list[Step]) -> None:
+        for step in steps:
+            if step["kind"] == "submit" and step["command"]["method"] == "turn_end":
+                # A `cancelled` that only answers our signal is no verdict.
+                step["command"]["params"]["signalled"] = self.signalled
         for step in await self.host.record(steps):
             if step["kind"] == "write" and self.process.stdin:
                 self.process.stdin.write(step["line"].encode() + b"\n")
@@ -33,17 +38,24 @@ class Agent:
                 print(step["text"], end="", flush=True)
             elif step["kind"] == "prompt":
                 await self.take(self.translator.respond(step["prompt"], {"kind": "deny", "reason": "No."}))
+            elif step["kind"] == "conversation":
+                await self.host.set_conversation(SESSION, step["conversation"], "claude")
+            elif step["kind"] == "conversation_lost":
+                await self.host.conversation_lost(SESSION)
 
     async def listen(self) -> None:
         await self.take(self.translator.begin())
         while self.process.stdout and (line := await self.process.stdout.readline()):
             await self.take(self.translator.heard(line))
-        await self.process.wait()
-        await self.host.evidence(SESSION, self.number, "exited")
+        status = await self.process.wait()
+        detail = None if self.signalled else f"it exited with {status}"
+        await self.host.evidence(SESSION, self.number, "exited", detail=detail)
 
 
-async def start_agent(host: AsyncHost, number: int) -> Agent | None:
-    translator = Translator(protocol="claude", session=SESSION, agent=number)
+async def start_agent(host: AsyncHost, view: View) -> Agent | None:
+    number = view["agent"]["number"] + 1 if view["agent"] else 1
+    conversation = view["conversation"]["id"] if view["conversation"] else None
+    translator = Translator(protocol="claude", session=SESSION, agent=number, conversation=conversation)
     try:
         process = await asyncio.create_subprocess_exec(
             *["claude", *translator.arguments],
@@ -64,16 +76,26 @@ async def start_agent(host: AsyncHost, number: int) -> Agent | None:
 async def carry_out_effects(host: AsyncHost) -> None:
     agent = None
     async for effect in host.effects():
-        stored = (await host.view(SESSION))["agent"]
+        view = await host.view(SESSION)
+        stored = view["agent"]
         if effect["kind"] == "deliver":
             if not stored or stored["state"] == "gone":
-                agent = await start_agent(host, stored["number"] + 1 if stored else 1)
+                agent = await start_agent(host, view)
             with suppress(RefusedError):  # If this is refused, a Stop came in between.
                 if agent and await host.hand_over(SESSION, effect["send"]):
+                    if not effect["notice"]:
+                        agent.translator.allow_background_work()
                     await agent.take(agent.translator.deliver(effect["send"], effect["text"] or ""))
         elif effect["kind"] == "interrupt" and agent:
             await agent.take(agent.translator.interrupt(effect["turn"]))
+        elif effect["kind"] == "end_background_work" and agent:
+            await agent.take(agent.translator.end_background_work())
+        elif effect["kind"] == "wake":
+            with suppress(RefusedError):
+                await host.brief(SESSION)  # If the session has workers, their news then comes as a `deliver`.
         elif effect["kind"] == "end_agent" and stored:
+            if agent:
+                agent.signalled = True
             signals = chain(repeat(signal.SIGTERM, 20), repeat(signal.SIGKILL))
             while probe_local(stored) == "orphaned":
                 with suppress(ProcessLookupError):
