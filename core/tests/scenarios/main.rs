@@ -27,7 +27,8 @@ fn run(file: &str, cases: &str) {
                 let problem = story.step(step).err()?;
                 Some(format!("{title} {x}\n    {step}\n    {problem}"))
             }));
-            if !crashes_always {
+            // A replay dates each command with `at`, and cannot set its store's clock back.
+            if !crashes_always && !story.clock_stepped_back {
                 transcripts
                     .push(json!({"title": format!("{title} {x}"), "steps": story.transcript}));
             }

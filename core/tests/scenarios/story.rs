@@ -15,6 +15,7 @@ pub struct Story {
     /// The JSON of the latest snapshot, and how many events it includes.
     snapshot: (Option<String>, usize),
     now: u64,
+    pub clock_stepped_back: bool,
     pub log: Vec<(u64, Event)>,
     /// Each command with its answer and the views after it, and each crash.
     pub transcript: Vec<Value>,
@@ -32,6 +33,7 @@ impl Story {
             *word = view["briefing"]["send"].as_str().unwrap_or("no-briefing").into();
         }
         if let Some(time) = words[0].strip_prefix('@') {
+            self.clock_stepped_back |= millis(time) < self.now;
             self.now = millis(time);
             words.remove(0);
         }
