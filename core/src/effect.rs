@@ -5,7 +5,7 @@ use serde::Serialize;
 use crate::draft::Scope;
 use crate::event::Fact;
 use crate::ids::Ordinal;
-use crate::session::{Agent, Contact};
+use crate::session::{Agent, Contact, Wait};
 use crate::{AgentNumber, Attachment, EffectId, Notice, SendId, Session, SessionId, Text, TurnId};
 
 /// One listing of something that the host must do. It stays listed until its result is recorded.
@@ -153,7 +153,11 @@ pub(crate) fn relist(s: &mut Scope, before: &Session) {
         s.emit(Fact::WakeRelisted);
     }
 
-    if s.agent_with_banned_work().is_some() && before.agent_with_banned_work().is_none() {
+    // The host that acted on the last listing has ended only the work that there was then.
+    let is_new = |work: &Wait| before.background_work().all(|known| known.id != work.id);
+    if s.agent_with_banned_work().is_some()
+        && (before.agent_with_banned_work().is_none() || s.background_work().any(is_new))
+    {
         s.emit(Fact::BackgroundEndListed);
     }
 }

@@ -236,7 +236,7 @@ fn obey(u: &mut Unstructured, s: &Session, agent: AgentNumber, action: Action) -
         Action::EndAgent { .. } => Evidence::new(id, agent, Found::Exited).into(),
         Action::Probe { .. } => Evidence::new(id, agent, u.arbitrary::<Found>()?).into(),
         Action::EndBackgroundWork { .. } => {
-            let background = s.waits.iter().find(|wait| wait.is_background_work());
+            let background = s.background_work().next();
             background.map_or(Tick::new().into(), |wait| WaitEnd::new(id, &wait.id).into())
         }
         Action::Wake {} if u.arbitrary()? => Brief::new(id).into(),

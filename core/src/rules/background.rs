@@ -59,7 +59,11 @@ fn set_ban(s: &mut Scope, banned: bool) {
 }
 
 impl Session {
+    pub(crate) fn background_work(&self) -> impl Iterator<Item = &Wait> {
+        self.waits.iter().filter(|wait| wait.is_background_work())
+    }
+
     pub(crate) fn has_background_work(&self) -> bool {
-        self.waits.iter().any(Wait::is_background_work)
+        self.background_work().next().is_some()
     }
 }

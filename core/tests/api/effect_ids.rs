@@ -146,6 +146,17 @@ fn a_wake_that_was_held_is_listed_anew() {
 }
 
 #[test]
+fn the_end_of_background_work_is_listed_anew_only_for_new_work() {
+    let mut books = Books::chat();
+    books.run(Wait::new("c", "a", WaitKind::Shell));
+    let first = books.id_after(TimeOut::new("c"));
+    assert_eq!(books.id_after(Wait::new("c", "ci", WaitKind::RunMonitor)), first);
+    let second = books.id_after(Wait::new("c", "b", WaitKind::Subagent));
+    assert_ne!(second, first);
+    assert_eq!(books.id_after(WaitEnd::new("c", "a")), second);
+}
+
+#[test]
 fn a_name_that_is_used_again_repeats_no_id_or_cursor() {
     let mut books = Books::default();
     let (mut ids, mut cursors) = (Vec::new(), Vec::new());
