@@ -2,11 +2,14 @@
 //! requests, answers and views.
 
 mod blame;
+mod briefings;
 mod effects;
 mod habits;
 mod obedient;
+mod orders;
 mod outcomes;
 mod step;
+mod tasks;
 mod told;
 mod wrap_ups;
 
@@ -15,9 +18,9 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use arbitrary::{Result, Unstructured};
-use lastword_core::command::{Resume, Tick, WaitEnd};
+use lastword_core::command::{Relaunch, Resume, Tick, WaitEnd};
 use lastword_core::{
-    Answer, Labels, Request, Session, SessionId, Timestamp, View, plausible_request,
+    Answer, Command, Labels, Request, Session, SessionId, Timestamp, View, plausible_request,
 };
 use lastword_store::simulation::later;
 use lastword_store::{Engine, Replay};
@@ -44,17 +47,20 @@ pub fn invariants(u: &mut Unstructured) -> Result<u64> {
         run.submit(request);
     }
 
+    // S8: a host that has quit does nothing more until it starts again.
+    if run.has_quit {
+        run.submit(Relaunch::new().into());
+    }
     run.come_to_rest(&manner);
-    run.check_parents_are_told();
     for view in run.views.clone().values() {
         for wait in &view.waits {
             run.submit(WaitEnd::new(&view.session, &wait.wait).into());
         }
     }
     run.come_to_rest(&manner);
-    run.check_parents_are_told();
     for view in run.views.values() {
         assert!(!view.busy, "it is busy with nothing to wait for: {view:#?}");
+        assert!(tasks::open_task(view).is_none(), "its task gets no outcome: {view:#?}");
     }
     Ok(run.taken)
 }
@@ -69,6 +75,8 @@ struct Run {
     oracles: BTreeMap<SessionId, Oracles>,
     /// By name, since a session that is forgotten and opened again must not repeat an id either.
     listings: BTreeMap<SessionId, effects::Listings>,
+    wakes: obedient::Wakes,
+    has_quit: bool,
     taken: u64,
 }
 
@@ -76,7 +84,10 @@ struct Run {
 #[derive(Default)]
 struct Oracles {
     blame: blame::Blame,
+    briefings: briefings::Briefings,
     hand_overs: effects::HandOvers,
+    orders: orders::Orders,
+    tasks: tasks::Tasks,
     wrap_ups: wrap_ups::WrapUps,
     told: told::Told,
 }
@@ -91,6 +102,8 @@ impl Run {
             drawn: BTreeMap::new(),
             oracles: BTreeMap::new(),
             listings: BTreeMap::new(),
+            wakes: obedient::Wakes::new(),
+            has_quit: false,
             taken: 0,
         }
     }
@@ -117,6 +130,7 @@ impl Run {
     }
 
     fn submit(&mut self, request: Request) {
+        self.has_quit |= matches!(request.command, Command::Quit(_));
         let deadline = self.engine.state().next_deadline();
         let reply = self.engine.submit(self.now, std::slice::from_ref(&request));
         let (answer, views) = (reply.ok().map(|answers| answers[0]), self.look());
@@ -132,28 +146,46 @@ impl Run {
         };
 
         self.taken += 1;
+        let named = request.command.session();
+        if let Some(parent) = named.and_then(|id| self.views.get(id)?.parent.as_ref()) {
+            let is_taken_in_error = orders::is_order(&request.command) && self.is_stopped(parent);
+            assert!(!is_taken_in_error, "{request:?} is taken from {:?}", self.views[parent]);
+        }
         for (id, before) in &self.views {
             let after = views.get(id).unwrap_or(before);
             let is_untouched = |id| views.get(id) == self.views.get(id);
-            let is_named = request.command.session() == Some(id);
+            let is_named = named == Some(id);
             if !is_named && is_untouched(id) && before.parent.as_ref().is_none_or(is_untouched) {
                 continue;
             }
             let all = (&self.views, &views);
             let step = Step { command: &request.command, answer, before, after, all };
-            let it = self.oracles.entry(id.clone()).or_default();
+            let oracles = self.oracles.entry(id.clone()).or_default();
             outcomes::check(&step);
             self.listings.entry(id.clone()).or_default().check(&step);
-            it.blame.check(&step);
-            it.hand_overs.check(&step);
-            it.wrap_ups.check(&step);
-            it.told.check(&step);
+            oracles.blame.check(&step);
+            oracles.briefings.check(&step);
+            oracles.hand_overs.check(&step);
+            oracles.orders.follow(&step);
+            oracles.tasks.check(&step);
+            oracles.wrap_ups.check(&step);
+            oracles.told.check(&step);
             if !views.contains_key(id) {
-                it.told.check_forgotten(&step);
+                oracles.told.check_forgotten(&step);
+                step.require(tasks::open_task(before).is_none(), "no open task is forgotten");
                 self.oracles.remove(id);
             }
         }
         self.views = views;
+
+        if let Some(id) = named.filter(|id| self.is_stopped(id)) {
+            let reply = self.engine.submit(self.now, &orders::start_worker(id));
+            assert!(reply.is_err(), "a worker is started by {:?}", self.views[id]);
+        }
+    }
+
+    fn is_stopped(&self, id: &SessionId) -> bool {
+        self.oracles.get(id).is_some_and(|oracles| oracles.orders.is_stopped(&self.views[id]))
     }
 
     /// Obeys effects, and ticks at each deadline, until there are none of either.
@@ -162,26 +194,34 @@ impl Run {
         let size = |view: &Rc<View>| 1 + view.replaced.len() + obedient::waiting_sends(view);
         let bound = 40 * self.views.values().map(size).sum::<usize>();
         for _ in 0..=bound {
-            let mut wanted =
-                self.views.values().filter_map(|it| obedient::next(it, manner, self.taken));
+            let next = |view: &Rc<View>| obedient::next(view, manner, &self.wakes, self.taken);
+            let mut wanted = self.views.values().filter_map(next);
             let command = if manner.last_first { wanted.next_back() } else { wanted.next() };
             match (command, self.engine.state().next_deadline()) {
-                (Some(command), _) => self.submit(command.into()),
+                (Some(command), _) => {
+                    if let Command::Brief(brief) = &command {
+                        self.wakes.extend(obedient::wake_of(&self.views[&brief.session]));
+                    }
+                    self.submit(command.into());
+                }
                 (None, Some(due)) => {
                     self.now = self.now.max(due);
                     self.submit(Tick::new().into());
                 }
-                (None, None) => {
-                    let working = self.views.values().find(|view| view.working);
-                    return assert!(working.is_none(), "nothing moves its work on: {working:#?}");
-                }
+                (None, None) => return self.check_rest(),
             }
         }
         panic!("there is no rest after {bound} steps: {:#?}", self.views);
     }
 
-    fn check_parents_are_told(&self) {
-        self.oracles.iter().for_each(|(id, it)| it.told.check_at_rest(&self.views[id]));
+    /// For when no effect and no deadline is left, though waits may be.
+    fn check_rest(&self) {
+        for view in self.views.values() {
+            assert!(!view.working, "nothing moves its work on: {view:#?}");
+            briefings::check_at_rest(view);
+            tasks::check_at_rest(view);
+        }
+        self.oracles.iter().for_each(|(id, oracles)| oracles.told.check_at_rest(&self.views[id]));
     }
 }
 
@@ -211,6 +251,6 @@ mod tests {
         run.submit(SendAnswer::new("w", 1, &wrap_up, Receipt::Refused).into());
 
         assert_eq!(Vec::from_iter(run.views["o"].digest.iter().map(|it| it.kind)), [News::Silent]);
-        run.check_parents_are_told();
+        run.oracles["w"].told.check_at_rest(&run.views["w"]);
     }
 }

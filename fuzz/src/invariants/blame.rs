@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 use std::iter::successors;
 
-use lastword_core::{Answer, By, Cause, Command, SendId, StopReason, TurnId};
+use lastword_core::{Answer, By, Cause, Command, Hold, SendId, TurnId, View};
 
-use super::step::{Step, is_with_agent, open_turn, send, turn};
+use super::step::{Step, is_ending_agent, is_with_agent, open_turn, send, turn};
+use super::tasks::open_task;
 
 /// The work that a person has stopped.
 #[derive(Default)]
@@ -18,9 +19,7 @@ pub(super) struct Blame {
 impl Blame {
     pub fn check(&mut self, step: &Step) {
         let Step { before, after, .. } = step;
-        let latest = before.stops.last().map(|it| it.number);
-        let mut new_stops = after.stops.iter().filter(|it| Some(it.number) > latest);
-        if new_stops.any(|it| matches!(it.reason, StopReason::UserStop | StopReason::UserClose)) {
+        if step.new_stops().any(|stop| stop.reason.by() == By::Person) {
             let asked = is_a_persons_stop(step) && step.answer == Answer::Recorded;
             step.require(asked, "only a person's stop is recorded as one");
             self.ever = true;
@@ -29,7 +28,11 @@ impl Blame {
                 self.sends.extend(before.sends.iter().map(|it| it.send.clone()));
             }
         }
-        if step.sends_entering_turn().any(|it| self.sends.contains(&it.send)) {
+        // S10: the agent opened this turn itself, while it was being ended after a person's Stop.
+        let is_late_turn = matches!(step.own_command(), Some(Command::TurnStart(start)) if start.sends.is_empty())
+            && matches!(before.hold, Some(Hold::Stopped | Hold::Closed))
+            && is_ending_agent(after);
+        if is_late_turn || step.sends_entering_turn().any(|send| self.sends.contains(&send.send)) {
             self.turns.extend(open_turn(after).map(|it| it.turn.clone()));
         }
         self.turns.retain(|id| turn(after, id).is_some());
@@ -50,10 +53,17 @@ fn reads_as_persons(by: Option<By>, cause: Option<Cause>) -> bool {
 fn is_a_persons_stop(step: &Step) -> bool {
     let mut lineage =
         successors(Some(step.before), |it| Some(&**step.all.0.get(it.parent.as_ref()?)?));
+    // K3: a person's stop of a team's leader reaches the whole team.
+    let is_stopped_leader = |view: &View| {
+        step.command.session() == Some(&view.session)
+            && open_task(view).is_some_and(|task| task.team)
+    };
     match step.command {
         Command::Stop(stop) if stop.by != By::Person => false,
         Command::Stop(stop) if stop.all => lineage.any(|it| it.session == stop.session),
-        Command::Stop(_) | Command::Close(_) => step.own_command().is_some(),
+        Command::Stop(_) | Command::Close(_) => {
+            step.own_command().is_some() || lineage.any(is_stopped_leader)
+        }
         _ => false,
     }
 }

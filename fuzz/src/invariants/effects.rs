@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use lastword_core::{Action, Command, EffectId, SendId};
 
-use super::step::{Step, is_over, is_with_agent, send};
+use super::step::{Step, background_work, is_over, is_with_agent, send};
 
 /// The sends that must never reach an agent from now on (Q2, T6).
 #[derive(Default)]
@@ -15,6 +15,11 @@ impl HandOvers {
         if let Some(Command::HandOver(it)) = step.own_command() {
             step.require(self.0.insert(it.send.clone()), "a send is handed over at most once");
         }
+        if let Some(Command::SendMessage(message)) = step.own_command()
+            && message.written
+        {
+            self.0.insert(message.send.clone());
+        }
         let spent = step.after.sends.iter().filter(|it| is_with_agent(it) || is_over(it));
         self.0.extend(spent.map(|it| it.send.clone()));
         // G6: past its window, an id names a new send.
@@ -22,7 +27,7 @@ impl HandOvers {
 
         for effect in &step.after.effects {
             if let Action::Deliver { send, .. } = &effect.action {
-                step.require(!self.0.contains(send), "a send is not listed after its hand-over");
+                step.require(!self.0.contains(send), "a send is not listed once the agent has it");
             }
         }
     }
@@ -37,5 +42,13 @@ impl Listings {
         for effect in step.after.effects.iter().filter(|it| !step.before.effects.contains(it)) {
             step.require(self.0.insert(effect.id), "a new listing has a new effect id");
         }
+        // S11: a host that has acted on the effect has ended only the work that it knew of.
+        let is_known = |wait| background_work(step.before).any(|known| known == wait);
+        let is_same_listing = step.after.effects.iter().any(|effect| {
+            matches!(effect.action, Action::EndBackgroundWork { .. })
+                && step.before.effects.contains(effect)
+        });
+        let is_covered = !is_same_listing || background_work(step.after).all(is_known);
+        step.require(is_covered, "new background work gets a new effect id");
     }
 }

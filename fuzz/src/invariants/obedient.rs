@@ -1,10 +1,12 @@
 //! A host that does what its effects say, with agents that take each message and never report.
 
+use std::collections::BTreeSet;
+
 use arbitrary::Arbitrary;
 use lastword_core::command::*;
 use lastword_core::*;
 
-use super::step::{is_over, is_with_agent};
+use super::step::{background_work, is_over, is_with_agent, live_agent};
 
 /// What is left to such a host, and to its agents.
 #[derive(Arbitrary)]
@@ -12,9 +14,19 @@ pub(super) struct Manner {
     pub last_first: bool,
     /// No agent ever starts, which Q6 must put an end to.
     starts_fail: bool,
+    /// Orchestrators are agents that are briefed, and not scripts that read their digests.
+    briefs: bool,
     probes_find: Found,
     interrupts_get: StopReceipt,
     turns_end: End,
+}
+
+/// The `wake` effects that the host has acted on. They stay listed until a turn has had the news.
+pub(super) type Wakes = BTreeSet<(SessionId, EffectId)>;
+
+pub(super) fn wake_of(view: &View) -> Option<(SessionId, EffectId)> {
+    let wake = view.effects.iter().find(|effect| matches!(effect.action, Action::Wake { .. }))?;
+    Some((wake.session.clone(), wake.id))
 }
 
 pub(super) fn waiting_sends(view: &View) -> usize {
@@ -22,9 +34,11 @@ pub(super) fn waiting_sends(view: &View) -> usize {
 }
 
 /// What happens next in this session, if anything. `serial` makes a new turn's id.
-pub(super) fn next(view: &View, manner: &Manner, serial: u64) -> Option<Command> {
+pub(super) fn next(view: &View, manner: &Manner, done: &Wakes, serial: u64) -> Option<Command> {
     let id = &view.session;
-    if let Some(effect) = view.effects.first() {
+    if let Some(effect) =
+        view.effects.iter().find(|effect| !done.contains(&(id.clone(), effect.id)))
+    {
         return Some(obey(view, manner, &effect.action));
     }
     if let Some(replaced) = view.replaced.first() {
@@ -59,11 +73,11 @@ fn obey(view: &View, manner: &Manner, action: &Action) -> Command {
             let found = Some(manner.probes_find).filter(|it| *it != Found::Unknown);
             Evidence::new(id, *agent, found.unwrap_or(Found::Absent)).into()
         }
+        Action::EndBackgroundWork { .. } => {
+            WaitEnd::new(id, background_work(view).next().unwrap()).into()
+        }
+        Action::Wake { .. } if manner.briefs => Brief::new(id).into(),
         Action::Wake { .. } => DigestRead::new(id, view.digest.last().unwrap().cursor).into(),
         _ => panic!("this host does not know {action:?}"),
     }
-}
-
-fn live_agent(view: &View) -> Option<AgentNumber> {
-    view.agent.as_ref().filter(|it| it.state == AgentState::Live).map(|it| it.number)
 }

@@ -4,7 +4,7 @@
 use lastword_core::limits::{SEND_WINDOW, TURN_WINDOW};
 use lastword_core::{Command, End, Outcome};
 
-use super::step::{Step, is_over, is_settled, send, turn};
+use super::step::{Step, is_ending_agent, is_over, is_settled, send, turn};
 
 pub(super) fn check(step: &Step) {
     let Step { before, after, .. } = step;
@@ -14,7 +14,12 @@ pub(super) fn check(step: &Step) {
             End::Completed | End::MaxTurns => shown == Some((Outcome::Completed, None)),
             End::Failed => shown == Some((Outcome::Failed, None)),
             End::UsageLimit => shown == Some((Outcome::Limited, None)),
-            End::Cancelled => matches!(shown, Some((Outcome::Interrupted, _))),
+            // T9: it may only answer the host's clean-up.
+            End::Cancelled => match shown {
+                Some((Outcome::Running | Outcome::Unconfirmed, _)) => said.signalled,
+                Some((Outcome::Failed, None)) => is_ending_agent(after),
+                _ => matches!(shown, Some((Outcome::Interrupted, _))),
+            },
             _ => matches!(shown, Some((Outcome::Interrupted, Some(_)) | (Outcome::Failed, _))),
         };
         step.require(stands, "the agent's verdict stands");

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use lastword_core::view::{EntryView, SendView, TurnView};
+use lastword_core::view::{EntryView, SendView, StopView, TurnView};
 use lastword_core::*;
 
 pub(super) type Views = BTreeMap<SessionId, Rc<View>>;
@@ -37,6 +37,12 @@ impl Step<'_> {
             _ => &[],
         };
         self.before.sends.iter().filter(|it| named.contains(&it.send) && !is_over(it))
+    }
+
+    /// The stops that the command has recorded.
+    pub fn new_stops(&self) -> impl Iterator<Item = &StopView> {
+        let latest = self.before.stops.last().map(|stop| stop.number);
+        self.after.stops.iter().filter(move |stop| Some(stop.number) > latest)
     }
 
     /// The turns that now have another outcome than before, and do not run.
@@ -85,4 +91,19 @@ pub(super) fn is_with_agent(send: &SendView) -> bool {
 
 pub(super) fn is_over(send: &SendView) -> bool {
     !is_with_agent(send) && !matches!(send.state, SendState::Queued | SendState::Pending)
+}
+
+pub(super) fn live_agent(view: &View) -> Option<AgentNumber> {
+    view.agent.as_ref().filter(|agent| agent.state == AgentState::Live).map(|agent| agent.number)
+}
+
+pub(super) fn is_ending_agent(view: &View) -> bool {
+    view.effects.iter().any(|effect| matches!(effect.action, Action::EndAgent { .. }))
+}
+
+/// The waits for what runs in the agent's process.
+pub(super) fn background_work(view: &View) -> impl Iterator<Item = &WaitId> {
+    let is_prompt = |kind| matches!(kind, WaitKind::Question | WaitKind::Approval);
+    let waits = view.waits.iter().filter(move |wait| wait.ends_with_agent && !is_prompt(wait.kind));
+    waits.map(|wait| &wait.wait)
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use lastword_core::view::TurnView;
 use lastword_core::*;
 
-use super::step::{Step, is_over, is_with_agent, open_turn, send, turn};
+use super::step::{Step, is_over, is_settled, is_with_agent, open_turn, send, turn};
 
 #[derive(Default)]
 pub(super) struct Told {
@@ -37,6 +37,12 @@ impl Told {
         if is_told || step.after.filing != Filing::Active || self.report_stands {
             self.untold = None;
         }
+        // W1: a report made in a turn covers no send that has yet to open one.
+        let has_turn_ended = open_turn(step.before)
+            .is_some_and(|was| turn(step.after, &was.turn).is_some_and(is_settled));
+        let has_more = step.after.sends.iter().any(is_with_agent)
+            || step.sends_entering_turn().next().is_some();
+        self.report_stands &= !(has_turn_ended && has_more);
     }
 
     /// For when no effect and no deadline is left.
@@ -73,6 +79,11 @@ impl Told {
         };
         let mut named = named.iter().filter_map(|id| send(step.before, id));
         self.report_stands &= !named.any(|it| !is_with_agent(it) && !is_over(it));
+        self.report_stands &= !match step.own_command() {
+            Some(Command::SendMessage(message)) => message.written,
+            Some(Command::SendAnswer(_)) => step.sends_entering_turn().next().is_some(),
+            _ => false,
+        };
     }
 
     /// W7. A wrap-up is no new debt: the turn that earned it is still untold.

@@ -7,8 +7,8 @@ use lastword_core::*;
 use lastword_store::simulation::{later, seeded};
 use serde_json::{Value, from_value, json, to_value};
 
-/// These take a full digest and an oversized input, which the core's tests of its limits give them.
-const LEFT_TO_LIMIT_TESTS: [&str; 2] = ["event digest_thinned", "refusal too_large"];
+/// This takes a full digest, which the core's tests of its limits give it.
+const LEFT_TO_LIMIT_TESTS: [&str; 1] = ["event digest_thinned"];
 
 #[test]
 fn generated_commands_reach_each_rule() {
@@ -28,6 +28,9 @@ fn goals() -> BTreeSet<String> {
     add("refusal", variants(from_value::<Reason>(json!("?"))));
     add("answer", variants(from_value::<Answer>(json!("?"))));
     add("entry", variants(from_value::<News>(json!("?"))));
+    add("outcome", variants(from_value::<TaskOutcome>(json!("?"))));
+    add("briefing", variants(from_value::<BriefingState>(json!("?"))));
+    add("command", Command::METHODS.iter().map(|(method, _)| method.to_string()).collect());
     add("row", (1..=10).map(|row| row.to_string()).collect());
 
     let mut ends = variants(from_value::<End>(json!("?")));
@@ -51,10 +54,12 @@ fn play(u: &mut Unstructured, missing: &mut BTreeSet<String>) -> Result<()> {
     while !u.is_empty() {
         now = later(u, now)?;
         let request = plausible_request(u, &state, now)?;
-        let is_tick = matches!(request.command, Command::Tick(_));
+        let method = request.command.method();
+        let is_tick = method == "tick";
         match decide(&state, &settings, now, &[request]) {
             Err(refusal) => _ = missing.remove(&format!("refusal {}", refusal.reason)),
             Ok(decision) => {
+                missing.remove(&format!("command {method}"));
                 missing.remove(&format!("answer {}", decision.answers[0]));
                 for event in &decision.events {
                     evolve(&mut state, event);
@@ -74,6 +79,8 @@ fn particular(state: &State, event: &Event, change: &Value, is_tick: bool) -> Op
     Some(match name(change) {
         "judged" => format!("row {}", body["row"]),
         "digest_noted" => format!("entry {}", name(&body["entry"]["kind"])),
+        "task_ended" => format!("outcome {}", name(&body["outcome"])),
+        "briefing_set" => format!("briefing {}", body["briefing"]["state"].as_str()?),
         // A timer counts once it has run out.
         "timer_set" if is_tick && body["due"].is_null() => {
             format!("timer {}", name(&body["timer"]))
