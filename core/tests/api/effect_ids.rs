@@ -146,10 +146,25 @@ fn a_wake_that_was_held_is_listed_anew() {
 }
 
 #[test]
+fn a_wake_is_listed_anew_when_another_briefing_is_needed() {
+    let mut books = Books::worker(Settings::default());
+    books.report();
+    let first = books.id("o");
+    books.run(Brief::new("o"));
+    books.run(StartFailed::new("o"));
+    assert_eq!(books.id("o"), first, "the same briefing would fail again");
+    books.report();
+    assert_ne!(books.id("o"), first);
+}
+
+#[test]
 fn the_end_of_background_work_is_listed_anew_only_for_new_work() {
     let mut books = Books::chat();
     books.run(Wait::new("c", "a", WaitKind::Shell));
-    let first = books.id_after(TimeOut::new("c"));
+    let before = books.id_after(TimeOut::new("c"));
+    books.run(Evidence::new("c", 1, Found::Unknown));
+    let first = books.id_after(Heartbeat::new("c", 1));
+    assert_ne!(first, before);
     assert_eq!(books.id_after(Wait::new("c", "ci", WaitKind::RunMonitor)), first);
     let second = books.id_after(Wait::new("c", "b", WaitKind::Subagent));
     assert_ne!(second, first);

@@ -67,3 +67,12 @@ fn a_sentence_quotes_only_the_start_of_a_text_and_escapes_it() {
     assert!(sent.starts_with(r#"A person sent message "m\n": "\u{1b}[2J\u{202e}é"#), "{sent}");
     assert!(sent.ends_with("é\"…") && sent.len() < 200, "{sent}");
 }
+
+#[test]
+fn the_history_keeps_the_answer_to_a_prompt() {
+    let mut books = Books::chat();
+    books.run(Ask::new("c", 1, "p1", "Bash"));
+    books.run(Respond::new("c", "p1", PromptAnswer::Deny).words(["Not that one.".into()]));
+    let mut sentences = books.log.iter().map(|event| HistoryEntry::new(1, event.clone()).text);
+    assert!(sentences.any(|text| text.contains("`deny`") && text.contains("Not that one.")));
+}

@@ -57,6 +57,39 @@ fn the_waiting_sends_hold_64_mib() {
 }
 
 #[test]
+fn a_message_has_32_attachments_which_count_among_the_waiting_bytes() {
+    let message = |id: &str, count: usize, bytes: usize| {
+        let attachment = Attachment::new("text/plain", "x".repeat(bytes));
+        SendMessage::new("c", id, By::Person).attachments(vec![attachment; count])
+    };
+    let mut books = Books::chat();
+    assert_eq!(books.refusal(message("m1", 33, 1)), Some(Reason::TooLarge));
+    assert_eq!(books.refusal(message("m1", 32, 2 << 20)), None);
+    assert_eq!(books.refusal(message("m2", 1, 1)), Some(Reason::TooLarge));
+}
+
+#[test]
+fn the_open_prompts_hold_64_mib() {
+    let (mut books, tool) = (Books::chat(), Text::from("x".repeat(4_194_304)));
+    for n in 0..16 {
+        books.run(Ask::new("c", 1, format!("p{n}"), &tool));
+    }
+    assert_eq!(books.refusal(Ask::new("c", 1, "more", "x")), Some(Reason::TooLarge));
+}
+
+#[test]
+fn the_latest_tasks_id_is_known_after_its_message_has_left_the_window() {
+    let mut books = Books::chat();
+    books.run(StartTask::new("c", "task", By::Person));
+    books.run(Withdraw::new("c", "task"));
+    for n in 0..32 {
+        books.run(SendMessage::new("c", format!("m{n}"), By::Person));
+        books.run(Withdraw::new("c", format!("m{n}")));
+    }
+    assert_eq!(books.run(StartTask::new("c", "task", By::Person)), Answer::Duplicate);
+}
+
+#[test]
 fn workers_nest_64_deep() {
     let mut books = Books::default();
     books.run(Open::new("0"));

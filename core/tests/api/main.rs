@@ -1,6 +1,7 @@
 //! What the scenarios' notation cannot say.
 #![allow(clippy::unwrap_used, reason = "a test's helpers")]
 
+mod briefings;
 mod effect_ids;
 mod erasure;
 mod history;

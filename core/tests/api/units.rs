@@ -3,6 +3,24 @@
 use super::*;
 
 #[test]
+fn a_command_that_says_what_is_known_stores_no_fact_again() {
+    let mut books = Books::default();
+    let requests: [Request; 5] = [
+        Open::new("c").script(true).into(),
+        ConfigureAgent::new("c", "claude", "claude").into(),
+        SetConversation::new("c", "c1", "claude").into(),
+        AgentActive::new("c", 1, true).into(),
+        Quit::new().into(),
+    ];
+    books.run(Open::new("c"));
+    books.run(AgentStarted::new("c", 1));
+    books.unit(&requests).unwrap();
+    let stored = books.log.len();
+    books.unit(&requests).unwrap();
+    assert_eq!(books.log[stored..], []);
+}
+
+#[test]
 fn each_request_sees_those_before_it() {
     let mut books = Books::default();
     let answers = books.unit(&[

@@ -70,5 +70,6 @@ cases! {
     q7_to_q8 = "q-conversations.cases";
     w11_to_w12 = "w-teams.cases";
     k1_to_k4 = "k-tasks.cases";
+    k2_to_k4_in_teams = "k-teams.cases";
     explanations = "x-explanations.cases";
 }
