@@ -6,7 +6,7 @@ use crate::draft::Scope;
 use crate::event::Fact;
 use crate::reply::{Reply, refuse};
 use crate::session::{Claim, Contact, Ending, Turn, Verdict};
-use crate::{Answer, By, Cause, Detail, End, Hold, Outcome, Timestamp, TurnKind};
+use crate::{Answer, By, Cause, Detail, End, Hold, Outcome, Session, Timestamp, TurnKind};
 
 /// T1 and T2: the outcome, `by` and `cause` of every turn's end: live, at an exit or at a relaunch.
 fn attribute(ending: Ending, claim: Option<Claim>) -> (Outcome, Option<By>, Option<Cause>) {
@@ -102,8 +102,9 @@ pub(crate) fn start(s: &mut Scope, command: &TurnStart) -> Reply {
     agents::hear(s, command.agent)?;
     // T7.
     if let Some(running) = s.turn.clone() {
-        conclude(s, &running, Circumstances::now(s, &running, Ending::Superseded));
-        if command.kind == TurnKind::Compaction {
+        let ending = ended_by_clean_up(s, &running).unwrap_or(Ending::Superseded);
+        conclude(s, &running, Circumstances::now(s, &running, ending));
+        if command.kind == TurnKind::Compaction && ending == Ending::Superseded {
             wrap_up::superseded_by_compaction(s, &running);
         }
     }
@@ -140,17 +141,12 @@ pub(crate) fn end(s: &mut Scope, command: &TurnEnd) -> Reply {
 
     // T9: a `cancelled` that only answers the host's clean-up says nothing of who stopped the turn.
     let claim = turn.claims.strongest();
-    let agent = agents::current(s, command.agent)?;
     let ending = match command.end {
         // The evidence follows at once, and has the reason for the agent's death.
         End::Cancelled if command.signalled && claim.is_none_or(|c| c.reason.by() == By::Host) => {
             return Ok(Answer::Ok);
         }
-        End::Cancelled
-            if claim.is_none() && (agent.ending || agent.contact == Contact::Orphaned) =>
-        {
-            Ending::Gone { host_quit: agent.host_quit }
-        }
+        End::Cancelled => ended_by_clean_up(s, &turn).unwrap_or(Ending::Said(End::Cancelled)),
         end => Ending::Said(end),
     };
     let known = Circumstances {
@@ -160,4 +156,12 @@ pub(crate) fn end(s: &mut Scope, command: &TurnEnd) -> Reply {
     };
     conclude(s, &turn, known);
     Ok(Answer::Ok)
+}
+
+/// T9: an unclaimed turn that is cut short while its agent is being ended has ended with that agent.
+fn ended_by_clean_up(s: &Session, turn: &Turn) -> Option<Ending> {
+    let agent = s.present_agent()?;
+    let is_being_ended = agent.ending || agent.contact == Contact::Orphaned;
+    (is_being_ended && turn.claims.strongest().is_none())
+        .then_some(Ending::Gone { host_quit: agent.host_quit })
 }
