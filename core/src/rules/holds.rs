@@ -57,6 +57,11 @@ impl Session {
         holds.into_iter().any(|hold| self.is_under(hold))
     }
 
+    /// S4: whether the hold of an earlier Stop is lifted, or lets a queued send pass.
+    pub(super) fn can_restart_despite_stop(&self) -> bool {
+        self.holds.stopped.is_none() || self.queued_sends().any(|send| self.passes_stop(send))
+    }
+
     /// Q3: only a person can speak after a person's Stop.
     fn passes_stop(&self, send: &Send) -> bool {
         send.by == By::Person && made_after(self.holds.stopped, send)

@@ -173,7 +173,9 @@ fn stop_work(s: &mut Scope, attempt: Attempt) -> Answer {
     let gained = s.open_sends().filter(|send| !attempt.turn_only && send.claims.admit(&claim));
     let (with_agent, pending): (Vec<_>, Vec<_>) = gained.cloned().partition(Send::is_with_agent);
     let agent_has_some = gains_turn || !with_agent.is_empty();
-    if !agent_has_some && pending.is_empty() {
+    // With no new claim to make, a Stop must still hold back what would run after this work.
+    let renews_hold = attempt.reason == StopReason::UserStop && s.can_restart_despite_stop();
+    if !agent_has_some && pending.is_empty() && !renews_hold {
         return Answer::Already;
     }
 
@@ -194,7 +196,7 @@ fn stop_work(s: &mut Scope, attempt: Attempt) -> Answer {
 
 /// S1 and S10: with no work, a person can still stop what would soon become work.
 fn stop_at_rest(s: &mut Scope, attempt: Attempt) -> Answer {
-    let message_due = attempt.reason.by() == By::Person && s.ready_sends().next().is_some();
+    let message_due = attempt.reason.by() == By::Person && s.next_in_queue().is_some();
     let in_background = attempt.reason == StopReason::UserStop
         && (s.has_background_work() || !s.busy_workers.is_empty() || s.has_news());
     if !message_due && !in_background {
