@@ -30,7 +30,7 @@ fn table(s: &Session, end: Option<&JustEnded>, basis: &Basis) -> (u8, Ruling) {
     use Ruling::*;
     if let Some(JustEnded { turn, verdict, claim }) = end {
         let its_report_stands = turn.reported == Reported::Standing && s.duty.report_stands;
-        let answered_wrap_up = basis.reported && basis.role != Role::Ordinary;
+        let answered_wrap_up = basis.reported && basis.role != Role::Ordinary && !was_sent_more(s);
         let cut_by_another = match claim {
             Some(claim) => claim.rank != Rank::OwnOrchestrator,
             None => verdict.outcome == Outcome::Interrupted,
@@ -62,6 +62,12 @@ fn table(s: &Session, end: Option<&JustEnded>, basis: &Basis) -> (u8, Ruling) {
         }
         Role::Ordinary => (10, WrapUp),
     }
+}
+
+/// Whether another send has followed the wrap-up, into its turn or to an end without one.
+fn was_sent_more(s: &Session) -> bool {
+    let last = s.past_sends.iter().rfind(|send| send.state != SendState::Withdrawn);
+    last.is_some_and(|send| send.notice.is_none())
 }
 
 fn last_input_was_wrap_up(s: &Session) -> bool {
