@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use lastword_core::{AgentNumber, Timestamp, WaitId};
+use lastword_core::{AgentNumber, Cursor, Timestamp, WaitId};
 use serde_json::Value;
 
 use super::interface::{EndCause, Plan, Seat};
@@ -19,6 +19,8 @@ pub(super) struct Connection {
     pub tools: Vec<Value>,
     pub start_up: StartUp,
     pub open_prompts: BTreeSet<WaitId>,
+    /// The last entry that `read_digest` has shown in this turn, until the model proves to have it.
+    pub shown_cursor: Option<Cursor>,
     /// The rules or the host wanted it ended.
     pub end_was_ordered: bool,
     /// Why and when its end began, once it has.
@@ -44,6 +46,7 @@ impl Connection {
             tools: Vec::new(),
             start_up: StartUp::Ready,
             open_prompts: BTreeSet::new(),
+            shown_cursor: None,
             end_was_ordered: false,
             ending: None,
         }

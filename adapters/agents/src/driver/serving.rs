@@ -16,12 +16,14 @@ impl<Program> Driver<Program> {
         message: Value,
         context: &impl Context<Program>,
     ) {
-        // A call shows that the model has had its briefing, so `read_digest` must not repeat that.
-        if message["method"] == "tools/call"
-            && let Some(briefing) = self.view(context).and_then(|view| view.briefing)
-            && let (BriefingState::InTurn, Some(cursor)) = (briefing.state, briefing.cursor)
-        {
-            self.record(DigestRead::new(&self.session, cursor));
+        // A call shows that the model has had the news so far, so `read_digest` must not repeat it.
+        if message["method"] == "tools/call" {
+            let briefing = self.view(context).and_then(|view| view.briefing);
+            let in_turn = briefing.filter(|briefing| briefing.state == BriefingState::InTurn);
+            let shown = self.agent.as_mut().and_then(|agent| agent.shown_cursor.take());
+            if let Some(cursor) = shown.max(in_turn.and_then(|briefing| briefing.cursor)) {
+                self.record(DigestRead::new(&self.session, cursor));
+            }
         }
         self.jobs.push_front(Job::Serve(route, message));
     }
@@ -32,7 +34,7 @@ impl<Program> Driver<Program> {
         message: &Value,
         context: &impl Context<Program>,
     ) {
-        let Some(agent) = &self.agent else { return };
+        let Some(agent) = &mut self.agent else { return };
         let (id, name, arguments) = match mcp::read(message, &agent.tools) {
             mcp::Request::Answered(reply) => return self.reply(route, reply),
             mcp::Request::Call { id, name, arguments } => (id, name, arguments),
@@ -40,7 +42,11 @@ impl<Program> Driver<Program> {
         let call = Call { caller: &self.session, seat: agent.seat.as_ref(), arguments };
         let words = match (call.order(name, context), self.backlog.obstacle()) {
             (Err(problem), _) => Err(problem),
-            (Ok(order), _) if order.commands.is_empty() => order.words_for(Ok(Vec::new())),
+            (Ok(order), _) if order.commands.is_empty() => {
+                // The entries stay unread for now: a crash can still keep this reply from the model.
+                agent.shown_cursor = order.shown_cursor;
+                order.words_for(Ok(Vec::new()))
+            }
             // A report that overtook its turn's start would be judged wrongly.
             (Ok(order), Some(obstacle)) => {
                 order.words_for(Err(StoreFailure::Transient(obstacle.into())))

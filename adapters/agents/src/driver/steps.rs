@@ -1,7 +1,7 @@
 //! Carries out the steps that a translator makes of the agent's lines and of the effects.
 
-use lastword_core::command::{AgentActive, Ask, Respond, SetConversation};
-use lastword_core::{Command, PromptAnswer, PromptQuestion, Text, WaitId};
+use lastword_core::command::{AgentActive, Ask, DigestRead, Respond, SetConversation};
+use lastword_core::{Command, End, PromptAnswer, PromptQuestion, Text, WaitId};
 
 use super::connection::StartUp;
 use super::interface::{Activity, Context, Output};
@@ -23,6 +23,11 @@ impl<Program> Driver<Program> {
         match step {
             Step::Submit(Command::TurnEnd(end)) => {
                 let signalled = agent.ending.is_some();
+                // A turn that is cut short may have ended before the reply to its last call.
+                let shown = agent.shown_cursor.take().filter(|_| end.end == End::Completed);
+                if let Some(cursor) = shown {
+                    self.record(DigestRead::new(&self.session, cursor));
+                }
                 self.record(end.signalled(signalled));
             }
             Step::Submit(command) => self.record(command),

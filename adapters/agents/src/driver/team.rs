@@ -1,10 +1,8 @@
 //! A worker's tool and an orchestrator's, as commands. An orchestrator reaches only its own workers.
 
-use lastword_core::command::{
-    Clear, DigestRead, JoinTeam, Mark, Open, SendMessage, Stop, Withdraw,
-};
+use lastword_core::command::{Clear, JoinTeam, Mark, Open, SendMessage, Stop, Withdraw};
 use lastword_core::{
-    AgentState, Answer, By, DigestText, Filing, Reason, Request, SendState, SessionId, View,
+    AgentState, Answer, By, Cursor, DigestText, Filing, Reason, Request, SendState, SessionId, View,
 };
 use serde_json::{Value, json};
 
@@ -70,6 +68,8 @@ fn leading_tools(seat: &Seat) -> Vec<Value> {
 #[derive(Debug)]
 pub(super) struct Order {
     pub commands: Vec<Request>,
+    /// The last digest entry that the words show.
+    pub shown_cursor: Option<Cursor>,
     words: String,
     /// Other words, for particular answers to the last command.
     words_if: Vec<(Answer, &'static str)>,
@@ -77,7 +77,12 @@ pub(super) struct Order {
 
 impl Order {
     fn new(commands: impl IntoIterator<Item = Request>, words: impl Into<String>) -> Self {
-        Self { commands: commands.into_iter().collect(), words: words.into(), words_if: Vec::new() }
+        Self {
+            commands: commands.into_iter().collect(),
+            shown_cursor: None,
+            words: words.into(),
+            words_if: Vec::new(),
+        }
     }
 
     fn or_if(mut self, answer: Answer, words: &'static str) -> Self {
@@ -184,11 +189,11 @@ impl Call<'_> {
 
     fn read_digest<P>(&self, context: &impl Context<P>) -> Result<Order, String> {
         let caller = context.session(self.caller).ok_or("your session no longer exists")?;
-        let (mut text, read) = match caller.digest_text(context.labels(), |id| context.session(id))
-        {
-            Some(DigestText { text, cursor }) => (text, Some(DigestRead::new(self.caller, cursor))),
-            None => ("There is no news.\n".into(), None),
-        };
+        let (mut text, shown_cursor) =
+            match caller.digest_text(context.labels(), |id| context.session(id)) {
+                Some(DigestText { text, cursor }) => (text, Some(cursor)),
+                None => ("There is no news.\n".into(), None),
+            };
         let mut workers = context.workers(self.caller);
         workers.retain(|worker| self.is_own(worker) && !is_dismissed(worker));
         text += if workers.is_empty() { "\nYou have no workers." } else { "\nYour workers:" };
@@ -202,7 +207,7 @@ impl Call<'_> {
             };
             text += &format!("\n- {}: {state}", caller.name_for(&worker.session));
         }
-        Ok(Order::new(read.map(Request::from), text))
+        Ok(Order { shown_cursor, ..Order::new([], text) })
     }
 
     /// A worker that the host opened goes by its session's whole name.
