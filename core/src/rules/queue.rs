@@ -208,6 +208,8 @@ fn find(s: &Session, id: &SendId) -> Result<Send, Refusal> {
 /// A send that ends without a turn, and why.
 pub(super) struct Unrun {
     send: SendId,
+    /// It is an orchestrator's, and no agent had it.
+    is_unwritten_order: bool,
     is_wrap_up: bool,
     pub state: SendState,
     claim: Option<Claim>,
@@ -231,7 +233,15 @@ impl Unrun {
 
     fn new(send: &Send, state: SendState, cause: Cause) -> Self {
         let is_wrap_up = send.notice.is_some();
-        Self { send: send.id.clone(), is_wrap_up, state, claim: None, cause, detail: None }
+        Self {
+            send: send.id.clone(),
+            is_unwritten_order: send.by == By::Orchestrator && send.is_before_hand_over(),
+            is_wrap_up,
+            state,
+            claim: None,
+            cause,
+            detail: None,
+        }
     }
 
     pub fn about(&self) -> About {
@@ -286,6 +296,9 @@ pub(super) fn after_unrun(s: &mut Scope, unrun: &[Unrun], told: bool) {
         if !told {
             digest::tell(s, news, last.about());
         }
+    } else if !told && s.duty.report_stands && unrun.iter().any(|sent| sent.is_unwritten_order) {
+        // The report will explain the turn's end, so no later entry would say what became of this.
+        digest::tell(s, news, last.about());
     } else if !told && !will_be_judged && s.duty.wrap_up.is_none() {
         wrap_up::owe(s, Some(Owed::Entry(news, last.about())));
     }
