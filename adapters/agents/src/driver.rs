@@ -208,6 +208,8 @@ impl<Program> Driver<Program> {
         let ours = self.agent.as_ref().map(|agent| agent.number);
         match effect.action {
             Action::Deliver { .. } => self.deliveries.push_back(effect),
+            // ACP's translator would answer in the agent's place, which passes for a sign of life.
+            Action::Interrupt { .. } if self.has_unreported_exit() => {}
             Action::Interrupt { agent, turn, .. } if ours == Some(agent) => {
                 self.translate(|translator| translator.interrupt(turn));
             }
