@@ -132,7 +132,11 @@ pub(crate) fn note_activity(s: &mut Scope) {
 }
 
 pub(super) fn start(s: &mut Scope, timer: Timer) {
-    let due = Some(s.now() + timer.length(s.draft.settings, s.task.as_deref()));
+    start_from(s, timer, s.now());
+}
+
+pub(super) fn start_from(s: &mut Scope, timer: Timer, beginning: Timestamp) {
+    let due = Some(beginning + timer.length(s.draft.settings, s.task.as_deref()));
     if s.timer(timer) != due {
         s.emit(Fact::TimerSet { timer, due });
     }

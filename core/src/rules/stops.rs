@@ -250,7 +250,9 @@ pub(super) fn inherit(s: &mut Scope, claims: &Claims) {
 fn interrupt_for(s: &mut Scope, claim: Claim) {
     if claim.reason.interrupts() {
         s.emit(Fact::InterruptListed { stop: claim.stop, turn: s.turn_id() });
-        deadlines::start(s, Timer::InterruptGrace);
+        // A turn's start that waited for room on the disk is dated before the stop that it inherits.
+        let stopped_at = claim.at.min(s.draft.clock);
+        deadlines::start_from(s, Timer::InterruptGrace, s.now().max(stopped_at));
     }
 }
 

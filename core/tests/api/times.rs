@@ -14,6 +14,17 @@ fn a_request_is_dated_by_its_own_time_or_else_by_the_clock() {
 }
 
 #[test]
+fn a_turn_that_is_stored_late_has_its_whole_grace_after_the_stop() {
+    let mut books = Books::chat();
+    books.run(SendMessage::new("c", "m1", By::Person));
+    books.run(HandOver::new("c", "m1"));
+    books.now = 60_000;
+    books.run(Stop::new("c", By::Person));
+    books.run(Request::new(TurnStart::new("c", 1, "t1").sends(vec!["m1".into()])).at(1_000));
+    assert_eq!(books.deadline(), Some(70_000));
+}
+
+#[test]
 fn the_longest_turn_has_a_label() {
     let mut books = Books::chat();
     books.run(TurnStart::new("c", 1, "t1"));
