@@ -21,6 +21,9 @@ mod json;
 pub mod mcp;
 mod out;
 mod rpc;
+#[cfg(feature = "simulation")]
+#[doc(hidden)]
+pub mod simulation;
 mod step;
 mod trace;
 mod translator;
