@@ -15,6 +15,7 @@ mod translators;
 
 pub use decode::{Fate, decode};
 pub use invariants::invariants;
+pub use lastword_agents::simulation::simulate as driver;
 pub use lastword_store::simulation::live_equals_replay;
 pub use protocol::protocol;
 pub use translators::translators;
