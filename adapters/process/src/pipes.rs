@@ -92,7 +92,8 @@ impl Pipes {
 fn read_written(pipe: &mut Option<impl Read + AsFd>, mut take: impl FnMut(&[u8])) {
     let Some(open) = pipe else { return };
     let written = ioctl_fionread(open).unwrap_or(0);
-    let (mut buffer, mut total) = ([0; READ_BYTES], 0);
+    let mut buffer = [0; READ_BYTES];
+    let mut total = 0;
     while total <= written {
         let bytes = read(pipe, &mut buffer);
         if bytes.is_empty() {

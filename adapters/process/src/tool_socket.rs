@@ -66,7 +66,8 @@ impl ToolSocket {
     pub(crate) fn read_messages(&mut self, agent: u32) -> Vec<(u64, String)> {
         self.connections.retain(|_, connection| connection.stream.is_some());
         self.accept(agent);
-        let (mut messages, mut buffer) = (Vec::new(), [0; READ_BYTES]);
+        let mut buffer = [0; READ_BYTES];
+        let mut messages = Vec::new();
         for (&number, Connection { stream, requests, replies }) in &mut self.connections {
             replies.flush(stream);
             // A client that reads no replies is not read either, so they cannot pile up.
