@@ -382,9 +382,13 @@ commands! {
         /// How long after the timeout its agents are ended, and how long a lost one is waited for.
         /// The default is a minute.
         grace_ms: u64,
+        /// How long a turn may show no progress before it is stopped as by the timeout (W9).
+        stall_ms: u64,
     ] {
         /// The task includes the session's workers, and theirs.
         team: bool,
+        /// A person wrote the text, although an orchestrator sends it, so it is not `verbatim` (Q2).
+        typed: bool,
     };
 
     /// The session's time is up: its background work is ended, and its work stopped (S11).
@@ -451,7 +455,7 @@ commands! {
         folder: Text,
     ];
 
-    /// The agent says whether it has more to do, and so may open another turn (K2).
+    /// The agent says whether it has more to do, and so may open another turn (K2, T11).
     AgentActive = "agent_active" (
         /// The session.
         session: SessionId,
@@ -459,6 +463,17 @@ commands! {
         agent: AgentNumber,
         /// Whether it has.
         active: bool,
+    );
+
+    /// Says whether an agent that was given lastword's tools has listed them. If not, that is the
+    /// reason given when it does not report (W13).
+    AgentTools = "agent_tools" (
+        /// The session.
+        session: SessionId,
+        /// The agent.
+        agent: AgentNumber,
+        /// Whether it has.
+        listed: bool,
     );
 
     /// The agent waits for a person's permission or answers. This opens a wait (Q8).
@@ -529,6 +544,7 @@ impl Command {
             | Self::SetConversation(SetConversation { session, .. })
             | Self::ConversationLost(ConversationLost { session, .. })
             | Self::AgentActive(AgentActive { session, .. })
+            | Self::AgentTools(AgentTools { session, .. })
             | Self::Ask(Ask { session, .. })
             | Self::Respond(Respond { session, .. })
             | Self::Forget(Forget { session }) => Some(session),

@@ -129,6 +129,7 @@ fn dispatch(draft: &mut Draft, command: &Command) -> Reply {
         Command::AgentStarted(c) => agents::started(&mut draft.session(&c.session)?, c),
         Command::AgentProcess(c) => agents::describe(&mut draft.session(&c.session)?, c),
         Command::Heartbeat(c) => agents::heartbeat(&mut draft.session(&c.session)?, c),
+        Command::AgentTools(c) => agents::set_tools(&mut draft.session(&c.session)?, c),
         Command::AgentActive(c) => agents::set_active(&mut draft.session(&c.session)?, c),
         Command::Evidence(c) => agents::evidence(&mut draft.session(&c.session)?, c),
         Command::Relaunch(c) => agents::relaunch(draft, c),

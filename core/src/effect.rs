@@ -53,6 +53,9 @@ pub enum Action {
         notice: Option<Notice>,
         /// What goes with the text.
         attachments: Vec<Attachment>,
+        /// A model may have written the text. The agent must take it as mere words, and not as a
+        /// person's typing, in which it would run commands and read the files that are named.
+        verbatim: bool,
     },
     /// Ask the agent to stop, and pass on what it says with `stop_answer` (S5).
     #[non_exhaustive]
@@ -97,7 +100,8 @@ impl Session {
         let deliveries = self.due_sends().map(|due| {
             let (send, text, notice) = (due.id.clone(), due.text.clone(), due.notice);
             let attachments = due.attachments.clone();
-            (due.listed_at, Action::Deliver { send, text, notice, attachments })
+            let verbatim = self.is_verbatim(due);
+            (due.listed_at, Action::Deliver { send, text, notice, attachments, verbatim })
         });
         let wake = self.wake_is_listed().then_some((self.wake_listed_at, Action::Wake {}));
         let listed = |(at, action): (Ordinal, Action)| Effect {

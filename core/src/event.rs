@@ -146,6 +146,8 @@ pub(crate) enum Fact {
     TaskCut { cut: Cut, unfinished: bool },
     TaskReported { report: TaskReport },
     TaskEnded { outcome: TaskOutcome, detail: Option<Detail> },
+
+    AgentToolsSet { listed: bool },
 }
 
 /// Why an agent is to be ended.

@@ -161,8 +161,13 @@ fn about_task(u: &mut Unstructured, s: &Session, agent: AgentNumber) -> Result<C
     let by = if s.is_worker() { By::Orchestrator } else { By::Person };
     let task = StartTask::new(id, u.arbitrary::<SendId>()?, by).team(u.arbitrary::<bool>()?);
     let lengths = [None, None, Some(0), Some(500), Some(20_000), Some(600_000)];
-    Ok(StartTask { timeout_ms: *u.choose(&lengths)?, grace_ms: *u.choose(&lengths)?, ..task }
-        .into())
+    Ok(StartTask {
+        timeout_ms: *u.choose(&lengths)?,
+        grace_ms: *u.choose(&lengths)?,
+        stall_ms: *u.choose(&lengths)?,
+        ..task
+    }
+    .into())
 }
 
 /// What an agent's conversation is, and what the agent asks in it.

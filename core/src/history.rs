@@ -124,6 +124,7 @@ impl Event {
             Asked { .. } | Responded { .. } => Topic::Wait,
             TaskStarted { .. } | TaskCut { .. } | TaskEnded { .. } => Topic::Task,
             AgentConfigured { .. } | QuitSet { .. } | AgentActiveSet { .. } => Topic::Routine,
+            AgentToolsSet { .. } => Topic::Routine,
             BackgroundEndListed | WaitTiedToAgent { .. } | BriefingSet { .. } => Topic::Routine,
             BackgroundBanSet { .. } | TaskReported { .. } => Topic::Routine,
         }

@@ -12,6 +12,8 @@ pub struct Labels {
     pub running: String,
     /// `Worked for {duration}`
     pub completed: String,
+    /// `Cut short after {duration}`, for a completed turn that the agent ended with `cut_short`
+    pub cut_short: String,
     /// `Interrupted after {duration}`
     pub interrupted: String,
     /// `Failed after {duration}`
@@ -44,6 +46,7 @@ impl Default for Labels {
         Self {
             running: "Working".into(),
             completed: "Worked for {duration}".into(),
+            cut_short: "Cut short after {duration}".into(),
             interrupted: "Interrupted after {duration}".into(),
             failed: "Failed after {duration}".into(),
             limited: "Usage limit after {duration}".into(),
@@ -65,6 +68,10 @@ impl Labels {
             Outcome::Limited => &self.limited,
             Outcome::Unconfirmed => &self.unconfirmed,
         };
+        self.fill(template, took)
+    }
+
+    pub(crate) fn fill(&self, template: &str, took: Duration) -> String {
         template.replace("{duration}", &self.duration(took))
     }
 

@@ -11,6 +11,7 @@ mod holds;
 pub(crate) mod prompts;
 pub(crate) mod queue;
 pub(crate) mod sessions;
+mod stalls;
 pub(crate) mod stops;
 pub(crate) mod tasks;
 pub(crate) mod teams;

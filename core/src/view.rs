@@ -37,6 +37,8 @@ pub struct View {
     pub working: bool,
     /// It has work, a send due, or is waiting (W6). A worker that is not busy has come to rest.
     pub busy: bool,
+    /// Its turn has shown no progress for too long (W9).
+    pub stalled: bool,
     /// How its latest turn reads (T8). None before the first.
     pub label: Option<String>,
     /// What keeps its queue back.
@@ -115,7 +117,7 @@ pub struct TurnView {
     pub mark: Option<Tone>,
     /// Whether to draw an error row.
     pub error_row: bool,
-    /// What the agent said went wrong, or why it died.
+    /// What the agent said went wrong or cut it short, or why the agent died.
     pub detail: Option<Detail>,
     /// A wrap-up opened or joined it.
     pub wrap_up: bool,
@@ -221,7 +223,7 @@ pub struct TaskView {
     pub outcome: Option<TaskOutcome>,
     /// The report that decides its outcome, or else the worker's latest.
     pub report: Option<TaskReport>,
-    /// Why its message, or its team's last news, never reached a turn.
+    /// What its outcome does not say, such as why its message never reached a turn (K4).
     pub detail: Option<Detail>,
     /// A person has stopped it, whatever its outcome.
     pub stopped: bool,

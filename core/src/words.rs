@@ -113,10 +113,12 @@ words! {
         Failed,
         /// It met a usage limit.
         UsageLimit,
-        /// It was cut short.
+        /// It was cancelled.
         Cancelled,
         /// It ended, and the agent does not say how.
         NoVerdict,
+        /// The agent ended it before the model had finished, as when a hook says so.
+        CutShort,
     }
 
     /// What became of a turn.
@@ -313,7 +315,7 @@ words! {
         Limited,
         /// There is no proof of how it ended.
         Unconfirmed,
-        /// Its last turn was cut short, by neither a person nor the timeout.
+        /// Its last turn was interrupted, by neither a person nor the timeout.
         Interrupted,
         /// Its time ran out.
         TimedOut,
@@ -321,6 +323,8 @@ words! {
         Stopped,
         /// The host quit.
         Quit,
+        /// The agent ended its last turn before the model had finished.
+        CutShort,
     }
 
     /// Where an orchestrator's briefing stands.

@@ -190,10 +190,10 @@ impl<Program> Driver<Program> {
             Input::Gone(exit) => self.report_death(&exit, context),
             Input::Respond { prompt, response } => self.respond(&prompt, response),
             Input::Replace => self.replace(context),
-            Input::EndAgent => self.end_agent(),
+            Input::EndAgent => self.end_agent(context),
             Input::Quit => {
                 (self.quitting, self.next_probe) = (true, None);
-                self.end_agent();
+                self.end_agent(context);
             }
             Input::HostPanicked => self.recover_from_panic(context),
             Input::Completed(_) => {}
@@ -216,7 +216,7 @@ impl<Program> Driver<Program> {
             Action::EndBackgroundWork { agent, .. } if ours == Some(agent) => {
                 self.translate(|translator| translator.end_background_work());
             }
-            Action::EndAgent { agent, .. } if ours == Some(agent) => self.end_agent(),
+            Action::EndAgent { agent, .. } if ours == Some(agent) => self.end_agent(context),
             Action::Probe { agent, .. } if ours == Some(agent) => {
                 self.record(Evidence::new(&self.session, agent, Found::Alive));
             }

@@ -17,6 +17,7 @@ mod claude;
 mod codex;
 #[doc(hidden)]
 pub mod driver;
+mod form;
 mod json;
 pub mod mcp;
 mod out;

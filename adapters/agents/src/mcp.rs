@@ -22,6 +22,10 @@ use serde_json::{Value, json};
 /// The server's name, which agents put before the names of its tools.
 pub const SERVER: &str = "lastword";
 
+/// What a subagent is told when it calls one of the tools.
+pub(crate) const SUBAGENT_REFUSAL: &str =
+    "only the main agent may use this tool; give your result to the agent that started you";
+
 /// Listing and calling tools is the same in all of these. The newest is first.
 const VERSIONS: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
 

@@ -66,6 +66,12 @@ impl Out {
         }
     }
 
+    pub fn notice(&mut self, words: &str) {
+        if !words.trim().is_empty() {
+            self.steps.push(Step::Notice(words.trim().into()));
+        }
+    }
+
     pub fn end_line(&mut self) {
         if self.is_mid_line {
             self.say("\n");

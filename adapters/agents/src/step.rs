@@ -15,6 +15,7 @@ pub enum Step {
     /// The agent has started up. A message handed over before this is in doubt if it never does.
     Ready,
     /// Whether the agent has more to do. While it has, another turn may follow the one that ended.
+    /// If it has not, and a turn is still open, the rules settle that turn after 20 s of silence.
     Active(bool),
     /// The agent said this to the person. Pieces join up without separators.
     Text(String),
@@ -30,6 +31,8 @@ pub enum Step {
     ConversationLost,
     /// The agent will never be ready. This says why, and what a person can do about it.
     Unusable(String),
+    /// The agent retries, or warns of something. Show it to the person. It ends nothing.
+    Notice(String),
 }
 
 /// A request for permission, or some questions.
@@ -44,6 +47,15 @@ pub struct Prompt {
     pub input: Value,
     /// Empty if the agent only wants permission.
     pub questions: Vec<Question>,
+    /// What the agent wants the person to know before they answer, such as why it asks.
+    pub warning: Option<String>,
+}
+
+impl Prompt {
+    /// A request for permission. Assign to its fields to add questions or a warning.
+    pub fn new(id: impl Into<WaitId>, tool: impl Into<String>, input: Value) -> Self {
+        Self { id: id.into(), tool: tool.into(), input, questions: Vec::new(), warning: None }
+    }
 }
 
 /// Something that an agent asks a person.
@@ -57,6 +69,14 @@ pub struct Question {
 }
 
 impl Question {
+    /// A question with these suggested answers.
+    pub fn new(
+        text: impl Into<String>,
+        options: impl IntoIterator<Item = impl Into<String>>,
+    ) -> Self {
+        Self { text: text.into(), options: options.into_iter().map(Into::into).collect() }
+    }
+
     /// Claude Code and Codex word theirs alike.
     pub(crate) fn read(asked: &Value) -> Self {
         let options = list(&asked["options"]).iter().map(|option| text(&option["label"]).into());

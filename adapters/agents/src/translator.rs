@@ -3,6 +3,7 @@ use std::fmt::Debug;
 use lastword_core::{AgentNumber, SendId, SessionId, Timestamp, TurnId, WaitId};
 use serde_json::Value;
 
+use crate::json::unreadable;
 use crate::{Response, Step, ToolRequest};
 
 /// Speaks one agent's protocol, for one process. Implement it to add an agent.
@@ -14,18 +15,29 @@ pub trait Translator: Debug + Send {
     fn begin(&mut self) -> Vec<Step>;
 
     /// Takes a frame of the agent's output, or `Null` for a line that is not JSON. A frame that it
-    /// does not know is never an error. Any frame earns a `heartbeat`, at most one a second.
+    /// does not know is never an error. A frame earns a `heartbeat`, at most one a second, unless it
+    /// only tells of a retry or a warning: those are no progress.
     fn heard_frame(&mut self, frame: &Value, now: Timestamp) -> Vec<Step>;
 
     /// Carries out `deliver`. Call it only once `hand_over` has been taken.
     fn deliver(&mut self, send: SendId, text: &str) -> Vec<Step>;
 
+    /// Carries out a `deliver` that is `verbatim`. Implement it if the agent gives a person's
+    /// typing powers that a model's words must not have, such as commands or the names of files.
+    fn deliver_verbatim(&mut self, send: SendId, text: &str) -> Vec<Step> {
+        self.deliver(send, text)
+    }
+
     /// Carries out `interrupt`.
     fn interrupt(&mut self, turn: Option<TurnId>) -> Vec<Step>;
 
-    /// As [`Translator::heard_frame`], for a line that is not parsed yet.
+    /// As [`Translator::heard_frame`], for a line that is not parsed yet. A frame that cannot be
+    /// read is reported as a [`Step::Notice`].
     fn heard(&mut self, line: &str, now: Timestamp) -> Vec<Step> {
-        self.heard_frame(&crate::parse_line(line).unwrap_or_default(), now)
+        match crate::parse_line(line) {
+            Ok(frame) => self.heard_frame(&frame, now),
+            Err(error) => [self.heard_frame(&Value::Null, now), unreadable(line, &error)].concat(),
+        }
     }
 
     /// The arguments that make the agent's program speak this protocol.
@@ -58,6 +70,11 @@ pub trait Translator: Debug + Send {
     /// Passes on a person's response. One to a prompt that is no longer open does nothing.
     fn respond(&mut self, _prompt: &WaitId, _response: Response) -> Vec<Step> {
         Vec::new()
+    }
+
+    /// Whether this MCP `tools/call` comes from a subagent, which must not speak for its parent.
+    fn is_subagents_call(&self, _message: &Value) -> bool {
+        false
     }
 
     /// Passes on the reply to a [`Step::Tools`]. A notification has none.

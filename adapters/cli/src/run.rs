@@ -51,6 +51,9 @@ pub struct Arguments {
     /// How long after the timeout the agent is ended, and how long a lost one is looked for
     #[arg(long, value_name = "TIME", value_parser = duration, default_value = "60s")]
     grace: Duration,
+    /// Stop the agent if it shows no progress for this long, unless it waits for an answer
+    #[arg(long, value_name = "TIME", value_parser = duration)]
+    stall: Option<Duration>,
     /// Let workers that a person stopped work again
     #[arg(long)]
     resume: bool,
@@ -70,7 +73,7 @@ pub struct Arguments {
 /// What the run's main thread waits for.
 enum Event {
     Agent(SessionId, Activity),
-    Changed,
+    Changed(SessionId),
     StoreLost(lastword::Error),
     Typed(Option<String>),
 }
@@ -118,14 +121,15 @@ fn carry_out(
     let (events, inbox) = crossbeam_channel::unbounded();
     let (mut changes, changed, observed) = (host.subscribe(), events.clone(), events.clone());
     thread::spawn(move || {
-        changes.try_for_each(|_| changed.send(Event::Changed).ok())?;
+        changes.try_for_each(|update| changed.send(Event::Changed(update.session)).ok())?;
         changed.send(Event::StoreLost(changes.failure()?)).ok()
     });
     let send = SendId::from(format!("run-{:016x}", fastrand::u64(..)));
     let by = if arguments.worker { By::Orchestrator } else { By::Person };
     let (is_team, timeout, grace) = (arguments.cast.team, arguments.timeout, arguments.grace);
-    let mut task = StartTask::new(&session, &send, by).text(prompt).team(is_team);
+    let mut task = StartTask::new(&session, &send, by).text(prompt).team(is_team).typed(true);
     (task.timeout_ms, task.grace_ms) = (timeout.map(millis), Some(millis(grace)));
+    task.stall_ms = arguments.stall.map(millis);
     host.call(task)?;
     // Another session's waiting message must not run with this one's folder and permissions.
     let supervisor = Supervisor::start_for(&host, &session, agent, move |session, activity| {
@@ -147,8 +151,9 @@ fn carry_out(
     });
     let quit = run.supervisor.quit();
     let failure = followed?.or(quit.err());
+    follow::last_words(&run, &inbox, &mut transcript)?;
     let is_stored = failure.is_none();
-    let summary = Summary::of(&run, stopped.signal, transcript.kept.unwrap_or_default(), failure)?;
+    let summary = Summary::of(&run, stopped.signal, transcript, failure)?;
     summary.print(arguments.json)?;
     // Only now: if the digest could not be printed, `status` still has it.
     if let (Some(script), Some(last)) = (&run.script, summary.digest.last())

@@ -49,6 +49,11 @@ pub fn agent() -> Result<Agent> {
 
 pub fn main() -> Result<()> {
     let Settings { silent_notice, stopped_notice, .. } = Settings::default();
+    if std::env::args().any(|argument| argument.starts_with("--mcp-config")) {
+        let request =
+            json!({"subtype": "mcp_message", "message": {"id": 1, "method": "tools/list"}});
+        write(json!({"type": "control_request", "request_id": "tools", "request": request}));
+    }
     let mut wrap_up = String::from("I have nothing to add.");
     while let Some(message) = read_until(|frame| frame["type"] == "user") {
         let text = message["message"]["content"].as_str().unwrap_or_default();

@@ -46,9 +46,9 @@ export class Translator {
     return resultOf(this.#native.frame(line(frame), false));
   }
 
-  /** Carries out the effect `deliver`. Call it only once `handOver` has been taken. */
-  deliver(send: string, text: string): Step[] {
-    return this.#call("deliver", { send, text });
+  /** Carries out the effect `deliver`, whose `verbatim` it needs too. Call it only once `handOver` has been taken. */
+  deliver(send: string, text: string, verbatim = false): Step[] {
+    return this.#call("deliver", { send, text, verbatim });
   }
 
   /** Carries out the effect `interrupt`. */

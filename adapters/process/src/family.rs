@@ -13,7 +13,7 @@ use crate::process::Process;
 use crate::system::{self, Entry};
 
 /// From SIGTERM to SIGKILL.
-const GRACE: Duration = Duration::from_secs(2);
+pub(crate) const GRACE: Duration = Duration::from_secs(2);
 /// How long to wait after SIGKILL. A process can be stuck in the kernel, or belong to another user.
 const KILL_TIMEOUT: Duration = Duration::from_secs(5);
 pub(crate) const TERMINATION_POLL: Duration = Duration::from_millis(10);
@@ -85,6 +85,11 @@ impl Termination {
             member.signal(Signal::CONT);
         }
         Self { family, members, kill_at: Instant::now() + GRACE }
+    }
+
+    /// Puts the SIGKILL off, or brings it forward.
+    pub fn kill_by(&mut self, deadline: Instant) {
+        self.kill_at = deadline;
     }
 
     pub fn grace_is_over(&self) -> bool {

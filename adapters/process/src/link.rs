@@ -9,7 +9,7 @@ use std::{fmt, io};
 use rustix::event::{PollFd, PollFlags};
 use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
 
-use crate::family::{TERMINATION_POLL, Termination};
+use crate::family::{GRACE, TERMINATION_POLL, Termination};
 use crate::identity::Identity;
 use crate::pipes::Pipes;
 use crate::received::{EndCause, Exit, Output, Queue, Received};
@@ -23,6 +23,9 @@ const EXIT_POLL: Duration = Duration::from_millis(250);
 /// How long an agent whose output has ended may take to exit.
 const EXIT_GRACE: Duration = Duration::from_secs(5);
 
+/// From SIGTERM to SIGKILL, for an agent at rest. Its exit hooks may upload or commit something.
+const GRACE_AT_REST: Duration = Duration::from_secs(10);
+
 /// Lines to and from one agent. It has no thread, and works only inside its methods, so keep
 /// calling [`Link::next`] until [`Output::Gone`]. Dropping it sooner ends the agent's family, and
 /// waits for that.
@@ -35,6 +38,9 @@ pub struct Link {
     waker: Waker,
     queue: Queue,
     state: State,
+    /// Set while an agent at rest is waited for: when the rest of its family is out of time.
+    family_deadline: Option<Instant>,
+    was_killed: bool,
 }
 
 enum State {
@@ -44,20 +50,19 @@ enum State {
 }
 
 impl Link {
-    /// Runs the command with pipes, a process group of its own, and the identity's local mark.
+    /// Runs the command with pipes, a session of its own, and the identity's local mark.
     pub fn spawn(
         mut command: Command,
         identity: Identity,
         tools: Option<ToolSocket>,
         waker: Waker,
     ) -> io::Result<Self> {
+        detach_from_terminal(&mut command);
         let mut child = command
             .envs(identity.variable())
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped())
-            // A terminal's Ctrl-C must reach the host alone, which records it first.
-            .process_group(0)
             .spawn()?;
         let link = Self {
             identity: identity.with_pid(child.id()),
@@ -68,6 +73,8 @@ impl Link {
             waker,
             queue: Queue::default(),
             state: State::Running,
+            family_deadline: None,
+            was_killed: false,
         };
         link.pipes.set_nonblocking()?;
         Ok(link)
@@ -94,6 +101,17 @@ impl Link {
     /// Asks the agent's whole family to exit. [`Link::next`] kills what is left after 2 s.
     pub fn end(&mut self) {
         self.begin_ending(EndCause::Asked);
+    }
+
+    /// As [`Link::end`], but the agent's own process gets 10 s.
+    pub fn end_at_rest(&mut self) {
+        if matches!(self.state, State::Running) {
+            self.end();
+            self.family_deadline = Some(Instant::now() + GRACE);
+            if let State::Ending(termination) = &mut self.state {
+                termination.kill_by(Instant::now() + GRACE_AT_REST);
+            }
+        }
     }
 
     /// The next output, or `None` at the deadline or on a wake.
@@ -136,7 +154,11 @@ impl Link {
 
         let has_exited = self.has_exited();
         if let State::Ending(termination) = &mut self.state {
+            if let Some(deadline) = self.family_deadline.take_if(|_| has_exited) {
+                termination.kill_by(deadline.max(Instant::now()));
+            }
             if termination.grace_is_over() && !has_exited {
+                self.was_killed = true;
                 // This works even if the system's table of processes cannot be read.
                 let _ = self.child.kill();
             }
@@ -191,6 +213,7 @@ impl Link {
             signal: status.as_ref().ok().and_then(|status| status.signal()),
             status: status.map_or_else(|error| error.to_string(), |status| status.to_string()),
             last_errors: self.pipes.last_errors(),
+            was_killed: self.was_killed,
         })]);
         (self.state, self.tools) = (State::Gone, None);
     }
@@ -205,6 +228,15 @@ impl Link {
     fn exit_deadline(&self) -> Option<Instant> {
         self.pipes.output_closed_at().map(|closed_at| closed_at + EXIT_GRACE)
     }
+}
+
+/// A terminal's Ctrl-C must reach the host alone, which records it first. A process group of its
+/// own is not enough: an interactive shell in it would ask for the terminal, which stops the group.
+#[allow(unsafe_code, reason = "the standard library has no stable way to call `setsid`")]
+fn detach_from_terminal(command: &mut Command) {
+    // SAFETY: between `fork` and `exec` this makes one system call, which is async-signal-safe,
+    // and it neither allocates nor takes a lock.
+    unsafe { command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) };
 }
 
 impl Drop for Link {

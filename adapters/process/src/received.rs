@@ -57,6 +57,8 @@ pub struct Exit {
     pub status: String,
     /// The last 2 KiB of its standard error.
     pub last_errors: String,
+    /// It was still running when its time to exit was over.
+    pub was_killed: bool,
 }
 
 /// Numbers and times what has been read, and keeps it until the caller takes it.

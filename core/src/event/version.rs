@@ -2,8 +2,8 @@
 //! "this needs a newer version" and never takes a new kind of event, or a new word, for damage.
 
 use super::{EndOrder, Event, Fact};
-use crate::session::{Owed, Timer};
-use crate::{Cause, StopReason};
+use crate::session::{Ending, Owed, Timer};
+use crate::{Cause, End, StopReason};
 
 impl Event {
     /// The earliest version of the stored format that can express this event.
@@ -24,14 +24,16 @@ impl Fact {
             AgentDeathExplained { .. } | BackgroundBanSet { .. } | BackgroundEndListed => true,
             WaitTiedToAgent { .. } | Asked { .. } | Responded { .. } | Attached { .. } => true,
             BriefingSet { .. } | TaskStarted { .. } | TaskCut { .. } => true,
-            TaskReported { .. } | TaskEnded { .. } => true,
+            TaskReported { .. } | TaskEnded { .. } | AgentToolsSet { .. } => true,
 
             TimerSet { timer, .. } => *timer as usize >= Timer::IN_FORMAT_1,
             StopRecorded { reason, .. } => is_timeout(reason),
             AgentEndOrdered { why } => *why == EndOrder::Stop(StopReason::Timeout),
             TurnClaimed { claim } | SendClaimed { claim, .. } => is_timeout(&claim.reason),
             TurnDisowned { kept } => kept.is_some_and(|claim| is_timeout(&claim.reason)),
-            TurnDecided { verdict, .. } => by_timeout(&verdict.cause),
+            TurnDecided { verdict, .. } => {
+                by_timeout(&verdict.cause) || verdict.ending == Ending::Said(End::CutShort)
+            }
             WrapUpIssued { basis, .. } => by_timeout(&basis.cause),
             DigestNoted { entry } => by_timeout(&entry.about.cause),
             JudgementOwed { owed } => match owed {

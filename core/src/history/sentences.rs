@@ -135,6 +135,9 @@ pub(super) fn of(fact: &Fact) -> String {
         AgentActiveSet { active } => {
             format!("The agent said that it has {} to do.", is(active, "more", "no more"))
         }
+        AgentToolsSet { listed } => {
+            format!("The agent has {} lastword's tools.", is(listed, "listed", "not listed"))
+        }
         AgentDeathExplained { detail } => {
             format!("The host saw why the agent died{}", ending_with(Some(detail)))
         }
@@ -169,6 +172,7 @@ pub(super) fn of(fact: &Fact) -> String {
             Cut::Timeout => "The task's time ran out.".into(),
             Cut::GraceOver => "The task's grace ran out, so its agents were to be ended.".into(),
             Cut::OutOfContact => "The task was given up, with an agent out of contact.".into(),
+            Cut::Stall => "The task's turn showed no progress for too long.".into(),
             Cut::Quit => "The host quit before the task had ended.".into(),
         },
         TaskReported { report } => format!("The task kept the report `{}`.", report.state),
@@ -204,6 +208,7 @@ pub(super) fn deed(reason: StopReason) -> &'static str {
 pub(super) fn circumstance(ending: Ending) -> &'static str {
     match ending {
         Ending::Said(End::Completed) => "the agent said that it had finished",
+        Ending::Said(End::CutShort) => "the agent said that it had cut the turn short",
         Ending::Said(End::MaxTurns) => "the agent said that it had used up its steps",
         Ending::Said(End::Failed) => "the agent reported an error",
         Ending::Said(End::UsageLimit) => "the agent reported a usage limit",
@@ -288,6 +293,7 @@ fn purpose(timer: Timer) -> &'static str {
         Timer::TaskTimeout => "the task's timeout",
         Timer::TaskGrace => "the task's grace",
         Timer::TaskContact => "contact with the task's agent",
+        Timer::MissingEnd => "an idle agent's end of its turn",
         Timer::TaskNextTurn => "the task's next turn",
     }
 }

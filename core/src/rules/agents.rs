@@ -4,8 +4,10 @@ use std::collections::BTreeSet;
 
 use super::queue::Unrun;
 use super::turns::Circumstances;
-use super::{briefing, deadlines, digest, queue, stops, turns, waits};
-use crate::command::{AgentActive, AgentProcess, AgentStarted, Evidence, Heartbeat, Relaunch};
+use super::{briefing, deadlines, digest, queue, stalls, stops, turns, waits};
+use crate::command::{
+    AgentActive, AgentProcess, AgentStarted, AgentTools, Evidence, Heartbeat, Relaunch,
+};
 use crate::draft::{Draft, Scope};
 use crate::event::{EndOrder, Fact};
 use crate::reply::{Reply, refuse};
@@ -57,6 +59,16 @@ pub(crate) fn set_active(s: &mut Scope, command: &AgentActive) -> Reply {
     if current(s, command.agent)?.active != command.active {
         s.emit(Fact::AgentActiveSet { active: command.active });
     }
+    // T11: the turn's end should come with the agent's word that it is idle.
+    deadlines::run_while(s, Timer::MissingEnd, !command.active && s.turn.is_some());
+    Ok(Answer::Ok)
+}
+
+/// W13.
+pub(crate) fn set_tools(s: &mut Scope, command: &AgentTools) -> Reply {
+    if current(s, command.agent)?.lacks_tools == command.listed {
+        s.emit(Fact::AgentToolsSet { listed: command.listed });
+    }
     Ok(Answer::Ok)
 }
 
@@ -89,15 +101,9 @@ pub(super) fn hear(s: &mut Scope, number: AgentNumber) -> Result<(), Refusal> {
         }
     }
     s.emit(Fact::AgentHeard);
-    watch_for_stall(s);
+    deadlines::restart(s, Timer::MissingEnd);
+    stalls::watch(s);
     Ok(())
-}
-
-/// W9.
-pub(super) fn watch_for_stall(s: &mut Scope) {
-    if s.is_worker() && s.turn.is_some() {
-        deadlines::start(s, Timer::Stall);
-    }
 }
 
 /// G4.

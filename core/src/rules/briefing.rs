@@ -73,7 +73,10 @@ pub(super) fn send_entered_turn(s: &mut Scope, send: &SendId) {
 /// Only the turn's end shows that the model had the briefing: some agents' turns begin as soon as
 /// the message is written.
 pub(super) fn turn_ended(s: &mut Scope, ending: Ending) {
-    let was_heard = matches!(ending, Ending::Said(End::Completed | End::MaxTurns | End::Cancelled));
+    let was_heard = matches!(
+        ending,
+        Ending::Said(End::Completed | End::MaxTurns | End::CutShort | End::Cancelled)
+    );
     let in_turn = s.briefing.as_ref().filter(|briefing| briefing.state == BriefingState::InTurn);
     let Some(cursor) = in_turn.and_then(|briefing| briefing.cursor) else { return };
     if was_heard {

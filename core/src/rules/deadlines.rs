@@ -1,28 +1,32 @@
-//! G7, and the rules that fire by time: S6, S9, Q4, W5, W6, W9 and those of tasks.
+//! G7, and the rules that fire by time: S6, S9, T11, Q4, W5, W6, W9 and those of tasks.
 
 use std::time::Duration;
 
-use super::{digest, holds, stops, tasks, wrap_up};
+use super::{digest, holds, stalls, stops, tasks, turns, wrap_up};
 use crate::draft::{Draft, Scope};
 use crate::event::{EndOrder, Fact};
 use crate::reply::Reply;
-use crate::session::{About, Basis, Task, Timer};
-use crate::{Answer, Hold, News, Session, Settings, Timestamp};
+use crate::session::{Basis, Timer};
+use crate::{Answer, Hold, News, Session, Timestamp};
 
 /// How long an agent that has more to do may take to open its next turn (K2).
 const NEXT_TURN: Duration = Duration::from_secs(5);
+/// How long an agent that says it is idle may be silent with its turn still open (T11).
+const MISSING_END: Duration = Duration::from_secs(20);
 
 impl Timer {
-    fn length(self, settings: &Settings, task: Option<&Task>) -> Duration {
+    fn length(self, s: &Scope) -> Duration {
+        let settings = s.draft.settings;
         let millis = |millis: Option<u64>| Duration::from_millis(millis.unwrap_or_default());
-        let terms = task.map(|task| &task.terms);
+        let terms = s.task.as_ref().map(|task| &task.terms);
         match self {
             Self::InterruptGrace => settings.interrupt_grace,
             Self::IdleSweep => settings.idle_sweep,
             Self::WrapUpStart => settings.wrap_up_start,
             Self::AfterLastWait => settings.after_last_wait,
             Self::LongWait => settings.long_wait,
-            Self::Stall => settings.stall,
+            Self::Stall => stalls::limit(s).unwrap_or(settings.stall),
+            Self::MissingEnd => MISSING_END,
             Self::TaskTimeout => millis(terms.and_then(|terms| terms.timeout_ms)),
             Self::TaskGrace | Self::TaskContact => millis(terms.map(|terms| terms.grace_ms)),
             Self::TaskNextTurn => NEXT_TURN,
@@ -38,7 +42,7 @@ impl Session {
             Timer::IdleSweep => self.present_agent().is_some(),
             Timer::WrapUpStart => self.duty.wrap_up.is_some(),
             Timer::AfterLastWait | Timer::LongWait => self.waiting().is_some(),
-            Timer::Stall => self.turn.is_some(),
+            Timer::Stall | Timer::MissingEnd => self.turn.is_some(),
             // A task's timers are cleared when it ends.
             Timer::TaskTimeout | Timer::TaskGrace | Timer::TaskContact | Timer::TaskNextTurn => {
                 true
@@ -62,6 +66,7 @@ impl Session {
                 self.has_waits().then(|| dates.fold(due, Timestamp::max))
             }
             Timer::Stall => self.live_agent().map(|_| due),
+            Timer::MissingEnd => (serving && !self.has_open_prompt()).then_some(due),
             _ => Some(due),
         }
     }
@@ -100,10 +105,8 @@ fn fire(s: &mut Scope, timer: Timer) {
             digest::tell(s, News::Waiting, about);
             tasks::waited_long(s);
         }
-        Timer::Stall => {
-            let about = About { turn: s.turn_id(), ..About::default() };
-            digest::tell(s, News::Stalled, about);
-        }
+        Timer::Stall => stalls::stall(s),
+        Timer::MissingEnd => turns::settle_without_end(s),
         Timer::TaskTimeout => tasks::run_out_of_time(s),
         Timer::TaskGrace => tasks::run_out_of_grace(s),
         Timer::TaskContact => tasks::give_up_on_contact(s),
@@ -116,9 +119,7 @@ pub(crate) fn restart_all(draft: &mut Draft) -> Reply {
     let has_timers = |session: &Session| Timer::ALL.iter().any(|&t| session.running(t).is_some());
     draft.each(draft.all(has_timers), |s| {
         for timer in Timer::ALL {
-            if s.running(timer).is_some() {
-                start(s, timer);
-            }
+            restart(s, timer);
         }
     });
     Ok(Answer::Ok)
@@ -136,9 +137,16 @@ pub(super) fn start(s: &mut Scope, timer: Timer) {
 }
 
 pub(super) fn start_from(s: &mut Scope, timer: Timer, beginning: Timestamp) {
-    let due = Some(beginning + timer.length(s.draft.settings, s.task.as_deref()));
+    let due = Some(beginning + timer.length(s));
     if s.timer(timer) != due {
         s.emit(Fact::TimerSet { timer, due });
+    }
+}
+
+/// Gives a timer its full length again, if it runs.
+pub(super) fn restart(s: &mut Scope, timer: Timer) {
+    if s.running(timer).is_some() {
+        start(s, timer);
     }
 }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{agents, waits};
-use crate::command::{Ask, Respond};
+use crate::command::{Ask, Respond, WaitEnd};
 use crate::draft::Scope;
 use crate::event::Fact;
 use crate::limits::MAX_WAITING_BYTES;
@@ -37,8 +37,7 @@ pub(crate) fn respond(s: &mut Scope, command: &Respond) -> Reply {
         );
     }
     s.emit(Fact::Responded { wait: prompt.clone(), answer, words });
-    s.emit(Fact::WaitEnded { wait: prompt });
-    Ok(Answer::Ok)
+    waits::end(s, &WaitEnd::new(session, prompt))
 }
 
 impl Prompt {

@@ -303,3 +303,12 @@ pub(super) fn after_unrun(s: &mut Scope, unrun: &[Unrun], told: bool) {
         wrap_up::owe(s, Some(Owed::Entry(news, last.about())));
     }
 }
+
+impl Session {
+    /// Q2: an orchestrator may be a model, and a briefing quotes what workers wrote.
+    pub(crate) fn is_verbatim(&self, send: &Send) -> bool {
+        let terms = self.task.as_ref().map(|task| &task.terms);
+        let is_typed = terms.is_some_and(|terms| terms.typed && terms.send == send.id);
+        send.id.starts_with(RESERVED) || send.by == By::Orchestrator && !is_typed
+    }
+}

@@ -2,7 +2,7 @@
 
 mod outcome;
 
-use super::{deadlines, queue, stops};
+use super::{deadlines, queue, stalls, stops};
 use crate::command::{Evict, Report, SendMessage, StartTask};
 use crate::draft::Scope;
 use crate::event::Fact;
@@ -16,7 +16,8 @@ const TIMERS: [Timer; 4] =
 
 /// K1.
 pub(crate) fn start(s: &mut Scope, command: &StartTask) -> Reply {
-    let StartTask { session, send, by, text, timeout_ms, grace_ms, team } = command.clone();
+    let StartTask { session, send, by, text, timeout_ms, grace_ms, stall_ms, team, typed } =
+        command.clone();
     if s.find_send(&send).is_some() || s.task.as_ref().is_some_and(|task| task.terms.send == send) {
         return Ok(Answer::Duplicate);
     }
@@ -28,7 +29,9 @@ pub(crate) fn start(s: &mut Scope, command: &StartTask) -> Reply {
         send: send.clone(),
         timeout_ms,
         grace_ms: grace_ms.unwrap_or(DEFAULT_GRACE_MS),
+        stall_ms,
         team,
+        typed,
         turn_before: turn_before.map(|turn| turn.id.clone()),
     };
     let answer = queue::send(s, &SendMessage { text, ..SendMessage::new(session, send, by) })?;
@@ -42,6 +45,7 @@ pub(crate) fn start(s: &mut Scope, command: &StartTask) -> Reply {
     }
     s.emit(Fact::TaskStarted { terms: Box::new(terms) });
     deadlines::run_while(s, Timer::TaskTimeout, timeout_ms.is_some());
+    stalls::watch(s);
     Ok(answer)
 }
 
@@ -79,6 +83,12 @@ pub(crate) fn time_out(s: &mut Scope) -> Reply {
 pub(super) fn run_out_of_time(s: &mut Scope) {
     begin_grace(s);
     stops::time_out(s);
+}
+
+/// W9: the task's own limit on silence has passed.
+pub(super) fn stalled(s: &mut Scope) {
+    cut(s, Cut::Stall);
+    run_out_of_time(s);
 }
 
 fn begin_grace(s: &mut Scope) {

@@ -1,11 +1,11 @@
 //! T: how a turn ended.
 
-use super::{agents, background, briefing, holds, queue, stops, wrap_up};
+use super::{agents, background, briefing, deadlines, holds, queue, stalls, stops, wrap_up};
 use crate::command::{TurnEnd, TurnStart};
 use crate::draft::Scope;
-use crate::event::Fact;
+use crate::event::{EndOrder, Fact};
 use crate::reply::{Reply, refuse};
-use crate::session::{Claim, Contact, Ending, Turn, Verdict};
+use crate::session::{Claim, Contact, Ending, Timer, Turn, Verdict};
 use crate::{Answer, By, Cause, Detail, End, Hold, Outcome, Session, Timestamp, TurnKind};
 
 /// T1 and T2: the outcome, `by` and `cause` of every turn's end: live, at an exit or at a relaunch.
@@ -16,7 +16,7 @@ fn attribute(ending: Ending, claim: Option<Claim>) -> (Outcome, Option<By>, Opti
     let by_host = |it: Claim| it.reason.by() == By::Host;
 
     match (ending, claim) {
-        (Said(Completed | MaxTurns), _) => nobodys(Outcome::Completed, Cause::Agent),
+        (Said(Completed | MaxTurns | CutShort), _) => nobodys(Outcome::Completed, Cause::Agent),
         (Said(Failed), _) => nobodys(Outcome::Failed, Cause::Agent),
         (Said(UsageLimit), _) => nobodys(Outcome::Limited, Cause::Agent),
 
@@ -94,6 +94,16 @@ pub(super) fn doubt(s: &mut Scope) -> bool {
     conclude(s, &turn, Circumstances::now(s, &turn, Ending::Lost))
 }
 
+/// T11. The agent is ended too, since it and the host no longer agree on what it is doing.
+pub(super) fn settle_without_end(s: &mut Scope) {
+    let Some(turn) = s.turn.clone() else { return };
+    stops::end_agent(s, EndOrder::Idle);
+    let detail = Some("the agent never said how this turn ended".into());
+    let known =
+        Circumstances { detail, ..Circumstances::now(s, &turn, Ending::Said(End::NoVerdict)) };
+    conclude(s, &turn, known);
+}
+
 pub(crate) fn start(s: &mut Scope, command: &TurnStart) -> Reply {
     agents::current(s, command.agent)?;
     if s.find_turn(&command.turn).is_some() {
@@ -117,7 +127,8 @@ pub(crate) fn start(s: &mut Scope, command: &TurnStart) -> Reply {
         background::claim_late_turn(s);
     }
     wrap_up::turn_started(s, command.kind);
-    agents::watch_for_stall(s);
+    stalls::watch(s);
+    deadlines::run_while(s, Timer::MissingEnd, false);
     // An orphan stays lost, whatever it is heard to say.
     if s.live_agent().is_none() {
         doubt(s);

@@ -1,6 +1,6 @@
 //! W6: what a session waits for, its own workers included.
 
-use super::deadlines;
+use super::{deadlines, stalls};
 use crate::command::{self, WaitEnd};
 use crate::draft::Scope;
 use crate::event::Fact;
@@ -35,7 +35,13 @@ pub(super) fn open(s: &mut Scope, wait: Wait) -> Result<(), Refusal> {
 }
 
 pub(crate) fn end(s: &mut Scope, command: &WaitEnd) -> Reply {
+    let had_prompt = s.has_open_prompt();
     end_where(s, |wait| wait.id == command.wait);
+    // The time in which it waited for a person is no silence of the agent's.
+    if had_prompt && !s.has_open_prompt() {
+        stalls::watch(s);
+        deadlines::restart(s, Timer::MissingEnd);
+    }
     Ok(Answer::Ok)
 }
 

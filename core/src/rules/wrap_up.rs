@@ -160,7 +160,8 @@ fn judge(s: &mut Scope, end: Option<&JustEnded>, basis: Basis) -> bool {
         Ruling::Nothing => {}
         Ruling::Tell(news) => {
             let text = end.and_then(|end| end.verdict.detail.as_deref()).map(Text::from);
-            digest::tell(s, news, About { text, ..basis.about() });
+            let excuse = s.why_it_cannot_report().filter(|_| news == News::Silent);
+            digest::tell(s, news, About { text: text.or(excuse.map(Text::from)), ..basis.about() });
         }
         Ruling::JudgeNextEnd => owe(s, Some(Owed::UntilAtRest(basis))),
         Ruling::Waiting => {
@@ -263,6 +264,14 @@ pub(super) fn turn_started(s: &mut Scope, kind: TurnKind) {
         (TurnKind::Work, _) => owe(s, None),
         (TurnKind::Compaction, Some(basis)) => owe(s, Some(Owed::UntilAtRest(basis))),
         (TurnKind::Compaction, None) => {}
+    }
+}
+
+impl Session {
+    /// W13.
+    pub(super) fn why_it_cannot_report(&self) -> Option<&'static str> {
+        let lacks_tools = self.agent.as_ref().is_some_and(|agent| agent.lacks_tools);
+        lacks_tools.then_some("the agent never listed lastword's tools, so it could not report")
     }
 }
 

@@ -171,6 +171,7 @@ impl Session {
             Fact::ConversationSet { conversation } => self.conversation = conversation.clone(),
             Fact::QuitSet { quit } => self.quit = *quit,
 
+            Fact::AgentToolsSet { listed } => self.agent.as_mut()?.lacks_tools = !listed,
             Fact::AgentActiveSet { active } => self.agent.as_mut()?.active = *active,
             Fact::AgentDeathExplained { detail } => {
                 self.agent.as_mut()?.detail = Some(detail.clone())
@@ -215,6 +216,7 @@ impl Session {
             interrupt: None,
             effect_listed_at: self.ordinal,
             active: false,
+            lacks_tools: false,
             detail: None,
             background_banned: false,
             background_end_listed_at: Ordinal::default(),

@@ -25,6 +25,9 @@ pub(crate) struct Agent {
     /// It has said that it has more to do.
     #[serde(skip)]
     pub active: bool,
+    /// It was given lastword's tools, and has worked without listing them.
+    #[serde(skip)]
+    pub lacks_tools: bool,
     /// Why it died.
     #[serde(skip)]
     pub detail: Option<Detail>,
@@ -341,11 +344,12 @@ pub(crate) enum Timer {
     TaskGrace,
     TaskContact,
     TaskNextTurn,
+    MissingEnd,
 }
 
 impl Timer {
     pub const IN_FORMAT_1: usize = 6;
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 11] = [
         Self::InterruptGrace,
         Self::IdleSweep,
         Self::WrapUpStart,
@@ -356,5 +360,6 @@ impl Timer {
         Self::TaskGrace,
         Self::TaskContact,
         Self::TaskNextTurn,
+        Self::MissingEnd,
     ];
 }

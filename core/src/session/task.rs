@@ -24,7 +24,10 @@ pub(crate) struct TaskTerms {
     pub send: SendId,
     pub timeout_ms: Option<u64>,
     pub grace_ms: u64,
+    pub stall_ms: Option<u64>,
     pub team: bool,
+    /// Its message counts as a person's typing, whoever sent it.
+    pub typed: bool,
     /// The latest turn that is none of the task's.
     pub turn_before: Option<TurnId>,
 }
@@ -39,6 +42,7 @@ pub(crate) enum Cut {
     Quit,
     /// What was left waited for agents that were out of contact for the whole grace.
     OutOfContact,
+    Stall,
 }
 
 impl Task {

@@ -41,6 +41,7 @@ pub(crate) enum Addition {
         made_at: Ordinal,
         attachments: Vec<Attachment>,
     },
+    AgentLacksTools(AgentNumber),
 }
 
 impl Addition {
@@ -57,6 +58,9 @@ impl Addition {
         all.extend(session.task.clone().map(Self::Task));
         all.extend(session.briefing.clone().map(Self::Briefing));
         all.extend(session.replaced.iter().chain(&session.agent).filter_map(Self::of_agent));
+        let agents = session.replaced.iter().chain(&session.agent);
+        let without_tools = agents.filter(|agent| agent.lacks_tools);
+        all.extend(without_tools.map(|agent| Self::AgentLacksTools(agent.number)));
         for wait in session.waits.iter().filter(|wait| wait.tied_to_agent || wait.prompt.is_some())
         {
             let (tied_to_agent, prompt) = (wait.tied_to_agent, wait.prompt.clone());
@@ -97,13 +101,12 @@ impl Addition {
             Self::Task(task) => session.task = Some(task),
             Self::Briefing(briefing) => session.briefing = Some(briefing),
             Self::Agent { agent, active, detail, background_banned, background_end_listed_at } => {
-                let current = session.agent.as_mut().filter(|current| current.number == agent);
-                let agent =
-                    current.or_else(|| session.replaced.find_mut(|old| old.number == agent))?;
+                let agent = agent_mut(session, agent)?;
                 (agent.active, agent.detail) = (active, detail);
                 agent.background_banned = background_banned;
                 agent.background_end_listed_at = background_end_listed_at;
             }
+            Self::AgentLacksTools(agent) => agent_mut(session, agent)?.lacks_tools = true,
             Self::Wait { wait, tied_to_agent, prompt } => {
                 let wait = session.wait_mut(&wait)?;
                 (wait.tied_to_agent, wait.prompt) = (tied_to_agent, prompt);
@@ -119,4 +122,9 @@ impl Addition {
         }
         Some(())
     }
+}
+
+fn agent_mut(session: &mut Session, number: AgentNumber) -> Option<&mut Agent> {
+    let current = session.agent.as_mut().filter(|current| current.number == number);
+    current.or_else(|| session.replaced.find_mut(|old| old.number == number))
 }

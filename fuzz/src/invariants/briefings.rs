@@ -54,8 +54,10 @@ impl Briefings {
             let should_be_read = match step.own_command() {
                 Some(Command::DigestRead(read)) => entry.cursor <= read.cursor,
                 Some(Command::TurnEnd(said)) if is_turn_over => {
-                    matches!(said.end, End::Completed | End::MaxTurns | End::Cancelled)
-                        && self.in_turn.contains(&entry.cursor)
+                    matches!(
+                        said.end,
+                        End::Completed | End::MaxTurns | End::CutShort | End::Cancelled
+                    ) && self.in_turn.contains(&entry.cursor)
                 }
                 _ => false,
             };

@@ -11,7 +11,9 @@ pub(super) fn check(step: &Step) {
     if let Some(Command::TurnEnd(said)) = step.own_command() {
         let shown = turn(after, &said.turn).map(|it| (it.outcome, it.by));
         let stands = match said.end {
-            End::Completed | End::MaxTurns => shown == Some((Outcome::Completed, None)),
+            End::Completed | End::MaxTurns | End::CutShort => {
+                shown == Some((Outcome::Completed, None))
+            }
             End::Failed => shown == Some((Outcome::Failed, None)),
             End::UsageLimit => shown == Some((Outcome::Limited, None)),
             // T9: it may only answer the host's clean-up.

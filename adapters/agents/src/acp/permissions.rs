@@ -5,10 +5,10 @@ use std::collections::VecDeque;
 use lastword_core::WaitId;
 use serde_json::{Value, json};
 
-use crate::Response;
 use crate::mcp::SERVER;
 use crate::out::{Out, list};
 use crate::rpc::{self, Prompts};
+use crate::{Prompt, Response};
 
 /// How many tool calls can be under way at once and still be described in their prompts.
 const CALLS: usize = 16;
@@ -47,7 +47,7 @@ impl Permissions {
         let field = |name| call.get(name).or(known.get(name));
         let tool = field("title").and_then(Value::as_str).unwrap_or("a tool");
         let input = field("rawInput").or(field("content")).cloned().unwrap_or_default();
-        self.open.open(out, id, (tool, input, Vec::new()), options.clone());
+        self.open.open(out, id, Prompt::new("", tool, input), options.clone());
     }
 
     pub fn respond(&mut self, out: &mut Out, prompt: &WaitId, response: &Response) {

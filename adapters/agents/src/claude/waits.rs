@@ -58,6 +58,7 @@ impl Waits {
                 .filter(|_| asks)
                 .map(Question::read)
                 .collect(),
+            warning: None,
         };
         let kind = if asks { WaitKind::Question } else { WaitKind::Approval };
         out.submit(Wait::new(&out.session, &prompt.id, kind));

@@ -6,7 +6,7 @@ use lastword_core::WaitId;
 use serde_json::{Map, Value, json};
 
 use crate::out::{Out, list, text};
-use crate::{Question, Response, rpc};
+use crate::{Prompt, Question, Response, rpc};
 
 /// How many edits can be under way at once and still be shown in their prompts.
 const EDITS: usize = 16;
@@ -55,7 +55,8 @@ impl Prompts {
             _ => return rpc::refuse(out, id),
         };
         let thread = text(&params["threadId"]).into();
-        self.open.open(out, id, (tool, input.into(), questions), (thread, form));
+        let prompt = Prompt { questions, ..Prompt::new("", tool, input.into()) };
+        self.open.open(out, id, prompt, (thread, form));
     }
 
     pub fn heard(&mut self, out: &mut Out, method: &str, params: &Value) {

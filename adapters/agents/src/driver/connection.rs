@@ -17,6 +17,8 @@ pub(super) struct Connection {
     pub plan: Option<Plan<()>>,
     pub seat: Option<Seat>,
     pub tools: Vec<Value>,
+    /// Unknown until it has listed them, or has done some work without that.
+    pub tools_listed: Option<bool>,
     pub start_up: StartUp,
     pub open_prompts: BTreeSet<WaitId>,
     /// The last entry that `read_digest` has shown in this turn, until the model proves to have it.
@@ -44,6 +46,7 @@ impl Connection {
             plan: None,
             seat: None,
             tools: Vec::new(),
+            tools_listed: None,
             start_up: StartUp::Ready,
             open_prompts: BTreeSet::new(),
             shown_cursor: None,

@@ -37,7 +37,7 @@ impl<Program> Driver<Program> {
             return self.delivery_failed(failure);
         }
         let action = self.deliveries.pop_front().map(|effect| effect.action);
-        let (Some(Action::Deliver { send, text, notice, attachments, .. }), Some(agent)) =
+        let (Some(Action::Deliver { send, text, notice, attachments, verbatim, .. }), Some(agent)) =
             (action, &self.agent)
         else {
             return;
@@ -53,7 +53,11 @@ impl<Program> Driver<Program> {
             if notice.is_none() {
                 translator.allow_background_work();
             }
-            translator.deliver(send, text.as_deref().unwrap_or_default())
+            let text = text.as_deref().unwrap_or_default();
+            match verbatim {
+                true => translator.deliver_verbatim(send, text),
+                false => translator.deliver(send, text),
+            }
         });
     }
 

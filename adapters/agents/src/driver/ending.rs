@@ -1,17 +1,19 @@
 //! Ends an agent, and reports what its death proves.
 
 use lastword_core::command::{ConversationLost, Evidence};
-use lastword_core::{Action, Found, Timestamp, View};
+use lastword_core::{Action, Found, Hold, Timestamp, View};
 
 use super::connection::{Connection, StartUp};
 use super::interface::{Activity, Context, EndCause, Exit, Output};
 use super::{Driver, Job};
 
 impl<Program> Driver<Program> {
-    pub(super) fn end_agent(&mut self) {
+    pub(super) fn end_agent(&mut self, context: &impl Context<Program>) {
+        let has_nothing_to_do = self.view(context).is_some_and(|view| is_at_rest(&view));
         if let Some(agent) = self.agent.as_mut().filter(|agent| !agent.end_was_ordered) {
             agent.end_was_ordered = true;
-            self.outputs.push_back(Output::End);
+            let is_at_rest = has_nothing_to_do && agent.start_up == StartUp::Ready;
+            self.outputs.push_back(if is_at_rest { Output::EndAtRest } else { Output::End });
         }
     }
 
@@ -59,6 +61,12 @@ impl<Program> Driver<Program> {
             self.tell(Activity::PromptWithdrawn(prompt));
         }
         self.tell(Activity::Active(false));
+
+        if exit.was_killed && self.view(context).is_some_and(|view| is_at_rest(&view)) {
+            let notice =
+                "the agent was killed before it had exited; its exit hooks may not have run";
+            self.tell(Activity::Notice(notice.into()));
+        }
 
         let mut evidence = Evidence::new(&self.session, agent.number, Found::Exited);
         evidence.exited_at = agent.exited_at();
@@ -122,11 +130,16 @@ impl<Program> Driver<Program> {
     }
 }
 
+/// An agent that a person has stopped is not waited for, since it may still be doing harm.
+fn is_at_rest(view: &View) -> bool {
+    !view.working && !matches!(view.hold, Some(Hold::Stopped | Hold::Closed))
+}
+
 fn has_delivery(view: &View) -> bool {
     view.effects.iter().any(|effect| matches!(effect.action, Action::Deliver { .. }))
 }
 
-fn why_it_died(agent: &Connection, Exit { status, last_errors }: &Exit) -> String {
+fn why_it_died(agent: &Connection, Exit { status, last_errors, .. }: &Exit) -> String {
     let (problem, joint) = match &agent.start_up {
         StartUp::Unusable(problem) => (problem.clone(), "\nIts last output: "),
         _ if agent.is_remote() => (format!("the transport ended ({status})"), ": "),

@@ -64,6 +64,8 @@ pub enum Output<Program> {
     ReplyToTool { connection: u64, line: String },
     /// End the agent. [`Input::Ending`] and [`Input::Gone`] follow.
     End,
+    /// As [`Output::End`], for an agent at rest: it gets longer to run its exit hooks.
+    EndAtRest,
     /// Tell the host.
     Tell(Activity),
 }
@@ -111,6 +113,8 @@ pub struct Exit {
     pub status: String,
     /// The end of what it wrote to its standard error.
     pub last_errors: String,
+    /// It was still running when its time to exit was over.
+    pub was_killed: bool,
 }
 
 /// What the host should know, and no view shows.
@@ -123,6 +127,7 @@ pub enum Activity {
     /// The effect `wake`, for an orchestrator that leads no team.
     Wake,
     Trouble(String),
+    Notice(String),
 }
 
 /// What a driver reads. None of it blocks.

@@ -1,13 +1,17 @@
 //! Answers an agent's tool messages, over its own pipes or over its tool socket.
 
 use lastword_core::BriefingState;
-use lastword_core::command::DigestRead;
+use lastword_core::command::{AgentTools, DigestRead};
 use serde_json::Value;
 
-use super::interface::{Context, Output, StoreFailure};
+use super::connection::Connection;
+use super::interface::{Activity, Context, Output, StoreFailure};
 use super::team::Call;
 use super::{Awaited, Driver, Job, ToolRoute};
 use crate::mcp;
+
+const UNLISTED_TOOLS: &str = "the agent has not listed lastword's tools, so it cannot report or \
+    direct workers; check that its settings let it start MCP servers in this folder";
 
 impl<Program> Driver<Program> {
     pub(super) fn take_tool_message(
@@ -16,8 +20,16 @@ impl<Program> Driver<Program> {
         message: Value,
         context: &impl Context<Program>,
     ) {
+        let is_call = message["method"] == "tools/call";
+        let Some(agent) = &mut self.agent else { return };
+        if (is_call || message["method"] == "tools/list")
+            && agent.tools_listed.replace(true) == Some(false)
+        {
+            let listed = AgentTools::new(&self.session, agent.number, true);
+            self.record(listed);
+        }
         // A call shows that the model has had the news so far, so `read_digest` must not repeat it.
-        if message["method"] == "tools/call" {
+        if is_call && !self.is_subagents_call(&message) {
             let briefing = self.view(context).and_then(|view| view.briefing);
             let in_turn = briefing.filter(|briefing| briefing.state == BriefingState::InTurn);
             let shown = self.agent.as_mut().and_then(|agent| agent.shown_cursor.take());
@@ -39,6 +51,9 @@ impl<Program> Driver<Program> {
             mcp::Request::Answered(reply) => return self.reply(route, reply),
             mcp::Request::Call { id, name, arguments } => (id, name, arguments),
         };
+        if self.is_subagents_call(message) {
+            return self.reply_to_call(route, id, Err(mcp::SUBAGENT_REFUSAL.into()));
+        }
         let call = Call { caller: &self.session, seat: agent.seat.as_ref(), arguments };
         let words = match (call.order(name, context), self.backlog.obstacle()) {
             (Err(problem), _) => Err(problem),
@@ -57,6 +72,22 @@ impl<Program> Driver<Program> {
             }
         };
         self.reply_to_call(route, id, words);
+    }
+
+    /// The model is at work. If its agent has not asked for the tools by now, it cannot see them.
+    pub(super) fn note_unlisted_tools(&mut self) {
+        let is_unknown = |agent: &&mut Connection| agent.tools_listed.is_none();
+        let Some(agent) = self.agent.as_mut().filter(is_unknown) else { return };
+        if !agent.tools.is_empty() {
+            agent.tools_listed = Some(false);
+            let unlisted = AgentTools::new(&self.session, agent.number, false);
+            self.record(unlisted);
+            self.tell(Activity::Notice(UNLISTED_TOOLS.into()));
+        }
+    }
+
+    fn is_subagents_call(&self, message: &Value) -> bool {
+        self.agent.as_ref().is_some_and(|agent| agent.translator.is_subagents_call(message))
     }
 
     pub(super) fn reply_to_call(

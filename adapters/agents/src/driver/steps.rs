@@ -28,6 +28,10 @@ impl<Program> Driver<Program> {
                 if let Some(cursor) = shown {
                     self.record(DigestRead::new(&self.session, cursor));
                 }
+                // A turn that failed or was stopped early may not have got as far as its tools.
+                if end.end == End::Completed {
+                    self.note_unlisted_tools();
+                }
                 self.record(end.signalled(signalled));
             }
             Step::Submit(command) => self.record(command),
@@ -41,7 +45,11 @@ impl<Program> Driver<Program> {
                 self.record(AgentActive::new(&self.session, number, active));
                 self.tell(Activity::Active(active));
             }
-            Step::Text(words) => self.tell(Activity::Text(words)),
+            Step::Text(words) => {
+                self.note_unlisted_tools();
+                self.tell(Activity::Text(words));
+            }
+            Step::Notice(words) => self.tell(Activity::Notice(words)),
             Step::Prompt(prompt) => {
                 agent.open_prompts.insert(prompt.id.clone());
                 let ask = Ask::new(&self.session, number, &prompt.id, &*prompt.tool);

@@ -6,7 +6,7 @@ use lastword_core::{WaitId, WaitKind};
 use serde_json::Value;
 
 use crate::out::Out;
-use crate::{Prompt, Question, Step};
+use crate::{Prompt, Step};
 
 /// `Form` is what a translator needs in order to word the reply.
 #[derive(Debug)]
@@ -29,13 +29,8 @@ impl<Form> Default for Prompts<Form> {
 }
 
 impl<Form> Prompts<Form> {
-    pub fn open(
-        &mut self,
-        out: &mut Out,
-        request: &Value,
-        (tool, input, questions): (&str, Value, Vec<Question>),
-        form: Form,
-    ) {
+    /// The prompt gets its id here.
+    pub fn open(&mut self, out: &mut Out, request: &Value, mut prompt: Prompt, form: Form) {
         self.withdraw(out, request);
         if self.open.len() >= MAX_WAITS {
             return super::refuse(out, request);
@@ -43,9 +38,10 @@ impl<Form> Prompts<Form> {
         // Each process numbers its requests from 0, and a late response must not fit another's.
         self.opened += 1;
         let wait = WaitId::from(out.id("prompt:", self.opened));
-        let kind = if questions.is_empty() { WaitKind::Approval } else { WaitKind::Question };
+        let kind =
+            if prompt.questions.is_empty() { WaitKind::Approval } else { WaitKind::Question };
         out.submit(Wait::new(&out.session, &wait, kind));
-        let prompt = Prompt { id: wait.clone(), tool: tool.into(), input, questions };
+        prompt.id = wait.clone();
         out.steps.push(Step::Prompt(prompt));
         self.open.push(Open { request: request.clone(), wait, form });
     }

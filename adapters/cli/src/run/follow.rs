@@ -1,13 +1,14 @@
 //! Shows what the agent does, until the run has its answer.
 
-use std::io::{self, Write};
+use std::collections::{BTreeSet, VecDeque};
+use std::io::{self, IsTerminal, Write};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use crossbeam_channel::{Receiver, Sender};
-use lastword::Error;
 use lastword::command::Tick;
 use lastword::supervisor::Activity;
+use lastword::{Error, SessionId};
 
 use super::prompts::Prompts;
 use super::stops::Stopper;
@@ -16,6 +17,7 @@ use crate::terminal;
 
 /// How often a run that is past its time limit checks that its store still takes commands.
 const OVERDUE_CHECK: Duration = Duration::from_secs(1);
+const KEPT_NOTICES: usize = 16;
 
 /// Returns the store's failure, if that ended the run.
 pub fn to_the_end(
@@ -26,6 +28,7 @@ pub fn to_the_end(
 ) -> Result<Option<Error>> {
     let mut prompts = Prompts::new(run, stopper, events);
     let mut next_check = run.time_limit;
+    let mut stalled = BTreeSet::new();
     loop {
         // Looked at first, so that all that the agent said before its end is in the inbox.
         let is_over = run.outcome()?.is_some() || stopper.has_given_up();
@@ -41,7 +44,16 @@ pub fn to_the_end(
                     prompts.typed(line);
                     continue;
                 }
-                Event::Changed => continue,
+                Event::Changed(session) => {
+                    // With a prompt open, it is the person who is silent.
+                    let view = run.host.view(&session);
+                    if !view.is_ok_and(|view| view.stalled && view.prompts.is_empty()) {
+                        stalled.remove(&session);
+                    } else if stalled.insert(session.clone()) {
+                        transcript.notice(run, &session, "the agent shows no progress".into())?;
+                    }
+                    continue;
+                }
                 Event::StoreLost(why) => {
                     return transcript.end_line().map(|()| Some(why)).map_err(Into::into);
                 }
@@ -49,6 +61,7 @@ pub fn to_the_end(
             let is_ours = session == *run.session();
             match activity {
                 Activity::Text(words) if is_ours => transcript.add(&words)?,
+                Activity::Notice(words) => transcript.notice(run, &session, words)?,
                 Activity::Prompt(prompt) => {
                     transcript.end_line()?;
                     prompts.open(session, prompt);
@@ -82,15 +95,49 @@ pub fn to_the_end(
     }
 }
 
+/// Shows what the agent said between the run's end and its own, such as words that trail a reply.
+pub fn last_words(
+    run: &Run,
+    inbox: &Receiver<Event>,
+    transcript: &mut Transcript,
+) -> io::Result<()> {
+    for event in inbox.try_iter() {
+        match event {
+            Event::Agent(session, Activity::Text(words)) if session == *run.session() => {
+                transcript.add(&words)?;
+            }
+            Event::Agent(session, Activity::Notice(words)) => {
+                transcript.notice(run, &session, words)?
+            }
+            _ => {}
+        }
+    }
+    transcript.end_line()
+}
+
 /// The agent's text. It is streamed, unless it is kept.
 pub struct Transcript {
     pub kept: Option<String>,
+    /// The latest ones.
+    pub notices: VecDeque<String>,
     mid_line: bool,
 }
 
 impl Transcript {
     pub fn new(kept: bool) -> Self {
-        Self { kept: kept.then(String::new), mid_line: false }
+        Self { kept: kept.then(String::new), notices: VecDeque::new(), mid_line: false }
+    }
+
+    fn notice(&mut self, run: &Run, session: &SessionId, words: String) -> io::Result<()> {
+        let words = if session == run.session() { words } else { format!("{session}: {words}") };
+        // Text that goes elsewhere must not be broken in the middle of a word.
+        if self.kept.is_none() && io::stdout().is_terminal() {
+            self.end_line()?;
+        }
+        terminal::warn(&words);
+        self.notices.drain(..self.notices.len().saturating_sub(KEPT_NOTICES - 1));
+        self.notices.push_back(words);
+        Ok(())
     }
 
     fn add(&mut self, words: &str) -> io::Result<()> {

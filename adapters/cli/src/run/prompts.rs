@@ -98,6 +98,9 @@ impl<'a> Prompts<'a> {
         let who = self.name(session);
         // What was typed before the prompt showed is no answer to it.
         let _ = tcflush(io::stdin(), QueueSelector::IFlush);
+        if let Some(warning) = prompt.warning.as_ref().filter(|_| self.answers.is_empty()) {
+            say(&format!("From {who}: {warning}\n"));
+        }
         match prompt.questions.get(self.answers.len()) {
             Some(question) => {
                 let options = (1..).zip(&question.options).map(|(n, it)| format!("  {n}. {it}\n"));

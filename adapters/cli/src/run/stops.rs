@@ -143,7 +143,7 @@ impl Stopper<'_> {
 
     fn note(&self, change: impl FnOnce(&mut Stopped)) {
         change(&mut self.stopped.lock());
-        let _ = self.events.send(Event::Changed);
+        let _ = self.events.send(Event::Changed(self.run.session().clone()));
     }
 }
 

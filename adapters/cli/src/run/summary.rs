@@ -10,6 +10,7 @@ use lastword::{
 use serde::Serialize;
 
 use super::Run;
+use super::follow::Transcript;
 use crate::terminal::{self, one_line, or_dash, plain};
 
 pub const EXIT_CODES: &str = "\
@@ -24,7 +25,8 @@ Exit codes:
     7  the worker reported that it is blocked
     8  the worker reported a question
     9  the worker gave no final report
-  124  the time ran out
+   10  the agent cut the turn short, as when a hook or a cap on steps says so
+  124  the time ran out, or with --stall it made no progress
   130  a person stopped it
   129, 143  this program got SIGHUP or SIGTERM";
 
@@ -38,10 +40,12 @@ pub struct Summary {
     pub exit_code: u8,
     /// That of the run's last turn.
     label: Option<String>,
-    /// Why the message never ran, or why its end is not stored.
+    /// The task's detail, or why its end is not stored.
     error: Option<Detail>,
     resets_at: Option<Timestamp>,
     text: String,
+    /// The agents' latest retries and warnings.
+    notices: Vec<String>,
     /// The one that decided the outcome, or else the worker's last in this run.
     report: Option<EntryView>,
     turns: Vec<TurnView>,
@@ -61,7 +65,7 @@ impl Summary {
     pub fn of(
         run: &Run,
         signal: Option<i32>,
-        text: String,
+        transcript: Transcript,
         failure: Option<Error>,
     ) -> Result<Self> {
         let mut view = run.host.view(run.session())?;
@@ -83,7 +87,8 @@ impl Summary {
             label: view.label.filter(|_| has_label),
             error: failure.map(|error| error.to_string().into()).or(task.detail).or(unsent),
             resets_at: view.resets_at,
-            text,
+            text: transcript.kept.unwrap_or_default(),
+            notices: transcript.notices.into(),
             report,
             session: view.session,
             turns: view.turns,
@@ -130,6 +135,7 @@ fn exit_code(outcome: TaskOutcome, signal: Option<i32>) -> u8 {
         TaskOutcome::Blocked => 7,
         TaskOutcome::Question => 8,
         TaskOutcome::NoReport => 9,
+        TaskOutcome::CutShort => 10,
         TaskOutcome::TimedOut => 124,
         TaskOutcome::Stopped => 130,
         TaskOutcome::Quit => signal.map_or(UNCONFIRMED, |signal| 128 + signal as u8),

@@ -20,6 +20,8 @@ pub enum Activity {
     Wake,
     /// Something went wrong that no view shows, such as the last words of an agent that crashed.
     Trouble(String),
+    /// The agent retries, or something deserves a warning. It ends nothing.
+    Notice(String),
 }
 
 impl Activity {
@@ -31,6 +33,7 @@ impl Activity {
             driver::Activity::PromptWithdrawn(prompt) => Self::PromptWithdrawn(prompt),
             driver::Activity::Wake => Self::Wake,
             driver::Activity::Trouble(problem) => Self::Trouble(problem),
+            driver::Activity::Notice(words) => Self::Notice(words),
         }
     }
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
 
-use lastword_process::{EndCause, Identity, Link, Output, Received, ToolSocket, Waker};
+use lastword_process::{EndCause, Exit, Identity, Link, Output, Received, ToolSocket, Waker};
 
 use super::agent::Agent;
 use super::recording::{Recording, Traffic};
@@ -59,6 +59,10 @@ impl AgentProcess {
         self.link.end();
     }
 
+    pub fn end_at_rest(&mut self) {
+        self.link.end_at_rest();
+    }
+
     /// Its next outputs, all that came together. There are none at the deadline or on a wake.
     pub fn read(&mut self, deadline: Option<Instant>) -> Vec<Input> {
         let mut inputs = Vec::new();
@@ -85,9 +89,9 @@ impl AgentProcess {
                 };
                 Input::Ending { cause, at }
             }
-            Output::Gone(exit) => {
-                self.record(Traffic::Exit { code: exit.code, signal: exit.signal });
-                Input::Gone(driver::Exit { status: exit.status, last_errors: exit.last_errors })
+            Output::Gone(Exit { code, signal, status, last_errors, was_killed }) => {
+                self.record(Traffic::Exit { code, signal });
+                Input::Gone(driver::Exit { status, last_errors, was_killed })
             }
         }
     }

@@ -169,6 +169,7 @@ impl Pump {
                 self.process.as_mut()?.reply_to_tool(connection, &line);
             }
             Output::End => self.process.as_mut()?.end(),
+            Output::EndAtRest => self.process.as_mut()?.end_at_rest(),
             Output::Tell(activity) => self.tell(Activity::of(activity)),
         }
         None

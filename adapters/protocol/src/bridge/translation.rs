@@ -71,7 +71,13 @@ pub enum Step {
     /// The agent said this to the person. Pieces join up without separators.
     Text { text: String },
     /// The agent waits for permission to use a tool, or for answers to its questions.
-    Prompt { prompt: WaitId, tool: String, input: Value, questions: Vec<Question> },
+    Prompt {
+        prompt: WaitId,
+        tool: String,
+        input: Value,
+        questions: Vec<Question>,
+        warning: Option<String>,
+    },
     /// The agent no longer wants a response to this prompt.
     PromptWithdrawn { prompt: WaitId },
     /// A later process can resume the conversation by this id.
@@ -80,6 +86,8 @@ pub enum Step {
     ConversationLost,
     /// The agent will never be ready. This says why, and what a person can do about it.
     Unusable { problem: String },
+    /// The agent retries, or warns of something. Show it to the person. It ends nothing.
+    Notice { text: String },
 }
 
 /// Something that an agent asks a person.
@@ -99,7 +107,7 @@ enum Call {
     Environment,
     TakesMessage,
     Begin,
-    Deliver { send: SendId, text: String },
+    Deliver { send: SendId, text: String, verbatim: bool },
     Interrupt { turn: Option<TurnId> },
     Respond { prompt: WaitId, response: PromptResponse },
     EndBackgroundWork,
@@ -133,9 +141,10 @@ impl Translation {
             }
             (Call::TakesMessage, Some(translator)) => json!(translator.takes_message()),
             (Call::Begin, Some(translator)) => steps(translator.begin()),
-            (Call::Deliver { send, text }, Some(translator)) => {
-                steps(translator.deliver(send, &text))
-            }
+            (Call::Deliver { send, text, verbatim }, Some(translator)) => steps(match verbatim {
+                true => translator.deliver_verbatim(send, &text),
+                false => translator.deliver(send, &text),
+            }),
             (Call::Interrupt { turn }, Some(translator)) => steps(translator.interrupt(turn)),
             (Call::Respond { prompt, response }, Some(translator)) => {
                 steps(translator.respond(&prompt, response.into()))
@@ -184,14 +193,15 @@ fn steps(all: Vec<agents::Step>) -> Value {
             Ready => Step::Ready,
             Active(active) => Step::Active { active },
             Text(text) => Step::Text { text },
-            Prompt(agents::Prompt { id, tool, input, questions, .. }) => {
+            Prompt(agents::Prompt { id, tool, input, questions, warning, .. }) => {
                 let questions = questions.into_iter().map(question).collect();
-                Step::Prompt { prompt: id, tool, input, questions }
+                Step::Prompt { prompt: id, tool, input, questions, warning }
             }
             PromptWithdrawn(prompt) => Step::PromptWithdrawn { prompt },
             Conversation(conversation) => Step::Conversation { conversation },
             ConversationLost => Step::ConversationLost,
             Unusable(problem) => Step::Unusable { problem },
+            Notice(text) => Step::Notice { text },
             // These are calls to tools that the host's SDK serves.
             _ => return None,
         })

@@ -49,9 +49,12 @@ class Translator:
         """
         return cast(list[Step], result_of(self._native.frame(_line(frame), False)))
 
-    def deliver(self, send: str, text: str) -> list[Step]:
-        """Carries out the effect `deliver`. Call it only once `hand_over` has been taken."""
-        return self._steps("deliver", {"send": send, "text": text})
+    def deliver(self, send: str, text: str, verbatim: bool = False) -> list[Step]:
+        """Carries out the effect `deliver`, whose `verbatim` it needs too.
+
+        Call it only once `hand_over` has been taken.
+        """
+        return self._steps("deliver", {"send": send, "text": text, "verbatim": verbatim})
 
     def interrupt(self, turn: str | None) -> list[Step]:
         """Carries out the effect `interrupt`."""

@@ -1,9 +1,9 @@
 //! K4: what became of a task.
 
-use crate::session::{Cut, Send, Task};
-use crate::{By, Detail, Outcome, ReportState, SendState, Session, TaskOutcome, TaskReport};
+use crate::session::{Cut, Ending, Send, Task, Verdict};
+use crate::{By, Detail, End, Outcome, ReportState, SendState, Session, TaskOutcome, TaskReport};
 
-/// The outcome, and why the message that counts never ran, if it did not.
+/// The outcome, and what it does not say, such as why the message that counts never ran.
 pub(super) fn of(task: &Task, session: &Session) -> (TaskOutcome, Option<Detail>) {
     let untold = untold_news(task, session);
     let last_turn = session.latest_turn();
@@ -16,6 +16,9 @@ pub(super) fn of(task: &Task, session: &Session) -> (TaskOutcome, Option<Detail>
     let last_outcome =
         last_outcome.filter(|outcome| was_delivered || *outcome != Outcome::Completed);
     let was_refused = send.as_ref().is_some_and(|send| send.state == SendState::Refused);
+    let is_cut =
+        |verdict: &&Verdict| matches!(verdict.ending, Ending::Said(End::MaxTurns | End::CutShort));
+    let cut_short = last_turn.and_then(|turn| turn.verdict.as_ref()).filter(is_cut);
     let reported = task.report.as_ref().filter(|report| report.decides());
 
     let outcome = match (reported.map(|report| report.state), last_outcome) {
@@ -24,7 +27,7 @@ pub(super) fn of(task: &Task, session: &Session) -> (TaskOutcome, Option<Detail>
         (Some(ReportState::Question), _) => TaskOutcome::Question,
         // The agent's own verdict stands, even after a stop.
         (_, Some(Outcome::Completed)) if !session.is_worker() && !task.unfinished => {
-            TaskOutcome::Completed
+            if cut_short.is_some() { TaskOutcome::CutShort } else { TaskOutcome::Completed }
         }
         _ if stopped_by == Some(By::Person) => TaskOutcome::Stopped,
         _ if task.was_cut_by(Cut::Quit) => TaskOutcome::Quit,
@@ -33,12 +36,20 @@ pub(super) fn of(task: &Task, session: &Session) -> (TaskOutcome, Option<Detail>
         (_, Some(Outcome::Limited)) => TaskOutcome::Limited,
         _ if task.was_cut_by(Cut::PersonsStop) => TaskOutcome::Stopped,
         _ if task.was_cut_by(Cut::OutOfContact) => TaskOutcome::Unconfirmed,
+        (_, Some(Outcome::Completed)) if cut_short.is_some() => TaskOutcome::CutShort,
         (_, Some(Outcome::Completed)) => TaskOutcome::NoReport,
         (_, Some(Outcome::Interrupted)) => TaskOutcome::Interrupted,
         (_, None) if was_refused => TaskOutcome::NotRun,
         _ => TaskOutcome::Unconfirmed,
     };
-    (outcome, send.and_then(why_unrun))
+    let detail = match outcome {
+        TaskOutcome::NoReport => session.why_it_cannot_report().map(Detail::from),
+        TaskOutcome::TimedOut if task.was_cut_by(Cut::Stall) => {
+            Some("the agent showed no progress for too long".into())
+        }
+        _ => None,
+    };
+    (outcome, send.and_then(why_unrun).or(detail))
 }
 
 /// A team's task is not done until its leader has heard the news, so a last message that could not
