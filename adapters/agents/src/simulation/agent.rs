@@ -182,7 +182,11 @@ impl Agent {
     }
 
     fn close_link(&mut self, last_errors: &str, ended_turn: Option<usize>) {
-        let exit = Exit { status: "exit status: 1".into(), last_errors: last_errors.into() };
+        let exit = Exit {
+            status: "exit status: 1".into(),
+            last_errors: last_errors.into(),
+            was_killed: false,
+        };
         self.put(Input::Gone(exit), ended_turn);
         self.link = Link::Closed;
     }

@@ -143,7 +143,11 @@ impl Rig {
     }
 
     pub fn finish_ending(&mut self, last_errors: &str) {
-        self.give(Input::Gone(Exit { status: "status 1".into(), last_errors: last_errors.into() }));
+        self.give(Input::Gone(Exit {
+            status: "status 1".into(),
+            last_errors: last_errors.into(),
+            was_killed: false,
+        }));
     }
 
     pub fn end(&mut self, cause: EndCause, last_errors: &str) {
@@ -243,7 +247,7 @@ impl Rig {
             Output::ReplyToTool { line, .. } => {
                 return self.tool_replies.push(line.parse().unwrap());
             }
-            Output::End => return self.ends += 1,
+            Output::End | Output::EndAtRest => return self.ends += 1,
             Output::Tell(activity) => return self.told.push(activity),
         };
         self.driver.handle(Input::Completed(completion));

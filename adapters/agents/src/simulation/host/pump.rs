@@ -138,7 +138,9 @@ impl World<'_> {
                 let reply = serde_json::from_str(&line).unwrap();
                 return self.agents[linked.unwrap()].hear_tool_reply(&reply, truth);
             }
-            Output::End => return self.agents[linked.unwrap()].signal(dice, truth),
+            Output::End | Output::EndAtRest => {
+                return self.agents[linked.unwrap()].signal(dice, truth);
+            }
             Output::Tell(activity) => return self.show(session, activity),
         };
         self.pump_of(session).driver.handle(Input::Completed(completion));
