@@ -46,12 +46,13 @@ impl<Program> Driver<Program> {
         message: &Value,
         context: &impl Context<Program>,
     ) {
+        let is_subagents_call = self.is_subagents_call(message);
         let Some(agent) = &mut self.agent else { return };
         let (id, name, arguments) = match mcp::read(message, &agent.tools) {
             mcp::Request::Answered(reply) => return self.reply(route, reply),
             mcp::Request::Call { id, name, arguments } => (id, name, arguments),
         };
-        if self.is_subagents_call(message) {
+        if is_subagents_call {
             return self.reply_to_call(route, id, Err(mcp::SUBAGENT_REFUSAL.into()));
         }
         let call = Call { caller: &self.session, seat: agent.seat.as_ref(), arguments };

@@ -187,7 +187,10 @@ impl World<'_> {
                 assert_eq!(session.as_str(), SCRIPT, "a team's leader is left to the host to wake");
                 self.host().script_is_awake = true;
             }
-            Activity::Text(_) | Activity::Active(_) | Activity::Trouble(_) => {}
+            Activity::Text(_)
+            | Activity::Notice(_)
+            | Activity::Active(_)
+            | Activity::Trouble(_) => {}
         }
     }
 
