@@ -107,6 +107,7 @@ fn every_addition() -> Vec<Request> {
         StartTask::new("member", "m1", By::Orchestrator).timeout_ms(1000u64).into(),
         TurnStart::new("member", 1, "t1").sends(["m1".into()]).into(),
         AgentActive::new("member", 1, true).into(),
+        AgentTools::new("member", 1, false).into(),
         Ask::new("member", 1, "p1", "ask").input("{}").questions([question]).into(),
         Wait::new("member", "w1", WaitKind::ScheduledWake).ends_with_agent(true).into(),
         SendMessage::new("member", "m2", By::Host).attachments([image]).queue(true).into(),

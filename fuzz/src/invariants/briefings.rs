@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use lastword_core::view::SendView;
-use lastword_core::{Action, BriefingState, Command, Cursor, End, Hold, SendId, View};
+use lastword_core::{Action, BriefingState, Command, Cursor, End, Hold, Outcome, SendId, View};
 
 use super::obedient::wake_of;
 use super::step::{Step, is_over, open_turn, send};
@@ -19,7 +19,11 @@ pub(super) struct Briefings {
 impl Briefings {
     pub fn check(&mut self, step: &Step) {
         // G5: the turn of an agent that is replaced may stay unconfirmed, but is not the new one's.
-        if matches!(step.own_command(), Some(Command::AgentStarted(_))) {
+        let is_replaced = matches!(step.own_command(), Some(Command::AgentStarted(_)));
+        // T9: a turn that starts over another can fail that one, if the agent is being ended.
+        let has_failed = matches!(step.own_command(), Some(Command::TurnStart(_)))
+            && step.ended_turns().any(|turn| turn.outcome == Outcome::Failed);
+        if is_replaced || has_failed {
             self.in_turn.clear();
         }
         for entering in step.sends_entering_turn() {

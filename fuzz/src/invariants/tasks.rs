@@ -67,7 +67,7 @@ impl Tasks {
         let is_borne_out = match task.outcome {
             _ if reported.is_some() => task.outcome == reported,
             Some(TaskOutcome::Done | TaskOutcome::Blocked | TaskOutcome::Question) => false,
-            Some(TaskOutcome::Completed | TaskOutcome::NoReport) => {
+            Some(TaskOutcome::Completed | TaskOutcome::NoReport | TaskOutcome::CutShort) => {
                 last_outcome == Some(Outcome::Completed) && was_delivered(step.after, task)
             }
             Some(TaskOutcome::Failed) => last_outcome == Some(Outcome::Failed),

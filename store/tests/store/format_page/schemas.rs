@@ -21,7 +21,7 @@ fn an_event_is_marked_1_exactly_if_format_1_reads_it_as_the_same_thing() {
         assert_eq!(format_1.decode("Fact", &body), expected, "{fact} is marked {version}");
         kinds[usize::from(version) - 1].insert(fact[0].as_str().unwrap().to_owned());
     }
-    // These are of format 1, unless they hold a timeout or a task's timer.
+    // These are of format 1, unless they hold a word of format 2.
     let of_either = [
         "agent_end_ordered",
         "digest_noted",
