@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use lastword_core::{Action, Command, EffectId, SendId};
+use lastword_core::{Action, Command, Effect, EffectId, SendId};
 
 use super::step::{Step, background_work, is_over, is_with_agent, send};
 
@@ -39,7 +39,8 @@ pub(super) struct Listings(BTreeSet<EffectId>);
 
 impl Listings {
     pub fn check(&mut self, step: &Step) {
-        for effect in step.after.effects.iter().filter(|it| !step.before.effects.contains(it)) {
+        let is_new = |effect: &&Effect| !step.before.effects.iter().any(|old| is_same(old, effect));
+        for effect in step.after.effects.iter().filter(is_new) {
             step.require(self.0.insert(effect.id), "a new listing has a new effect id");
         }
         // S11: a host that has acted on the effect has ended only the work that it knew of.
@@ -50,5 +51,16 @@ impl Listings {
         });
         let is_covered = !is_same_listing || background_work(step.after).all(is_known);
         step.require(is_covered, "new background work gets a new effect id");
+    }
+}
+
+/// Q2: a typed task's message becomes verbatim when a new task takes that one's place. It is still
+/// the same delivery.
+fn is_same(old: &Effect, new: &Effect) -> bool {
+    match (&old.action, &new.action) {
+        (Action::Deliver { send: was, verbatim: false, .. }, Action::Deliver { send, .. }) => {
+            old.id == new.id && was == send
+        }
+        _ => old == new,
     }
 }

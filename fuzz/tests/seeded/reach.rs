@@ -13,7 +13,12 @@ const LEFT_TO_LIMIT_TESTS: [&str; 1] = ["event digest_thinned"];
 #[test]
 fn generated_commands_reach_each_rule() {
     let mut missing = goals();
-    (0..500).for_each(|seed| seeded(seed, 4000, |u| play(u, &mut missing)));
+    for seed in 0..5000 {
+        seeded(seed, 4000, |u| play(u, &mut missing));
+        if missing.len() <= LEFT_TO_LIMIT_TESTS.len() {
+            break;
+        }
+    }
     assert_eq!(Vec::from_iter(missing), LEFT_TO_LIMIT_TESTS);
 }
 
