@@ -131,5 +131,5 @@ def test_a_newer_snapshot_beside_its_history_is_passed_over(
 def test_a_skippable_event_is_kept(released: Command, current: Command, place: str) -> None:
     store = chat_in_form(released, place, "log")
     append_event(store, next_format(current), is_skippable=True)
-    assert_does_no_harm(released, current, store)
     assert "Not checked: 1 item of a newer release" in released.call("verify", *store.flags)
+    assert_does_no_harm(released, current, store)

@@ -155,6 +155,9 @@ fn aimed(u: &mut Unstructured, s: &Session, now: Timestamp) -> Result<Command> {
 fn about_task(u: &mut Unstructured, s: &Session, agent: AgentNumber) -> Result<Command> {
     let id = &s.id;
     if s.open_task().is_some() {
+        if u.ratio(1, 8)? {
+            return Ok(AgentTools::new(id, agent, u.arbitrary()?).into());
+        }
         let active = AgentActive::new(id, agent, u.ratio(3, 4)?);
         return Ok(if u.ratio(1, 3)? { TimeOut::new(id).into() } else { active.into() });
     }

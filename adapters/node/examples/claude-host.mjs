@@ -40,7 +40,7 @@ async function carryOut(effect) {
     const { translator, take } = (running = own ?? (await startAgent((stored?.number ?? 0) + 1, conversation?.id)));
     await host.handOver({ session, send: effect.send }); // If this is refused, a Stop came in between.
     if (!effect.notice) translator.allowBackgroundWork();
-    await take(translator.deliver(effect.send, effect.text ?? ""));
+    await take(translator.deliver(effect.send, effect.text ?? "", effect.verbatim));
   } else if (effect.kind === "interrupt") {
     // Not awaited: if the agent ignores it, `end_agent` follows.
     const { agent, turn } = effect;

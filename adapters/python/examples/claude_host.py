@@ -85,7 +85,8 @@ async def carry_out_effects(host: AsyncHost) -> None:
                 if agent and await host.hand_over(SESSION, effect["send"]):
                     if not effect["notice"]:
                         agent.translator.allow_background_work()
-                    await agent.take(agent.translator.deliver(effect["send"], effect["text"] or ""))
+                    text, verbatim = effect["text"] or "", effect["verbatim"]
+                    await agent.take(agent.translator.deliver(effect["send"], text, verbatim))
         elif effect["kind"] == "interrupt" and agent:
             await agent.take(agent.translator.interrupt(effect["turn"]))
         elif effect["kind"] == "end_background_work" and agent:

@@ -65,6 +65,7 @@ cases! {
     w4_to_w5 = "w-wrap-up.cases";
     w6 = "w-waits.cases";
     w7_to_w10 = "w-digest.cases";
+    silence = "w-silence.cases";
     s11 = "s-timeouts.cases";
     t9_to_t10 = "t-deaths.cases";
     q7_to_q8 = "q-conversations.cases";

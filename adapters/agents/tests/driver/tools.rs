@@ -202,3 +202,31 @@ fn an_orchestrator_outside_a_team_is_the_hosts_to_wake() {
     finish(&mut rig, "c/a");
     assert_eq!((rig.launches.len(), rig.told), (0, vec![Activity::Wake]));
 }
+
+fn say(rig: &mut Rig) {
+    let content = json!([{"type": "text", "text": "Hi."}]);
+    rig.hear(json!({"type": "assistant", "message": {"content": content}}));
+}
+
+fn notices(rig: &Rig) -> usize {
+    rig.told.iter().filter(|activity| matches!(activity, Activity::Notice(_))).count()
+}
+
+#[test]
+fn an_agent_that_works_without_having_listed_its_tools_gets_one_warning() {
+    let mut rig = worker().working();
+    say(&mut rig);
+    assert_eq!(notices(&rig), 1);
+    rig.complete_turn();
+    assert_eq!(notices(&rig), 1);
+}
+
+#[test]
+fn one_that_has_listed_them_or_has_none_gets_no_warning() {
+    let mut listed = worker().working();
+    request(&mut listed, "tools/list", json!({}));
+    for mut rig in [listed, Rig::new().working()] {
+        say(&mut rig);
+        assert_eq!(notices(&rig), 0);
+    }
+}

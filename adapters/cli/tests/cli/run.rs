@@ -374,3 +374,21 @@ fn a_stop_that_cannot_be_stored_still_ends_the_agent_and_says_so() {
     user.assert_no_process_is_left();
     assert_has(&user.view("chat")["turns"][0], json!({"outcome": "failed", "by": null}));
 }
+
+#[test]
+fn a_stall_ends_the_run_under_its_limit() {
+    let ended = User::new().run("chat", &["--stall=1", "--json", "think"]).finish();
+    let summary = ended.exits(124).json();
+    assert_eq!(summary["error"], "the agent showed no progress for too long");
+}
+
+#[test]
+fn what_the_agent_says_as_it_exits_is_kept() {
+    let words = r#"{"type":"assistant","message":{"content":[{"type":"text","text":"Bye."}]}}"#;
+    let script = format!(
+        "bye() {{ echo '{words}'; exit; }}; trap bye TERM
+         {STARTS_UP}; read m; echo '{INIT}'; echo '{{\"type\":\"result\"}}'; read m"
+    );
+    let summary = User::new().run_shell(&script, &["--json", "Hello"]).finish().exits(0).json();
+    assert_eq!(summary["text"], "Bye.\n");
+}

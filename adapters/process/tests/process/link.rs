@@ -136,3 +136,26 @@ fn a_wake_reaches_a_wait_that_comes_before_or_after_it() {
     waker.wake();
     wait_until(|| waiting.is_finished());
 }
+
+#[test]
+fn an_agent_leads_a_session_of_its_own_and_so_has_no_terminal() {
+    let mut link = spawn("echo $$; read x", ".");
+    let pid = rustix::process::Pid::from_raw(next_line(&mut link).parse().unwrap());
+    assert_eq!(rustix::process::getsid(pid).ok(), pid);
+}
+
+#[test]
+fn an_agent_at_rest_gets_longer_to_exit() {
+    let script = "trap 'sleep 3; exit 0' TERM; echo ready; while :; do sleep 0.1; done";
+    for is_at_rest in [false, true] {
+        let mut link = spawn(script, ".");
+        next_line(&mut link);
+        if is_at_rest {
+            link.end_at_rest()
+        } else {
+            link.end()
+        }
+        let (_, exit) = rest(&mut link);
+        assert_eq!((exit.code == Some(0), exit.was_killed), (is_at_rest, !is_at_rest));
+    }
+}
