@@ -156,7 +156,7 @@ fn about_task(u: &mut Unstructured, s: &Session, agent: AgentNumber) -> Result<C
     let id = &s.id;
     if s.open_task().is_some() {
         if u.ratio(1, 8)? {
-            return Ok(AgentTools::new(id, agent, u.arbitrary()?).into());
+            return Ok(AgentTools::new(id, agent, u.arbitrary::<bool>()?).into());
         }
         let active = AgentActive::new(id, agent, u.ratio(3, 4)?);
         return Ok(if u.ratio(1, 3)? { TimeOut::new(id).into() } else { active.into() });

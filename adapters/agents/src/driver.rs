@@ -20,7 +20,9 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use lastword_core::command::{Brief, Evidence};
-use lastword_core::{Action, AgentNumber, Command, Effect, Found, Request, SessionId, View};
+use lastword_core::{
+    Action, AgentNumber, Command, Detail, Effect, Found, Request, SessionId, View,
+};
 
 use crate::{Launch, Step, Translator};
 use backlog::Backlog;
@@ -51,6 +53,8 @@ pub struct Driver<Program> {
     deliveries: VecDeque<Effect>,
     /// When to look for a lost agent again, and how long the pause before that is.
     next_probe: Option<(Duration, Duration)>,
+    /// Why the transport of a lost agent ended, until that agent is found to be gone.
+    transport_failure: Option<(AgentNumber, Detail)>,
     /// No agent is started any more.
     quitting: bool,
 }
@@ -114,6 +118,7 @@ impl<Program> Driver<Program> {
             agent: None,
             deliveries: VecDeque::new(),
             next_probe: None,
+            transport_failure: None,
             quitting: false,
         }
     }

@@ -55,8 +55,8 @@ pub trait Translator: Debug + Send {
         true
     }
 
-    /// Whether a new process could carry on this one's conversation. If not, give no
-    /// [`Step::Conversation`], which is what the rules go by.
+    /// Whether a new process could carry on this one's conversation. If not, a
+    /// [`Step::Conversation`] is not stored.
     fn can_resume(&self) -> bool {
         true
     }

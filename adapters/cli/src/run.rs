@@ -17,6 +17,7 @@ use lastword::command::{DigestRead, Open, Resume, StartTask};
 use lastword::limits::MAX_TEXT_BYTES;
 use lastword::supervisor::{self, Activity, Agent, Remote, Supervisor, Team};
 use lastword::{AgentState, By, Filing, Hold, Host, Request, SendId, SessionId, TaskOutcome, View};
+use lastword_process::Identity;
 
 use crate::amounts::duration;
 use crate::stores::{Chosen, SCRIPT_SUFFIX};
@@ -150,7 +151,7 @@ fn carry_out(
         follow::to_the_end(&run, stopper, (&events, &inbox), &mut transcript)
     });
     let quit = run.supervisor.quit();
-    let failure = followed?.or(quit.err());
+    let failure = followed?.or(stopped.failure).or(quit.err());
     follow::last_words(&run, &inbox, &mut transcript)?;
     let is_stored = failure.is_none();
     let summary = Summary::of(&run, stopped.signal, transcript, failure)?;
@@ -235,6 +236,10 @@ fn require_agent_gone(view: &View, arguments: &Arguments) -> Result<()> {
     let whose = format!("the last agent of session {:?}", view.session);
     match view.agent.as_ref().map(|agent| agent.state) {
         Some(AgentState::Lost) if arguments.replace => Ok(()),
+        Some(AgentState::Lost) if has_another_host(view) => bail!(
+            "{whose} belongs to another program that still runs, so this store is probably a copy; \
+             use the original, or add --replace"
+        ),
         Some(AgentState::Lost) if arguments.cast.via.is_some() => bail!(
             "{whose} may still be running: this --via gets no answer, or is not the one that it \
              ran through; check the command, or add --replace"
@@ -246,6 +251,11 @@ fn require_agent_gone(view: &View, arguments: &Arguments) -> Result<()> {
         Some(AgentState::Orphaned) => bail!("{whose} still runs, and cannot be ended"),
         _ => Ok(()),
     }
+}
+
+fn has_another_host(view: &View) -> bool {
+    let process = view.agent.as_ref().and_then(|agent| agent.process.as_ref());
+    process.and_then(Identity::from_data).is_some_and(|identity| identity.has_another_host())
 }
 
 impl Run {

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail, ensure};
 use lastword::command::{Close, Stop};
-use lastword::{Answer, By, Command, Error, Location, Reader, View, supervisor};
+use lastword::{AgentState, Answer, By, Command, Error, Location, Reader, View, supervisor};
 use lastword_process::Identity;
 use lastword_protocol::control::AGENT_REFUSAL;
 
@@ -69,7 +69,14 @@ pub fn stop(store: &Location, session: &str, command: Command) -> Result<Answer>
 
 /// Whether that session's agent has started this program, however indirectly.
 fn has_started_this_program(view: View) -> bool {
-    let processes =
-        view.agent.iter().chain(&view.replaced).filter_map(|agent| agent.process.as_ref());
-    processes.filter_map(Identity::from_data).any(|identity| identity.includes_this_process())
+    view.agent.iter().chain(&view.replaced).any(|agent| {
+        let Some(identity) = agent.process.as_ref().and_then(Identity::from_data) else {
+            return false;
+        };
+        // The search through all processes is slow, and an agent that is gone has no descendants.
+        match agent.state {
+            AgentState::Gone => identity.has_marked_this_process(),
+            _ => identity.includes_this_process(),
+        }
+    })
 }

@@ -1,5 +1,4 @@
 use std::fmt;
-use std::hash::{BuildHasher, RandomState};
 use std::path::{Path, PathBuf};
 use std::pin::Pin;
 use std::sync::Arc;
@@ -12,7 +11,6 @@ use serde::Serialize;
 
 use crate::command::{Evidence, Open, Relaunch};
 use crate::history::{Explanation, Page, Query};
-use crate::opening::Opened;
 use crate::*;
 
 /// How many sessions a reader copies under one hold of the lock.
@@ -38,17 +36,17 @@ const PAGE: usize = 256;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone)]
-pub struct Host(Arc<Inner>);
+pub struct Host(pub(crate) Arc<Inner>);
 
-struct Inner {
-    writer: Writer,
-    location: Location,
-    archive: Arc<dyn Archive>,
-    socket_folder: PathBuf,
-    labels: Arc<Labels>,
-    recovery: Recovery,
-    upkeep_failure: UpkeepFailure,
-    effects_taken: Arc<AtomicBool>,
+pub(crate) struct Inner {
+    pub writer: Writer,
+    pub location: Location,
+    pub archive: Arc<dyn Archive>,
+    pub socket_folder: PathBuf,
+    pub labels: Arc<Labels>,
+    pub recovery: Recovery,
+    pub upkeep_failure: UpkeepFailure,
+    pub effects_taken: Arc<AtomicBool>,
 }
 
 /// An agent that is not proven gone, as `relaunch` shows it to a probe.
@@ -73,45 +71,6 @@ impl UnsettledAgent {
 }
 
 impl Host {
-    /// Opens the store in this folder or database, or creates it. It settles nothing: call
-    /// [`Host::relaunch`].
-    pub fn open(store: impl Into<Location>) -> Result<Self, Error> {
-        Self::open_with(store, Options::default())
-    }
-
-    /// As [`Host::open`], with other settings or another clock, or as a standby.
-    pub fn open_with(store: impl Into<Location>, options: Options) -> Result<Self, Error> {
-        let location = store.into();
-        let archive = location.archive()?;
-        // The archive's name is absolute, and a host may change its directory.
-        let location = location.folder().map(|_| archive.name().into()).unwrap_or(location);
-        let temporary = || {
-            let random = RandomState::new().hash_one(std::process::id());
-            std::env::temp_dir().join(format!("lastword-{random:016x}"))
-        };
-        let given = options.socket_folder.as_deref().or(location.folder());
-        let socket_folder = given.map_or_else(temporary, Path::to_owned);
-        let labels = Arc::new(options.settings.labels.clone());
-        let Opened { writer, recovery, upkeep_failure } = opening::open(&location, options)?;
-        let host = Self(Arc::new(Inner {
-            writer,
-            location,
-            archive,
-            socket_folder,
-            labels,
-            recovery,
-            upkeep_failure,
-            effects_taken: Arc::default(),
-        }));
-        // Done now, before the host can replace an annotation. A full disk must not keep the store
-        // shut, and `supervisor::relaunch` tries again.
-        #[cfg(all(feature = "supervisor", unix))]
-        if let Err(error) = crate::supervisor::migration::migrate(&host) {
-            tracing::warn!(%error, "could not migrate the supervisor's notes");
-        }
-        Ok(host)
-    }
-
     /// Where the store is.
     pub fn location(&self) -> &Location {
         &self.0.location

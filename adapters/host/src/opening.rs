@@ -1,23 +1,67 @@
-//! From a location to a running writer.
+//! From a location to an open host.
 
+use std::hash::{BuildHasher, RandomState};
 use std::path::Path;
+use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant};
 
 use lastword_store::{Engine, FileLog, FileOptions, Replay, UpkeepFailure, Writer};
 
+use crate::host::{Host, Inner};
 use crate::location::{Place, disk};
 use crate::{Error, Location, Options, Recovery};
 
 const LOCK_POLL: Duration = Duration::from_millis(20);
 
-pub(crate) struct Opened {
-    pub writer: Writer,
-    pub recovery: Recovery,
-    pub upkeep_failure: UpkeepFailure,
+impl Host {
+    /// Opens the store in this folder or database, or creates it. It settles nothing: call
+    /// [`Host::relaunch`].
+    pub fn open(store: impl Into<Location>) -> Result<Self, Error> {
+        Self::open_with(store, Options::default())
+    }
+
+    /// As [`Host::open`], with other settings or another clock, or as a standby.
+    pub fn open_with(store: impl Into<Location>, options: Options) -> Result<Self, Error> {
+        let location = store.into();
+        let archive = location.archive()?;
+        // The archive's name is absolute, and a host may change its directory.
+        let location = location.folder().map(|_| archive.name().into()).unwrap_or(location);
+        let temporary = || {
+            let random = RandomState::new().hash_one(std::process::id());
+            std::env::temp_dir().join(format!("lastword-{random:016x}"))
+        };
+        let given = options.socket_folder.as_deref().or(location.folder());
+        let socket_folder = given.map_or_else(temporary, Path::to_owned);
+        let labels = Arc::new(options.settings.labels.clone());
+        let Opened { writer, recovery, upkeep_failure } = start_writer(&location, options)?;
+        let host = Self(Arc::new(Inner {
+            writer,
+            location,
+            archive,
+            socket_folder,
+            labels,
+            recovery,
+            upkeep_failure,
+            effects_taken: Arc::default(),
+        }));
+        // Done now, before the host can replace an annotation. A full disk must not keep the store
+        // shut, and `supervisor::relaunch` tries again.
+        #[cfg(all(feature = "supervisor", unix))]
+        if let Err(error) = crate::supervisor::migration::migrate(&host) {
+            tracing::warn!(%error, "could not migrate the supervisor's notes");
+        }
+        Ok(host)
+    }
 }
 
-pub(crate) fn open(location: &Location, options: Options) -> Result<Opened, Error> {
+struct Opened {
+    writer: Writer,
+    recovery: Recovery,
+    upkeep_failure: UpkeepFailure,
+}
+
+fn start_writer(location: &Location, options: Options) -> Result<Opened, Error> {
     let _span = tracing::info_span!("open", store = %location).entered();
     let opened = match &location.0 {
         Place::Folder(path) => in_folder(path, options),

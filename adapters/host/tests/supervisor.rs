@@ -9,7 +9,9 @@ use std::time::Duration;
 use lastword::agents::{Launch, Step, Translator};
 use lastword::command::{Annotate, TurnEnd, TurnStart};
 use lastword::supervisor::{Activity, Agent, Supervisor};
-use lastword::{By, End, Host, Outcome, SendId, SendState, Timestamp, TurnId, View};
+use lastword::{
+    By, End, Found, Host, Outcome, SendId, SendState, Timestamp, TurnId, UnsettledAgent, View,
+};
 use serde_json::{Value, json};
 
 #[derive(Debug)]
@@ -82,6 +84,36 @@ fn the_hosts_own_annotation_is_left_alone() {
     let (view, _) = converse(echo("cat"), &["one"]);
     assert_eq!(view.data.as_deref(), Some(r#"{"title":"Mine"}"#));
     assert_eq!(&*view.conversation.unwrap().id, "only");
+}
+
+#[test]
+fn a_message_is_not_handed_to_an_agent_that_exited_while_its_host_was_busy() {
+    let folder = tempfile::tempdir().unwrap();
+    let host = Host::open(folder.path().join("store")).unwrap();
+    let chat = host.session("chat").unwrap();
+    let script =
+        r#"read -r m; echo "$m"; read -r m; echo "$m"; until [ -e exit ]; do sleep 0.01; done"#;
+    let agent = echo("sh").args(["-c", script]).current_dir(folder.path());
+    let (exit, session, (say, said)) = (folder.path().join("exit"), chat.clone(), channel());
+    let observer = move |_: &_, activity| {
+        if activity == Activity::Text("one".into()) {
+            session.send("two", By::Person, "two").unwrap();
+            std::fs::write(&exit, "").unwrap();
+            let process = session.view().unwrap().agent.unwrap().process.unwrap();
+            while lastword::probe_local(&UnsettledAgent::of_process(process.clone()))
+                != Found::Absent
+            {
+                std::thread::sleep(Duration::from_millis(10));
+            }
+            say.send(()).unwrap();
+        }
+    };
+    let _supervisor = Supervisor::start_for(&host, "chat", agent, observer).unwrap();
+    let mut changes = host.subscribe();
+    chat.send("one", By::Person, "one").unwrap();
+    said.recv().unwrap();
+    changes.find(|update| update.view.as_ref().is_some_and(|view| !view.busy)).unwrap();
+    assert_eq!(chat.view().unwrap().sends[1].state, SendState::Delivered);
 }
 
 #[test]

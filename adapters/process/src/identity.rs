@@ -109,8 +109,12 @@ impl Identity {
     /// Whether the calling process belongs to this agent's family.
     pub fn includes_this_process(&self) -> bool {
         // A sandbox may hide the rest of the family, but not the caller's own environment.
+        self.has_marked_this_process() || self.family().includes_this_process()
+    }
+
+    /// Whether the calling process has inherited this agent's mark. It looks at no other process.
+    pub fn has_marked_this_process(&self) -> bool {
         self.marks().any(|mark| env::var_os(mark).is_some())
-            || self.family().includes_this_process()
     }
 
     pub(crate) fn with_pid(self, pid: u32) -> Self {

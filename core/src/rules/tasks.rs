@@ -128,13 +128,17 @@ pub(crate) fn mark_for_review(s: &mut Scope) {
 pub(crate) fn review(s: &mut Scope) {
     let Some(task) = s.open_task().cloned() else { return };
     if task.was_cut_by(Cut::Quit) || task.was_cut_by(Cut::GraceOver) {
-        // An agent that is being ended can still give its verdict.
-        if !any_member(s, |member| member.live_agent().is_some() && member.agent_has_work()) {
+        // An agent that is being ended can still give its verdict, or open another turn.
+        if !any_member(s, |member| member.live_agent().is_some()) {
             end(s);
         }
         return;
     }
-    if task.was_cut_by(Cut::PersonsStop) && !any_member(s, Session::has_work) {
+    // A close does not wait for an agent that is out of contact.
+    let is_closed = s.closed;
+    let is_awaited =
+        |member: &Session| member.has_work() && (!is_closed || member.live_agent().is_some());
+    if task.was_cut_by(Cut::PersonsStop) && !any_member(s, is_awaited) {
         return end(s);
     }
     if task.was_cut_by(Cut::Timeout) && keep_time_up(s, task.terms.team) {

@@ -82,6 +82,7 @@ impl<Program> Driver<Program> {
                 self.jobs.push_back(Job::Probe { agent: agent.number, end_first: true })
             }
             (true, false) => {
+                self.transport_failure = evidence.detail.map(|detail| (agent.number, detail));
                 self.record(Evidence::new(&self.session, agent.number, Found::Unknown))
             }
         }

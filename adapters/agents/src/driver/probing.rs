@@ -50,7 +50,11 @@ impl<Program> Driver<Program> {
         found: Found,
         context: &impl Context<Program>,
     ) {
-        self.record(Evidence::new(&self.session, agent, found));
+        let mut evidence = Evidence::new(&self.session, agent, found);
+        let failure =
+            self.transport_failure.take_if(|(lost, _)| *lost == agent && found == Found::Absent);
+        evidence.detail = failure.map(|(_, detail)| detail);
+        self.record(evidence);
         // Another machine may answer later. This one has said all that it knows.
         let plan = self.view(context).and_then(|view| context.plan(&view).ok());
         let may_change = found != Found::Absent && plan.is_some_and(|plan| plan.is_remote);

@@ -66,7 +66,8 @@ impl<Program> Driver<Program> {
             }
             // An agent that someone else runs is not ours to resume.
             Step::Conversation(id) => {
-                if let Some(config) = agent.plan.as_ref().map(|plan| &plan.config) {
+                let plan = agent.plan.as_ref().filter(|_| agent.translator.can_resume());
+                if let Some(config) = plan.map(|plan| &plan.config) {
                     let mut command = SetConversation::new(&self.session, id, &config.protocol);
                     command.folder = config.folder.clone();
                     self.record(command);
@@ -77,7 +78,7 @@ impl<Program> Driver<Program> {
         }
     }
 
-    /// The response is stored before the agent can act on it.
+    /// The response is stored before the agent gets it, unless the disk is full.
     pub(super) fn respond(&mut self, prompt: &WaitId, response: Response) {
         if !self.agent.as_mut().is_some_and(|agent| agent.open_prompts.remove(prompt)) {
             return;

@@ -93,3 +93,11 @@ fn a_replacement_that_is_not_stored_is_trouble() {
     rig.give(Input::Replace);
     assert_eq!((rig.launches.len(), rig.troubles().pop()), (1, Some("the disk is full")));
 }
+
+#[test]
+fn why_a_transport_ended_is_the_detail_of_the_turn_that_it_cost() {
+    let mut rig = Rig::new().remote().working();
+    rig.end(lastword_agents::driver::EndCause::Exited, "broken pipe");
+    let detail = rig.view().turns[0].detail.clone();
+    assert_eq!(detail.as_deref(), Some("the transport ended (status 1): broken pipe"));
+}

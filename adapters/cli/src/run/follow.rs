@@ -75,7 +75,7 @@ pub fn to_the_end(
                     {
                         return Ok(Some(error));
                     }
-                    terminal::warn(if is_ours { problem } else { format!("{session}: {problem}") });
+                    transcript.trouble(run, &session, problem);
                 }
                 _ => {}
             }
@@ -109,6 +109,9 @@ pub fn last_words(
             Event::Agent(session, Activity::Notice(words)) => {
                 transcript.notice(run, &session, words)?
             }
+            Event::Agent(session, Activity::Trouble(problem)) => {
+                transcript.trouble(run, &session, problem)
+            }
             _ => {}
         }
     }
@@ -120,12 +123,28 @@ pub struct Transcript {
     pub kept: Option<String>,
     /// The latest ones.
     pub notices: VecDeque<String>,
+    /// What went wrong with the run's own agent.
+    pub troubles: Vec<String>,
     mid_line: bool,
 }
 
 impl Transcript {
     pub fn new(kept: bool) -> Self {
-        Self { kept: kept.then(String::new), notices: VecDeque::new(), mid_line: false }
+        Self {
+            kept: kept.then(String::new),
+            notices: VecDeque::new(),
+            troubles: Vec::new(),
+            mid_line: false,
+        }
+    }
+
+    fn trouble(&mut self, run: &Run, session: &SessionId, problem: String) {
+        if session == run.session() {
+            terminal::warn(&problem);
+            self.troubles.push(problem);
+        } else {
+            terminal::warn(format_args!("{session}: {problem}"));
+        }
     }
 
     fn notice(&mut self, run: &Run, session: &SessionId, words: String) -> io::Result<()> {

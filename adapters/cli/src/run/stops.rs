@@ -25,6 +25,8 @@ pub struct Stopped {
     gave_up: bool,
     /// The signal that made it quit.
     pub signal: Option<i32>,
+    /// Why that quit could not be stored.
+    pub failure: Option<Error>,
 }
 
 pub struct Stops {
@@ -97,7 +99,8 @@ impl Stopper<'_> {
             // Nothing shows that a person is behind these, so the host merely quits.
             _ => {
                 self.note(|stopped| (stopped.signal, stopped.gave_up) = (Some(signal), true));
-                let _ = self.run.supervisor.quit();
+                let failure = self.run.supervisor.quit().err();
+                self.note(|stopped| stopped.failure = stopped.failure.take().or(failure));
             }
         }
     }

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use anyhow::{Context, Result};
 use lastword::view::{EntryView, TurnView};
 use lastword::{
-    Cause, Detail, Error, Outcome, SendState, SessionId, TaskOutcome, TaskReport, Timestamp, View,
+    Detail, Error, Outcome, SendState, SessionId, TaskOutcome, TaskReport, Timestamp, View,
 };
 use serde::Serialize;
 
@@ -53,6 +53,8 @@ pub struct Summary {
     workers: Vec<Worker>,
     /// News of those workers that their leader has not heard.
     unheard: Vec<EntryView>,
+    #[serde(skip)]
+    troubles: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -72,7 +74,8 @@ impl Summary {
         view.turns.retain(|turn| run.before.turns.iter().all(|earlier| earlier.turn != turn.turn));
         let task = view.task.take().context("the run's task is no longer stored")?;
         // Only a store that has failed leaves a task open.
-        let outcome = task.outcome.unwrap_or(TaskOutcome::Unconfirmed);
+        let unstored = if signal.is_some() { TaskOutcome::Quit } else { TaskOutcome::Unconfirmed };
+        let outcome = task.outcome.unwrap_or(unstored);
         let state = view.sends.iter().find(|send| send.send == run.send).map(|send| send.state);
         let unsent = (state == Some(SendState::Pending))
             .then(|| "the message was not sent; the next run sends it".into());
@@ -89,6 +92,7 @@ impl Summary {
             resets_at: view.resets_at,
             text: transcript.kept.unwrap_or_default(),
             notices: transcript.notices.into(),
+            troubles: transcript.troubles,
             report,
             session: view.session,
             turns: view.turns,
@@ -96,6 +100,10 @@ impl Summary {
             workers: run.workers().into_iter().map(worker).collect(),
             unheard: if run.is_team { view.digest } else { Vec::new() },
         })
+    }
+
+    fn warned_of(&self, detail: &str) -> bool {
+        self.troubles.iter().any(|trouble| trouble == detail)
     }
 
     pub fn print(&self, as_json: bool) -> io::Result<()> {
@@ -108,8 +116,7 @@ impl Summary {
         for turn in self.turns.iter().filter(|turn| turn.outcome != Outcome::Running) {
             let wrap_up = if turn.wrap_up { " (wrap-up)" } else { "" };
             // Why an agent died has been said already, on standard error.
-            if let Some(detail) = turn.detail.as_ref().filter(|_| turn.cause != Some(Cause::Crash))
-            {
+            if let Some(detail) = turn.detail.as_ref().filter(|detail| !self.warned_of(detail)) {
                 writeln!(out, "{}", plain(detail))?;
             }
             writeln!(out, "{}{wrap_up}", turn.label)?;

@@ -392,3 +392,15 @@ fn what_the_agent_says_as_it_exits_is_kept() {
     let summary = User::new().run_shell(&script, &["--json", "Hello"]).finish().exits(0).json();
     assert_eq!(summary["text"], "Bye.\n");
 }
+
+#[test]
+fn the_errors_of_an_agent_that_dies_after_a_stop_stay_off_the_output() {
+    let user = User::new();
+    let script = format!("{STARTS_UP}; read m; echo '{INIT}'; read m; echo boom >&2; exit 1");
+    let run = user.run_shell(&script, &["Hello"]);
+    user.at_work("chat");
+    run.signal(Signal::INT);
+    let ended = run.finish();
+    ended.exits(130).warns("boom");
+    assert!(!ended.out.contains("boom"), "{}", ended.out);
+}

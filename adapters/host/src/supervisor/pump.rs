@@ -103,7 +103,9 @@ impl Pump {
                 }
             }
         }
-        self.drive();
+        // The agent may have opened a turn or exited while the last facts were being stored. The
+        // driver must know of that before it hands a message over.
+        self.read(Some(Instant::now()));
         if !self.driver.has_unreported_exit() {
             self.catching_up.clear();
         }

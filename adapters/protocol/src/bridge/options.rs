@@ -58,6 +58,8 @@ pub struct HostOptions {
 struct TurnLabels {
     running: Option<String>,
     completed: Option<String>,
+    /// `Cut short after {duration}`
+    cut_short: Option<String>,
     interrupted: Option<String>,
     failed: Option<String>,
     limited: Option<String>,
@@ -105,6 +107,7 @@ impl From<HostOptions> for Options {
             (&mut settings.stopped_notice, given.stopped_notice),
             (&mut settings.labels.running, labels.running),
             (&mut settings.labels.completed, labels.completed),
+            (&mut settings.labels.cut_short, labels.cut_short),
             (&mut settings.labels.interrupted, labels.interrupted),
             (&mut settings.labels.failed, labels.failed),
             (&mut settings.labels.limited, labels.limited),
