@@ -400,7 +400,6 @@ fn the_errors_of_an_agent_that_dies_after_a_stop_stay_off_the_output() {
     let run = user.run_shell(&script, &["Hello"]);
     user.at_work("chat");
     run.signal(Signal::INT);
-    let ended = run.finish();
-    ended.exits(130).warns("boom");
+    let ended = run.finish().exits(130).warns("boom");
     assert!(!ended.out.contains("boom"), "{}", ended.out);
 }
