@@ -1,20 +1,36 @@
 //! The `lastword` binary with real agents, each against a mock model.
 //!
-//! `LASTWORD_TEST_AGENTS` names the folder that holds `claude`, `codex` and `gemini`. The tests
-//! refuse to run where any interface but loopback is up; `.ci/run` shows how to give them a network
-//! namespace.
+//! `LASTWORD_TEST_AGENTS` names the folder that holds the agents' programs. The tests refuse to run
+//! where any interface but loopback is up; `.ci/isolated` gives them a network namespace.
+//!
+//! `.ci/run` leaves the tests in modules named `long` to `.ci/long agents`.
 
 #![cfg(target_os = "linux")]
 #![allow(clippy::expect_used, clippy::print_stderr, clippy::unwrap_used)]
 
-/// Makes three tests of each function that takes an [`agent::Agent`].
-macro_rules! for_each_agent {
+/// Makes a test of each function for Claude Code, Codex and Gemini CLI: one for each protocol.
+macro_rules! for_main_agents {
     ($($test:ident),* $(,)?) => {
-        for_each_agent!(@ claude Claude $($test)*);
-        for_each_agent!(@ codex Codex $($test)*);
-        for_each_agent!(@ gemini Gemini $($test)*);
+        for_agents!([claude Claude, codex Codex, gemini Gemini] [$($test)*]);
     };
-    (@ $module:ident $agent:ident $($test:ident)*) => {
+}
+
+/// The same for the other five agents.
+macro_rules! for_other_agents {
+    ($($test:ident),* $(,)?) => {
+        for_agents!(
+            [claude_acp ClaudeAcp, codex_acp CodexAcp, opencode OpenCode, qwen Qwen, copilot Copilot]
+            [$($test)*]
+        );
+    };
+}
+
+/// Makes a module for each [`agent::Agent`], whose tests pass that agent to the functions.
+macro_rules! for_agents {
+    ([$($module:ident $agent:ident),*] $tests:tt) => {
+        $(for_agents!($module $agent $tests);)*
+    };
+    ($module:ident $agent:ident [$($test:ident)*]) => {
         mod $module {$(
             #[test]
             #[ignore = "needs real agents"]
@@ -29,6 +45,7 @@ mod agent;
 mod crashes;
 mod examples;
 mod model;
+mod permissions;
 mod quirks;
 mod rig;
 mod stops;

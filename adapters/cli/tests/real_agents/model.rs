@@ -1,6 +1,7 @@
 //! A stand-in for an agent's model, on loopback. It gives its replies in order.
 
 mod anthropic;
+mod chat;
 mod google;
 mod openai;
 
@@ -41,6 +42,8 @@ pub enum Reply {
     /// Gives the reply once the file exists.
     Once(PathBuf, Box<Reply>),
     BadRequest,
+    /// An error that is worth a retry.
+    Overloaded,
     UsageLimit,
 }
 
@@ -112,8 +115,12 @@ impl Model {
         asked.iter().rfind(|it| leads(it) == orchestrator).map(conversation).unwrap_or_default()
     }
 
+    /// Whether the first request describes the tool, or gives the name by which to search for it.
     pub fn was_offered_the_report_tool(&self) -> bool {
-        self.state.lock().asked[0]["tools"].to_string().contains("Tells your orchestrator")
+        let request = self.state.lock().asked[0].to_string();
+        ["Tells your orchestrator", "mcp__lastword__report"]
+            .iter()
+            .any(|words| request.contains(words))
     }
 
     #[track_caller]
@@ -138,11 +145,18 @@ fn leads(body: &Value) -> bool {
     body["tools"].to_string().contains("start_worker")
 }
 
+/// An agent also asks for titles, for what to remember, and for what the user might type next.
+fn is_aside(body: &Value) -> bool {
+    let last = body["messages"].as_array().and_then(|messages| messages.last());
+    let last = last.map(Value::to_string).unwrap_or_default();
+    body["tools"][0].is_null()
+        || ["[SUGGESTION MODE:", "Managed memory has"].iter().any(|words| last.contains(words))
+}
+
 fn serve(agent: Agent, state: &Mutex<State>, mut request: Request, number: usize) {
     let body: Value = serde_json::from_reader(request.as_reader()).unwrap_or_default();
-    // An agent also asks for titles and the like, without tools.
     let mut reply = Reply::Say("Aside.");
-    if !body["tools"][0].is_null() && !request.url().contains("count_tokens") {
+    if !is_aside(&body) && !request.url().contains("count_tokens") {
         let state = &mut *state.lock();
         state.asked.push(body.clone());
         let script = if leads(&body) { &mut state.orders } else { &mut state.replies };
@@ -160,9 +174,12 @@ fn serve(agent: Agent, state: &Mutex<State>, mut request: Request, number: usize
         reply => reply,
     };
     let answer = match agent {
-        Agent::Claude => anthropic::answer(&reply, &body, number),
-        Agent::Codex => openai::answer(&reply, number),
+        Agent::Claude | Agent::ClaudeAcp => anthropic::answer(&reply, &body, number),
+        Agent::Codex | Agent::CodexAcp => openai::answer(&reply, number),
         Agent::Gemini => google::answer(&reply),
+        Agent::OpenCode | Agent::Qwen | Agent::Copilot => {
+            chat::answer(agent, &reply, &body, number)
+        }
     };
     let ends = !matches!(reply, Reply::Stream(_));
     // The agent may have been ended meanwhile.

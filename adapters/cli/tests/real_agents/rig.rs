@@ -5,7 +5,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::agent::Agent;
+use crate::agent::{Agent, Permissions};
 use crate::model::{Model, Reply};
 use crate::support::{Running, User, wait_for};
 
@@ -16,12 +16,19 @@ pub struct Rig {
     pub user: User,
     pub model: Model,
     pub agent: Agent,
-    /// Whether the agent runs commands without asking.
-    pub trusted: bool,
+    pub permissions: Permissions,
 }
 
 impl Rig {
+    /// The agent trusts the folder, and runs commands without asking.
     pub fn new(agent: Agent, replies: impl Into<Vec<Reply>>) -> Self {
+        let mut rig = Self::with_defaults(agent, replies);
+        agent.trust(&mut rig.user);
+        Self { permissions: Permissions::Allow, ..rig }
+    }
+
+    /// The agent is as it was installed, but for its login.
+    pub fn with_defaults(agent: Agent, replies: impl Into<Vec<Reply>>) -> Self {
         let rig = Self::with_login(agent, true);
         rig.model.will(replies);
         rig
@@ -32,11 +39,12 @@ impl Rig {
         let (mut user, model) = (User::new(), Model::start(agent));
         agent.set_up(&mut user, &model.url(), logged_in);
         fs::write(user.path("long.sh"), "echo $$ > pid; exec sleep 300").unwrap();
-        Self { user, model, agent, trusted: true }
+        Self { user, model, agent, permissions: Permissions::Default }
     }
 
+    /// Makes Claude Code, Codex or Gemini CLI ask before it runs a command.
     pub fn untrusted(self) -> Self {
-        Self { trusted: false, ..self }
+        Self { permissions: Permissions::Ask, ..self }
     }
 
     /// Sets up another agent for the same user.
@@ -44,6 +52,7 @@ impl Rig {
         let model = Model::start(agent);
         model.will(replies);
         agent.set_up(&mut self.user, &model.url(), true);
+        agent.trust(&mut self.user);
         model
     }
 
@@ -52,7 +61,7 @@ impl Rig {
         let always = ["run", "--session", "chat", "--agent", protocol, "--program", &program];
         let mut command = self.user.command(&[&always, arguments].concat());
         command.args((!arguments.contains(&"--")).then_some("--"));
-        command.args(self.agent.arguments(self.trusted));
+        command.args(self.agent.arguments(self.permissions));
         command
     }
 

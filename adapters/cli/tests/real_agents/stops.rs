@@ -13,13 +13,20 @@ use crate::model::Reply::{self, *};
 use crate::rig::{LONG_COMMAND, Rig};
 use crate::support::{assert_has, column, wait_for};
 
-for_each_agent!(
+for_main_agents!(
     while_streaming_and_the_conversation_goes_on,
     in_a_tool,
+    in_a_retry,
     at_a_permission_prompt,
     before_the_turn_shows,
     a_permission_is_granted_only_by_a_person,
 );
+
+mod long {
+    use super::*;
+
+    for_other_agents!(while_streaming_and_the_conversation_goes_on, in_a_tool, in_a_retry);
+}
 
 /// It was the agent that ended the turn, and not a signal after 10 s.
 #[track_caller]
@@ -39,7 +46,7 @@ fn assert_heeded(rig: &Rig, recording: &str) {
 }
 
 fn while_streaming_and_the_conversation_goes_on(agent: Agent) {
-    let rig = Rig::new(agent, [Stream("Stirring the paint.\n"), Say("Blue it is.")]);
+    let rig = Rig::with_defaults(agent, [Stream("Stirring the paint.\n"), Say("Blue it is.")]);
     let run = rig.run(&["--record=wire", "Paint the fence."]);
     run.says("Stirring");
     run.signal(Signal::INT);
@@ -59,6 +66,15 @@ fn in_a_tool(agent: Agent) {
     rig.command_runs();
     rig.user.call(&["stop", "chat"]).exits(0);
     run.finish().exits(130);
+    assert_heeded(&rig, "wire");
+}
+
+fn in_a_retry(agent: Agent) {
+    let rig = Rig::with_defaults(agent, [Overloaded]);
+    let run = rig.run(&["--record=wire", "Paint the fence."]);
+    rig.model.wait_for_requests(2);
+    run.signal(Signal::INT);
+    run.finish().exits(130).says("Interrupted after");
     assert_heeded(&rig, "wire");
 }
 

@@ -15,7 +15,7 @@ use crate::model::Reply::*;
 use crate::rig::{LONG_COMMAND, Rig};
 use crate::support::{Ended, assert_has, column};
 
-for_each_agent!(a_crash_loses_no_stop_and_invents_none);
+for_main_agents!(a_crash_loses_no_stop_and_invents_none);
 
 const MESSAGE: &str = "Paint the fence.";
 

@@ -8,7 +8,7 @@ use crate::model::Reply::{self, *};
 use crate::rig::{LONG_COMMAND, Rig, report};
 use crate::support::{assert_has, column};
 
-for_each_agent!(a_worker_that_its_orchestrator_stops_says_how_far_it_got);
+for_main_agents!(a_worker_that_its_orchestrator_stops_says_how_far_it_got);
 
 fn start(name: &str, agent: Agent) -> Reply {
     Call("start_worker", json!({"name": name, "task": "Paint it.", "agent": agent.name()}))

@@ -10,7 +10,7 @@ use crate::model::{OBJECTION, RESET_S};
 use crate::rig::Rig;
 use crate::support::assert_has;
 
-for_each_agent!(
+for_main_agents!(
     the_text_is_shown_once_and_the_conversation_goes_on_in_a_new_process,
     a_conversation_that_the_agent_has_lost_is_not_continued_silently,
     an_api_error_fails_the_turn,
@@ -19,8 +19,18 @@ for_each_agent!(
     a_bad_argument_for_the_agent_gives_one_message,
 );
 
+mod long {
+    use super::*;
+
+    for_other_agents!(
+        the_text_is_shown_once_and_the_conversation_goes_on_in_a_new_process,
+        an_api_error_fails_the_turn,
+        a_usage_limit_is_no_failure
+    );
+}
+
 fn the_text_is_shown_once_and_the_conversation_goes_on_in_a_new_process(agent: Agent) {
-    let rig = Rig::new(agent, [Say("Good morning."), Say("Good night.")]);
+    let rig = Rig::with_defaults(agent, [Say("Good morning."), Say("Good night.")]);
     for (message, reply) in [("Hello there.", "Good morning."), ("Goodbye.", "Good night.")] {
         let ended = rig.run(&[message]).finish().exits(0);
         assert!(ended.out.starts_with(&format!("{reply}\nWorked for ")), "{ended:?}");
@@ -33,7 +43,7 @@ fn the_text_is_shown_once_and_the_conversation_goes_on_in_a_new_process(agent: A
 }
 
 fn a_conversation_that_the_agent_has_lost_is_not_continued_silently(agent: Agent) {
-    let rig = Rig::new(agent, [Say("Done.")]);
+    let rig = Rig::with_defaults(agent, [Say("Done.")]);
     rig.run(&["Paint the fence."]).finish().exits(0);
     fs::remove_dir_all(rig.user.path(agent.conversations())).unwrap();
 
@@ -43,18 +53,18 @@ fn a_conversation_that_the_agent_has_lost_is_not_continued_silently(agent: Agent
 }
 
 fn an_api_error_fails_the_turn(agent: Agent) {
-    let rig = Rig::new(agent, [BadRequest]);
+    let rig = Rig::with_defaults(agent, [BadRequest]);
     let ended = rig.run(&["Hello."]).finish().exits(3).says("Failed after");
     assert_eq!(ended.out.matches(OBJECTION).count(), 1, "{ended:?}");
 }
 
 fn a_usage_limit_is_no_failure(agent: Agent) {
     // Claude Code has usage limits only with a subscription.
-    let mut rig = Rig::with_login(agent, agent != Agent::Claude);
+    let mut rig = Rig::with_login(agent, !matches!(agent, Agent::Claude | Agent::ClaudeAcp));
     rig.user.environment.push(("CLAUDE_CODE_OAUTH_TOKEN", "dummy".into()));
     rig.model.will([UsageLimit]);
     let summary = rig.run(&["--json", "Hello."]).finish().exits(4).json();
-    let resets_at = (agent != Agent::Gemini).then_some(RESET_S * 1000);
+    let resets_at = (agent.protocol() != "acp").then_some(RESET_S * 1000);
     assert_has(&summary, json!({"outcome": "limited", "resets_at": resets_at}));
     assert_has(&summary["turns"][0], json!({"outcome": "limited", "error_row": false}));
 }
@@ -71,7 +81,7 @@ fn a_missing_login_gives_one_message(agent: Agent) {
 }
 
 fn a_bad_argument_for_the_agent_gives_one_message(agent: Agent) {
-    let rig = Rig::new(agent, [Say("Hello.")]);
+    let rig = Rig::with_defaults(agent, [Say("Hello.")]);
     // Gemini ends with its whole help.
     let last_words = if agent == Agent::Gemini { "--help" } else { "no-such-flag" };
     let ended = rig.run(&["Hello.", "--", "--no-such-flag"]).finish().exits(1).warns(last_words);

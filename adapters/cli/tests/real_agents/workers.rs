@@ -4,22 +4,39 @@ use lastword::Settings;
 use serde_json::json;
 
 use crate::agent::Agent;
-use crate::model::Reply::*;
+use crate::model::Reply::{self, *};
 use crate::rig::{Rig, report};
 use crate::support::{assert_has, column};
 
-for_each_agent!(
+for_main_agents!(
     a_worker_that_reports_needs_no_wrap_up,
     a_silent_worker_gets_one_wrap_up_and_its_report_reaches_the_digest,
     a_worker_that_stays_silent_gets_no_second_wrap_up,
 );
 
+for_other_agents!(a_worker_that_reports_needs_no_wrap_up);
+
+mod long {
+    use super::*;
+
+    for_other_agents!(a_silent_worker_gets_one_wrap_up_and_its_report_reaches_the_digest);
+}
+
 const TASK: &[&str] = &["--worker", "--json", "Paint the fence."];
+
+fn worker(agent: Agent, replies: impl Into<Vec<Reply>>) -> Rig {
+    let mut rig = Rig::with_defaults(agent, replies);
+    // Gemini starts no MCP server in a folder that it does not trust.
+    if agent == Agent::Gemini {
+        agent.trust(&mut rig.user);
+    }
+    rig
+}
 
 fn a_worker_that_reports_needs_no_wrap_up(agent: Agent) {
     let replies = [report("blocked", "There is no paint."), Say("I told them.")];
     // Nor does it need a permission.
-    let rig = Rig::new(agent, replies).untrusted();
+    let rig = worker(agent, replies);
     let summary = rig.run(TASK).finish().exits(7).json();
     assert!(rig.model.was_offered_the_report_tool());
     assert!(rig.model.heard().contains("Your orchestrator has your report."));
@@ -29,7 +46,7 @@ fn a_worker_that_reports_needs_no_wrap_up(agent: Agent) {
 }
 
 fn a_silent_worker_gets_one_wrap_up_and_its_report_reaches_the_digest(agent: Agent) {
-    let rig = Rig::new(agent, [Say("Painted."), report("done", "It is blue."), Say("Reported.")]);
+    let rig = worker(agent, [Say("Painted."), report("done", "It is blue."), Say("Reported.")]);
     let summary = rig.run(TASK).finish().exits(0).json();
     assert_eq!(rig.model.heard().matches(&*Settings::default().silent_notice).count(), 1);
     assert_eq!(column(&summary["turns"], "wrap_up"), [false, true]);
@@ -38,7 +55,7 @@ fn a_silent_worker_gets_one_wrap_up_and_its_report_reaches_the_digest(agent: Age
 }
 
 fn a_worker_that_stays_silent_gets_no_second_wrap_up(agent: Agent) {
-    let rig = Rig::new(agent, [Say("Hm.")]);
+    let rig = Rig::with_defaults(agent, [Say("Hm.")]);
     let summary = rig.run(TASK).finish().exits(9).json();
     assert_eq!(rig.model.conversations().len(), 2);
     assert_eq!(column(&summary["digest"], "kind"), ["silent"]);

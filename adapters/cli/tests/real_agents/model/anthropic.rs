@@ -19,6 +19,9 @@ pub fn answer(reply: &Reply, request: &Value, number: usize) -> Answer {
             ];
             return Answer::Json { status: 429, headers, body: error("rate_limit_error") };
         }
+        Reply::Overloaded => {
+            return Answer::Json { status: 503, headers: vec![], body: error("overloaded_error") };
+        }
         _ => {
             return Answer::Json {
                 status: 400,

@@ -19,6 +19,7 @@ pub fn answer(reply: &Reply) -> Answer {
             });
             return error(429, "RESOURCE_EXHAUSTED", json!([daily]));
         }
+        Reply::Overloaded => return error(503, "UNAVAILABLE", json!([])),
         _ => return error(400, "INVALID_ARGUMENT", json!([])),
     };
     let mut candidate = json!({"content": {"role": "model", "parts": [part]}});

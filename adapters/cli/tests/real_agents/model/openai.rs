@@ -37,6 +37,9 @@ pub fn answer(reply: &Reply, number: usize) -> Answer {
             ];
             return Answer::Json { status: 429, headers, body: error("usage_limit_reached") };
         }
+        Reply::Overloaded => {
+            return Answer::Json { status: 503, headers: vec![], body: error("server_error") };
+        }
         _ => {
             return Answer::Json {
                 status: 400,
