@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use crate::{News, Outcome};
+use crate::session::{Ending, Verdict};
+use crate::{End, News, Outcome, Timestamp};
 
 /// The words in views. In a turn's label, `{duration}` stands for how long the turn took.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -71,7 +72,18 @@ impl Labels {
         self.fill(template, took)
     }
 
-    pub(crate) fn fill(&self, template: &str, took: Duration) -> String {
+    /// The label of a turn that began at `started_at`. Without a verdict it is still running.
+    pub(crate) fn verdict(&self, verdict: Option<&Verdict>, started_at: Timestamp) -> String {
+        let Some(verdict) = verdict else { return self.turn(Outcome::Running, Duration::ZERO) };
+        let took = verdict.ended_at.since(started_at);
+        match (verdict.outcome, verdict.ending) {
+            (Outcome::Unconfirmed, _) => self.turn(Outcome::Unconfirmed, Duration::ZERO),
+            (_, Ending::Said(End::CutShort)) => self.fill(&self.cut_short, took),
+            (outcome, _) => self.turn(outcome, took),
+        }
+    }
+
+    fn fill(&self, template: &str, took: Duration) -> String {
         template.replace("{duration}", &self.duration(took))
     }
 

@@ -1,20 +1,29 @@
 //! The Agent Client Protocol, version 1.
 
+mod calls;
 mod handshake;
-mod permissions;
+mod login;
+mod prompts;
 mod turns;
+mod updates;
+mod vendor;
 mod verdict;
+mod wording;
 
 use lastword_core::command::Stop;
 use lastword_core::{By, SendId, StopReceipt, Timestamp, TurnId, WaitId};
 use serde_json::{Value, json};
 
-use crate::out::{Out, text};
+use crate::out::{Out, list, text};
 use crate::rpc::{self, Calls, Frame, Reply};
-use crate::{Launch, Response, Step, Translator};
+use crate::{KnownValues, Launch, Response, Step, Translator};
+use calls::ToolCalls;
 use handshake::Stage;
-use permissions::Permissions;
-use turns::Turns;
+use prompts::{Asked, Prompts};
+use turns::{Turns, Written};
+use updates::Update;
+use vendor::Vendor;
+use verdict::Signs;
 
 /// The translator for one process that speaks version 1 of the Agent Client Protocol. The host
 /// supplies the arguments that make its program do so.
@@ -22,33 +31,65 @@ use turns::Turns;
 pub struct Acp {
     launch: Launch,
     out: Out,
+    phase: Phase,
     handshake: Calls<Stage>,
+    /// The result of `initialize`.
+    greeting: Value,
+    vendor: Vendor,
+    has_tried_login: bool,
     /// ACP's id for the conversation.
     conversation: Option<String>,
     can_resume: bool,
     /// An agent may store a conversation only once it holds a message.
     is_stored: bool,
+    /// The host has loaded a conversation since its last prompt.
+    is_replaying: bool,
     turns: Turns,
-    permissions: Permissions,
+    calls: ToolCalls,
+    prompts: Prompts,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+enum Phase {
+    /// The handshake is left to the host.
+    Observing,
+    Starting,
+    Ready,
 }
 
 impl Acp {
+    /// For a test against the vendor's own lists.
+    #[doc(hidden)]
+    pub fn known_values() -> KnownValues {
+        verdict::known_values()
+    }
+
     /// For a process that has not been written to yet.
     pub fn new(launch: Launch) -> Self {
         Self {
             out: Out::new(&launch),
-            permissions: Permissions::new(launch.tools.is_some()),
             launch,
+            phase: Phase::Observing,
             handshake: Calls::new(),
+            greeting: Value::Null,
+            vendor: Vendor::default(),
+            has_tried_login: false,
             conversation: None,
             can_resume: true,
             is_stored: false,
+            is_replaying: false,
             turns: Turns::default(),
+            calls: ToolCalls::default(),
+            prompts: Prompts::default(),
         }
     }
 }
 
 impl Translator for Acp {
+    fn arguments(&self) -> Vec<String> {
+        self.tool_arguments()
+    }
+
     fn begin(&mut self) -> Vec<Step> {
         self.greet();
         self.out.take()
@@ -57,7 +98,7 @@ impl Translator for Acp {
     /// A second prompt is unspecified: one agent aborts the first, and another queues it where a
     /// cancel does not reach.
     fn takes_message(&self) -> bool {
-        self.turns.running().is_none()
+        self.phase != Phase::Starting && self.turns.running().is_none()
     }
 
     fn can_resume(&self) -> bool {
@@ -65,11 +106,26 @@ impl Translator for Acp {
     }
 
     fn deliver(&mut self, send: SendId, text: &str) -> Vec<Step> {
+        let may_be_command = wording::may_be_command(text);
+        // A command would take the tools' names for its arguments.
+        let text = match self.launch.tools.is_some() && self.vendor.hides_tools() && !may_be_command
+        {
+            true => wording::with_tool_names(text),
+            false => text.into(),
+        };
         let prompt = json!([{"type": "text", "text": text}]);
         let params = json!({"sessionId": self.conversation, "prompt": prompt});
         let request = rpc::request(&mut self.out, "session/prompt", params);
-        self.turns.written(&mut self.out, request, send);
+        self.prompted(request, send, may_be_command);
         self.out.take()
+    }
+
+    fn deliver_verbatim(&mut self, send: SendId, text: &str) -> Vec<Step> {
+        self.deliver(send, &wording::verbatim(text, self.vendor))
+    }
+
+    fn is_subagents_call(&self, message: &Value) -> bool {
+        self.calls.is_subagents(&message["params"], self.vendor, self.conversation.as_deref())
     }
 
     fn interrupt(&mut self, turn: Option<TurnId>) -> Vec<Step> {
@@ -80,31 +136,34 @@ impl Translator for Acp {
         }
         rpc::notify(&mut self.out, "session/cancel", json!({"sessionId": self.conversation}));
         self.turns.cancel();
-        self.permissions.cancel(&mut self.out);
+        self.prompts.cancel_all(&mut self.out);
         // It has no reply.
         self.out.answer_stop(StopReceipt::Taken, turn);
         self.out.take()
     }
 
     fn respond(&mut self, prompt: &WaitId, response: Response) -> Vec<Step> {
-        self.permissions.respond(&mut self.out, prompt, &response);
+        self.prompts.respond(&mut self.out, prompt, &response);
         self.out.take()
     }
 
     fn heard_frame(&mut self, frame: &Value, now: Timestamp) -> Vec<Step> {
-        self.out.sign_of_life(now);
-        match Frame::read(frame) {
+        let frame = Frame::read(frame);
+        if !matches!(frame, Frame::Notification { method: "session/update", .. }) {
+            self.out.sign_of_life(now);
+        }
+        match frame {
             Frame::Reply { id, reply } => self.replied(id, reply),
-            Frame::Request { id, method: "session/request_permission", params } => {
-                self.note_stored();
-                self.permissions.asked(&mut self.out, id, params, self.turns.is_cancelled());
-            }
-            Frame::Request { id, .. } => rpc::refuse(&mut self.out, id),
+            // The host that opened the other conversation answers for it.
+            Frame::Request { params, .. } if self.is_for_other_conversation(params) => {}
+            Frame::Request { id, method, params } => self.asked(id, method, params),
             Frame::Notification { method: "$/cancel_request", params } => {
-                self.permissions.withdraw(&mut self.out, &params["requestId"]);
+                self.prompts.withdraw(&mut self.out, &params["requestId"]);
             }
-            Frame::Notification { method: "session/update", params } if self.is_ours(params) => {
-                self.updated(&params["update"]);
+            Frame::Notification { method: "session/update", params }
+                if self.is_ours(params) || self.phase == Phase::Starting =>
+            {
+                self.updated(&params["update"], now);
             }
             _ => {}
         }
@@ -116,18 +175,25 @@ impl Translator for Acp {
             Frame::Request { id, method: "initialize", .. } => {
                 self.handshake.expect(id.clone(), Stage::Overheard);
             }
+            Frame::Request { method: "session/load", .. } => self.is_replaying = true,
             Frame::Request { id, method: "session/prompt", params } => {
-                if self.turns.running().is_none() {
+                // A host may move on to another conversation, but only one is followed at a time.
+                if self.phase == Phase::Observing && self.turns.running().is_none() {
                     self.conversation = params["sessionId"].as_str().map(String::from);
                 }
-                let send = self.out.overheard_message();
-                self.turns.written(&mut self.out, id.clone(), send);
+                if self.is_ours(params) {
+                    let first = list(&params["prompt"]).iter().find(|part| part["type"] == "text");
+                    let words = first.map_or("", |part| text(&part["text"]));
+                    let send = self.out.overheard_message();
+                    self.prompted(id.clone(), send, wording::may_be_command(words));
+                }
             }
             Frame::Notification { method: "session/cancel", params } if self.is_ours(params) => {
+                self.turns.cancel();
                 self.out.submit(Stop::new(&self.out.session, By::Person));
                 self.out.answer_stop(StopReceipt::Taken, self.turns.running());
             }
-            Frame::Reply { id, .. } => self.permissions.answered(&mut self.out, id),
+            Frame::Reply { id, .. } => self.prompts.answered(&mut self.out, id),
             _ => {}
         }
         self.out.take()
@@ -139,6 +205,38 @@ impl Acp {
         self.conversation.as_deref() == params["sessionId"].as_str()
     }
 
+    fn is_for_other_conversation(&self, params: &Value) -> bool {
+        let both_are_known = self.conversation.is_some() && params["sessionId"].is_string();
+        self.phase == Phase::Observing && both_are_known && !self.is_ours(params)
+    }
+
+    fn prompted(&mut self, request: Value, send: SendId, may_be_command: bool) {
+        self.is_replaying = false;
+        let signs = Signs::new(self.vendor, may_be_command);
+        self.turns.written(&mut self.out, Written { request, send, signs });
+    }
+
+    fn asked(&mut self, id: &Value, method: &str, params: &Value) {
+        let announced = self.calls.get(&params["toolCall"]["toolCallId"]);
+        let (asked, prompt) = match method {
+            "session/request_permission" => Asked::permission(params, announced, self.vendor),
+            "elicitation/create" if params["mode"] == "form" => Asked::form(params),
+            _ => return rpc::refuse(&mut self.out, id),
+        };
+        // Without lastword's tools, a server of that name is someone else's.
+        let is_for_our_tool = method == "session/request_permission"
+            && self.launch.tools.is_some()
+            && prompts::is_for_lastwords_tool(params, announced, self.vendor);
+        self.worked();
+        if self.turns.is_cancelled() {
+            rpc::reply(&mut self.out, id, asked.cancellation());
+        } else if is_for_our_tool {
+            rpc::reply(&mut self.out, id, asked.reply(&Response::Allow));
+        } else {
+            self.prompts.open(&mut self.out, id, prompt, asked);
+        }
+    }
+
     fn replied(&mut self, id: &Value, reply: Reply) {
         if let Some(stage) = self.handshake.answered(id) {
             return self.shake_hands(stage, reply);
@@ -148,28 +246,52 @@ impl Acp {
         }
         // A request that outlives its turn would hold the queue and put off the wrap-up.
         if self.turns.awaits(id) {
-            self.permissions.cancel(&mut self.out);
+            self.prompts.cancel_all(&mut self.out);
+            self.calls.forget_main_agents();
         }
         self.turns.answered(&mut self.out, id, reply);
     }
 
-    /// Outside of a turn, an update is the replay of a loaded conversation, or a straggler.
-    fn updated(&mut self, update: &Value) {
-        if self.turns.running().is_none() {
-            return;
+    fn updated(&mut self, fields: &Value, now: Timestamp) {
+        let update = Update::read(fields, self.vendor);
+        if update.is_progress() {
+            self.out.sign_of_life(now);
         }
-        match text(&update["sessionUpdate"]) {
-            "agent_message_chunk" => {
+        if let Update::Retry(words) | Update::Warning(words) = &update {
+            self.out.notice(words);
+        }
+        // Until a prompt is written, an update is the replay of a loaded conversation.
+        let is_replay = !self.turns.has_had_one() || self.is_replaying;
+        match (update, self.turns.signs()) {
+            (_, None) if is_replay => {}
+            (Update::Words(words), None) => self.out.say(words),
+            (Update::Words(words), Some(signs)) => {
+                signs.said(&mut self.out, words);
                 self.note_stored();
-                self.turns.said(&mut self.out, text(&update["content"]["text"]));
             }
-            "tool_call" => {
-                self.note_stored();
-                self.permissions.announced(update);
-                self.out.end_line();
-            }
-            "session_info_update" if verdict::shows_failure(update) => self.turns.fail(),
+            (Update::ToolCall, _) => self.tool_call_updated(fields),
+            (Update::Thought, Some(signs)) => signs.worked(&mut self.out),
+            (Update::Retry(words), Some(signs)) => signs.retried(words),
+            (Update::Warning(words), Some(signs)) => signs.warned(words),
+            (Update::Failure, Some(signs)) => signs.failed(),
             _ => {}
+        }
+    }
+
+    fn tool_call_updated(&mut self, update: &Value) {
+        if update["sessionUpdate"] == "tool_call" {
+            self.worked();
+            self.out.end_line();
+        }
+        if self.calls.updated(update) {
+            self.prompts.cancel_for_call(&mut self.out, &update["toolCallId"]);
+        }
+    }
+
+    fn worked(&mut self) {
+        if let Some(signs) = self.turns.signs() {
+            signs.worked(&mut self.out);
+            self.note_stored();
         }
     }
 

@@ -1,5 +1,8 @@
 //! Claude Code's `stream-json` protocol.
 
+mod notices;
+mod prompts;
+mod timers;
 mod tools;
 mod turns;
 mod verdict;
@@ -12,8 +15,11 @@ use lastword_core::{By, SendId, StopReceipt, Timestamp, TurnId, WaitId};
 use serde_json::{Value, json};
 
 use crate::out::{Out, list, text};
-use crate::{Launch, Response, Step, ToolRequest, Translator};
+use crate::{KnownValues, Launch, Response, Step, ToolRequest, Translator};
+use prompts::Prompts;
+use tools::OwnCalls;
 use turns::Turns;
+pub(crate) use verdict::end_of_error;
 use waits::Waits;
 
 /// The translator for one Claude Code process. A line that it does not know is a sign of life.
@@ -23,19 +29,36 @@ pub struct Claude {
     out: Out,
     turns: Turns,
     waits: Waits,
+    prompts: Prompts,
+    own_calls: OwnCalls,
     /// The turn that each unanswered interrupt named, by the interrupt's request id.
     interrupts: HashMap<String, Option<TurnId>>,
-    /// The request id of `initialize`, until it is answered.
-    greeting: Option<String>,
+    handshake: Handshake,
     conversation: Option<String>,
     /// The message whose text arrives in pieces, and so must not be shown again when it is whole.
     streamed_message: Value,
     messages: u64,
 }
 
+#[derive(Debug, PartialEq)]
+enum Handshake {
+    /// Claude Code needs none, and a host may have made its own.
+    NotBegun,
+    /// It holds the request id of `initialize`.
+    Begun(String),
+    Done,
+    Failed,
+}
+
 impl Claude {
-    /// The id of the wait for Claude Code's own timer. That wait ends with the agent.
-    pub const TIMER_WAIT: &str = waits::TIMER;
+    /// The id of the wait for the timer that `ScheduleWakeup` sets. That wait ends with the agent.
+    pub const TIMER_WAIT: &str = timers::WAKEUP;
+
+    /// For a test against the vendor's own lists.
+    #[doc(hidden)]
+    pub fn known_values() -> KnownValues {
+        verdict::known_values()
+    }
 
     /// The process is to be started with [`Translator::arguments`].
     pub fn new(launch: Launch) -> Self {
@@ -44,8 +67,10 @@ impl Claude {
             launch,
             turns: Turns::default(),
             waits: Waits::default(),
+            prompts: Prompts::default(),
+            own_calls: OwnCalls::default(),
             interrupts: HashMap::new(),
-            greeting: None,
+            handshake: Handshake::NotBegun,
             conversation: None,
             streamed_message: Value::Null,
             messages: 0,
@@ -54,11 +79,11 @@ impl Claude {
 }
 
 impl Translator for Claude {
-    /// They also put every permission to the host.
+    /// They name no permission mode, so the user's settings decide what is put to the host.
     fn arguments(&self) -> Vec<String> {
         let always = "-p --verbose --input-format stream-json --output-format stream-json \
             --replay-user-messages --include-partial-messages \
-            --permission-prompt-tool stdio --permission-mode default";
+            --permission-prompt-tool stdio";
         let mut arguments: Vec<_> = always.split_whitespace().map(String::from).collect();
         arguments.extend(self.launch.conversation.iter().map(|id| format!("--resume={id}")));
         arguments.extend(self.launch.tools.iter().flat_map(|_| tools::arguments()));
@@ -70,21 +95,24 @@ impl Translator for Claude {
     }
 
     fn begin(&mut self) -> Vec<Step> {
-        self.greeting = Some(request(&mut self.out, json!({"subtype": "initialize"})));
+        self.handshake = Handshake::Begun(request(&mut self.out, json!({"subtype": "initialize"})));
         self.out.take()
     }
 
+    fn takes_message(&self) -> bool {
+        matches!(self.handshake, Handshake::NotBegun | Handshake::Done)
+    }
+
     fn deliver(&mut self, send: SendId, text: &str) -> Vec<Step> {
-        self.messages += 1;
-        let frame = json!({
-            "type": "user",
-            "message": {"role": "user", "content": text},
-            "parent_tool_use_id": null,
-            "uuid": uuid(self.launch.seed.wrapping_add(self.messages.into())),
-        });
-        self.turns.written(send, &frame);
-        self.out.write(&frame);
-        self.out.take()
+        let frame = self.message(text);
+        self.write_message(send, &frame)
+    }
+
+    /// Claude Code then reads no file for an `@path`, and runs no command for a leading `/`.
+    fn deliver_verbatim(&mut self, send: SendId, text: &str) -> Vec<Step> {
+        let mut frame = self.message(text);
+        frame["client_composed"] = true.into();
+        self.write_message(send, &frame)
     }
 
     fn interrupt(&mut self, turn: Option<TurnId>) -> Vec<Step> {
@@ -99,13 +127,17 @@ impl Translator for Claude {
     }
 
     fn respond(&mut self, prompt: &WaitId, response: Response) -> Vec<Step> {
-        self.waits.respond(&mut self.out, prompt, response);
+        self.prompts.respond(&mut self.out, prompt, response);
         self.out.take()
     }
 
     fn tools_replied(&mut self, request: ToolRequest, reply: Option<Value>) -> Vec<Step> {
         tools::reply(&mut self.out, &request, reply);
         self.out.take()
+    }
+
+    fn is_subagents_call(&self, message: &Value) -> bool {
+        self.own_calls.is_subagents(message)
     }
 
     fn end_background_work(&mut self) -> Vec<Step> {
@@ -118,11 +150,17 @@ impl Translator for Claude {
     }
 
     fn heard_frame(&mut self, frame: &Value, now: Timestamp) -> Vec<Step> {
-        self.out.sign_of_life(now);
+        match notices::read(frame) {
+            Some(words) => self.out.notice(&words),
+            None => self.out.sign_of_life(now),
+        }
+        // This comes before a turn's end, at which the rules ask whether a worker still waits.
+        self.prompts.heard(&mut self.out, frame, self.waits.has_tasks());
         // A subagent's frames open no turn, and its words are not for the person.
         if frame["parent_tool_use_id"].is_null() {
+            self.own_calls.heard(frame);
             self.turns.heard(&mut self.out, frame);
-            self.waits.heard(&mut self.out, frame);
+            self.waits.heard(&mut self.out, frame, now);
             self.pass_on(frame);
         }
         self.out.take()
@@ -146,7 +184,7 @@ impl Translator for Claude {
                 if frame["response"]["response"]["interrupt"] == true {
                     self.out.submit(Stop::new(&session, By::Person));
                 }
-                self.waits.close_prompt(&mut self.out, text(&frame["response"]["request_id"]));
+                self.prompts.answered(&mut self.out, text(&frame["response"]["request_id"]));
             }
             _ => {}
         }
@@ -155,6 +193,22 @@ impl Translator for Claude {
 }
 
 impl Claude {
+    fn message(&mut self, text: &str) -> Value {
+        self.messages += 1;
+        json!({
+            "type": "user",
+            "message": {"role": "user", "content": text},
+            "parent_tool_use_id": null,
+            "uuid": uuid(self.launch.seed.wrapping_add(self.messages.into())),
+        })
+    }
+
+    fn write_message(&mut self, send: SendId, frame: &Value) -> Vec<Step> {
+        self.turns.written(send, frame);
+        self.out.write(frame);
+        self.out.take()
+    }
+
     /// The frames that are neither about turns nor about waits.
     fn pass_on(&mut self, frame: &Value) {
         let event = &frame["event"];
@@ -166,24 +220,45 @@ impl Claude {
             ("result", _) if frame["startup_failure_reason"] == "resume_target_not_found" => {
                 self.out.steps.push(Step::ConversationLost);
             }
+            ("result", _) if frame["startup_failure_reason"].is_string() => {
+                let errors = verdict::detail(frame);
+                self.fail_to_start(
+                    errors.as_deref().unwrap_or(text(&frame["startup_failure_reason"])),
+                );
+            }
             ("stream_event", _) if event["type"] == "message_start" => {
                 self.streamed_message = event["message"]["id"].clone();
             }
             ("stream_event", _) => self.out.say(text(&event["delta"]["text"])),
             ("assistant", _) => self.show_message(frame),
             ("control_response", _) => self.note_receipt(&frame["response"]),
-            ("control_request", _) => match text(&frame["request"]["subtype"]) {
-                "can_use_tool" => {}
-                "mcp_message" => tools::heard(&mut self.out, frame),
-                // The agent would wait for ever.
-                _ => self.out.write(&json!({"type": "control_response", "response": {
-                    "subtype": "error",
-                    "request_id": frame["request_id"],
-                    "error": "this host does not support that request",
-                }})),
-            },
+            ("control_request", _) => self.take_request(frame),
             _ => {}
         }
+    }
+
+    fn take_request(&mut self, frame: &Value) {
+        let (id, request) = (text(&frame["request_id"]), &frame["request"]);
+        let has_tools = self.launch.tools.is_some();
+        match text(&request["subtype"]) {
+            "can_use_tool" if has_tools && tools::is_report_held_by_mode(request) => {
+                let allow = json!({"behavior": "allow", "updatedInput": request["input"]});
+                reply(&mut self.out, id, allow);
+            }
+            "can_use_tool" | "elicitation" => self.prompts.open(&mut self.out, id, request),
+            "mcp_message" => tools::heard(&mut self.out, frame, &self.own_calls),
+            // The agent would wait for ever.
+            _ => self.out.write(&json!({"type": "control_response", "response": {
+                "subtype": "error",
+                "request_id": frame["request_id"],
+                "error": "this host does not support that request",
+            }})),
+        }
+    }
+
+    fn fail_to_start(&mut self, reason: &str) {
+        self.handshake = Handshake::Failed;
+        self.out.steps.push(Step::Unusable(format!("Claude Code cannot start: {reason}")));
     }
 
     fn note_conversation(&mut self, id: &str) {
@@ -197,15 +272,19 @@ impl Claude {
         let message = &frame["message"];
         let was_streamed = !message["id"].is_null() && message["id"] == self.streamed_message;
         // An error's text comes back as the turn's detail.
-        let blocks = list(&message["content"]).iter().filter(|_| frame["error"].is_null());
-        for block in blocks.filter(|block| block["type"] == "text") {
+        for block in blocks(frame, "text").filter(|_| frame["error"].is_null()) {
             self.out.say(if was_streamed { "" } else { text(&block["text"]) });
             self.out.say("\n");
         }
     }
 
     fn note_receipt(&mut self, response: &Value) {
-        if self.greeting.take_if(|id| response["request_id"] == **id).is_some() {
+        if matches!(&self.handshake, Handshake::Begun(id) if response["request_id"] == **id) {
+            if response["subtype"] == "error" {
+                let error = verdict::words_of(&response["error"]);
+                return self.fail_to_start(error.as_deref().unwrap_or("it refused the handshake"));
+            }
+            self.handshake = Handshake::Done;
             self.out.steps.push(Step::Ready);
         }
         let Some(turn) = self.interrupts.remove(text(&response["request_id"])) else { return };
@@ -216,6 +295,11 @@ impl Claude {
             self.turns.cancelled(&mut self.out, cancelled);
         }
     }
+}
+
+/// The blocks of one type in a frame's message.
+fn blocks<'f>(frame: &'f Value, kind: &'f str) -> impl Iterator<Item = &'f Value> {
+    list(&frame["message"]["content"]).iter().filter(move |block| block["type"] == kind)
 }
 
 /// Writes a control request, and returns its id.

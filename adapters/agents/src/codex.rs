@@ -2,28 +2,42 @@
 
 mod background;
 mod handshake;
+mod idle;
+mod mentions;
+mod notices;
+mod overheard;
 mod prompts;
+mod settings;
+mod timers;
 mod turns;
 mod verdict;
 
-use lastword_core::command::Stop;
-use lastword_core::{By, End, SendId, StopReceipt, Timestamp, TurnId, WaitId};
+use std::collections::VecDeque;
+
+use lastword_core::{End, SendId, StopReceipt, Timestamp, TurnId, WaitId};
 use serde_json::{Value, json};
 
 use crate::out::{Out, text};
 use crate::rpc::{self, Calls, Frame, Reply};
-use crate::{Launch, Response, Step, Translator};
+use crate::{KnownValues, Launch, Response, Step, Translator};
 use background::Background;
 use handshake::Stage;
+use idle::Inquiry;
+use mentions::Skills;
 use prompts::Prompts;
+use timers::Timers;
 use turns::Turns;
 use verdict::Limits;
+pub(crate) use verdict::end_of_error;
 
 /// The code with which Codex declines a request that does not fit its state.
 const INVALID_REQUEST: i64 = -32600;
 
 /// The translator for one `codex app-server` process. Codex's own configuration decides what it
 /// asks permission for.
+///
+/// Start the process in [`Launch::folder`]. From anywhere else the agent still works there, but it
+/// may take the project settings of the folder in which it was started.
 #[derive(Debug)]
 pub struct Codex {
     launch: Launch,
@@ -31,11 +45,21 @@ pub struct Codex {
     calls: Calls<Call>,
     /// The conversation. Subagents' threads share the connection.
     thread: Option<String>,
+    /// The host's other conversations on this connection, which are none of this session's.
+    other_threads: VecDeque<String>,
+    /// Our handshake has begun, and has not given a thread.
+    is_opening: bool,
+    /// The thread is in the process's own folder, until a message moves it.
+    is_in_wrong_folder: bool,
+    /// `Active(false)` was given for the running turn.
+    seems_idle: bool,
     /// Codex stores a thread only once it holds a message.
     is_stored: bool,
     turns: Turns,
     prompts: Prompts,
     background: Background,
+    timers: Timers,
+    skills: Skills,
     limits: Limits,
     /// While it has a goal, Codex follows a completed turn with one of its own.
     has_goal: bool,
@@ -52,9 +76,16 @@ enum Call {
     Message(SendId),
     Interrupt(Option<TurnId>),
     Compaction,
+    Inquiry(Inquiry),
 }
 
 impl Codex {
+    /// For a test against the vendor's own lists.
+    #[doc(hidden)]
+    pub fn known_values() -> KnownValues {
+        verdict::known_values()
+    }
+
     /// The process is to be started with [`Translator::arguments`].
     pub fn new(launch: Launch) -> Self {
         Self {
@@ -62,10 +93,16 @@ impl Codex {
             launch,
             calls: Calls::new(),
             thread: None,
+            other_threads: VecDeque::new(),
+            is_opening: false,
+            is_in_wrong_folder: false,
+            seems_idle: false,
             is_stored: false,
             turns: Turns::default(),
             prompts: Prompts::default(),
             background: Background::default(),
+            timers: Timers::default(),
+            skills: Skills::default(),
             limits: Limits::default(),
             has_goal: false,
             streamed_item: Value::Null,
@@ -85,18 +122,21 @@ impl Translator for Codex {
     }
 
     fn takes_message(&self) -> bool {
-        self.turns.takes_message()
+        !self.is_opening && self.turns.takes_message()
     }
 
     fn deliver(&mut self, send: SendId, text: &str) -> Vec<Step> {
-        self.messages += 1;
-        let tag = json!(format!("{:032x}", self.launch.seed.wrapping_add(self.messages.into())));
-        let input = json!([{"type": "text", "text": text}]);
-        // This steers a running turn too, and unlike `turn/steer` it cannot come too late.
-        let params = json!({"threadId": self.thread, "input": input, "clientUserMessageId": tag});
-        self.call("turn/start", params, Call::Message(send.clone()));
-        self.turns.written(send, tag);
-        self.out.take()
+        self.write_message(send, &[text])
+    }
+
+    fn deliver_verbatim(&mut self, send: SendId, text: &str) -> Vec<Step> {
+        self.write_message(send, &self.skills.split_mentions(text))
+    }
+
+    /// Subagents get the same tools. Codex names the calling thread, where no model can write.
+    fn is_subagents_call(&self, message: &Value) -> bool {
+        let caller = message["params"]["_meta"]["threadId"].as_str();
+        caller.zip(self.thread.as_deref()).is_some_and(|(caller, ours)| caller != ours)
     }
 
     fn interrupt(&mut self, turn: Option<TurnId>) -> Vec<Step> {
@@ -127,9 +167,17 @@ impl Translator for Codex {
     }
 
     fn heard_frame(&mut self, frame: &Value, now: Timestamp) -> Vec<Step> {
-        self.out.sign_of_life(now);
-        match Frame::read(frame) {
-            Frame::Reply { id, reply } => self.replied(id, reply),
+        let frame = Frame::read(frame);
+        match frame {
+            Frame::Notification { params, .. } if self.is_other_thread(&params["threadId"]) => {}
+            Frame::Notification { method, params } => match notices::read(method, params) {
+                Some(words) => self.out.notice(&words),
+                None => self.out.sign_of_life(now),
+            },
+            _ => self.out.sign_of_life(now),
+        }
+        match frame {
+            Frame::Reply { id, reply } => self.replied(id, reply, now),
             Frame::Request { id, method, params } => {
                 self.prompts.asked(&mut self.out, id, method, params);
             }
@@ -165,46 +213,31 @@ impl Codex {
         self.calls.expect(rpc::request(&mut self.out, method, params), call);
     }
 
-    /// Without a handshake to go by, the first thread that is named is the conversation.
-    fn is_conversation(&mut self, thread: &str) -> bool {
-        self.thread.get_or_insert_with(|| thread.into()) == thread
-    }
-
-    fn overheard_request(&mut self, method: &str, params: &Value) -> Option<Call> {
-        let thread = text(&params["threadId"]);
-        match method {
-            "thread/start" | "thread/resume" | "thread/fork" => Some(Call::Thread),
-            "turn/start" | "turn/steer" if !self.background.is_subagent(thread) => {
-                self.thread.get_or_insert_with(|| thread.into());
-                let send = self.out.overheard_message();
-                self.turns.written(send.clone(), params["clientUserMessageId"].clone());
-                Some(Call::Message(send))
-            }
-            "turn/interrupt" if self.is_conversation(thread) => {
-                let turn = self.turns.known_as(text(&params["turnId"]));
-                self.overheard_stop(turn.clone());
-                Some(Call::Interrupt(turn))
-            }
-            "thread/compact/start" if self.is_conversation(thread) => {
-                self.turns.expect_compaction(true);
-                Some(Call::Compaction)
-            }
-            _ => None,
+    fn write_message(&mut self, send: SendId, pieces: &[&str]) -> Vec<Step> {
+        self.messages += 1;
+        let tag = json!(format!("{:032x}", self.launch.seed.wrapping_add(self.messages.into())));
+        let input =
+            Value::from_iter(pieces.iter().map(|text| json!({"type": "text", "text": text})));
+        let mut params =
+            json!({"threadId": self.thread, "input": input, "clientUserMessageId": tag});
+        if self.is_in_wrong_folder {
+            params["cwd"] = json!(self.launch.folder);
         }
+        // This steers a running turn too, and unlike `turn/steer` it cannot come too late.
+        self.call("turn/start", params, Call::Message(send.clone()));
+        self.turns.written(send, tag);
+        self.out.take()
     }
 
-    fn overheard_stop(&mut self, turn: Option<TurnId>) {
-        let mut stop = Stop::new(&self.out.session, By::Person);
-        stop.turn = turn;
-        self.out.submit(stop);
-    }
-
-    fn replied(&mut self, id: &Value, reply: Reply) {
+    fn replied(&mut self, id: &Value, reply: Reply, now: Timestamp) {
         match (self.calls.answered(id), reply) {
             (Some(Call::Handshake(stage)), _) => self.shake_hands(stage, reply),
-            (Some(Call::Thread), Ok(result)) if self.turns.running().is_none() => {
-                self.thread = result["thread"]["id"].as_str().map(String::from);
+            (Some(Call::Thread), Ok(result)) => {
+                if let Some(thread) = result["thread"]["id"].as_str() {
+                    self.turn_to(thread);
+                }
             }
+            (Some(Call::Inquiry(inquiry)), _) => self.learn_turns_state(inquiry, reply, now),
             (Some(Call::Message(send)), _) => self.turns.answered(&mut self.out, &send, reply),
             (Some(Call::Interrupt(turn)), _) => {
                 let receipt = match reply {
@@ -224,20 +257,64 @@ impl Codex {
         if method == "account/rateLimits/updated" {
             self.limits.update(&params["rateLimits"]);
         }
+        if method == "skills/changed" {
+            self.skills = Skills::default();
+        }
         let Some(thread) = params["threadId"].as_str() else { return };
+        if method == "turn/completed" && self.thread.as_deref() != Some(thread) {
+            self.prompts.turn_ends(&mut self.out, thread, text(&params["turn"]["id"]));
+        }
+        if self.is_other_thread(&params["threadId"]) {
+            if let Some(subagent) = params["item"]["agentThreadId"].as_str() {
+                self.add_other_thread(subagent);
+            }
+            return;
+        }
         if method == "turn/started" {
             self.thread.get_or_insert_with(|| thread.into());
         }
         let is_ours = self.thread.as_deref() == Some(thread);
         self.background.heard(&mut self.out, method, params, is_ours);
-        if !is_ours {
-            return;
+        if is_ours {
+            self.conversation_notified(thread, method, params, now);
+        }
+    }
+
+    fn conversation_notified(
+        &mut self,
+        thread: &str,
+        method: &str,
+        params: &Value,
+        now: Timestamp,
+    ) {
+        match self.turns.course() {
+            Some(course) => course.heard(&mut self.out, method, params),
+            None if method == "error" && params["willRetry"] != true => {
+                self.out.notice(&verdict::explain(&params["error"]));
+            }
+            None => {}
+        }
+        if matches!(method, "item/started" | "item/agentMessage/delta" | "hook/started")
+            || params["willRetry"] == true
+        {
+            self.take_back_idle();
         }
 
         let item = &params["item"];
         match (method, text(&item["type"])) {
-            ("turn/started", _) => self.turns.start(&mut self.out, text(&params["turn"]["id"])),
-            ("turn/completed", _) => self.end_turn(thread, &params["turn"], now),
+            ("turn/started", _) => {
+                self.is_in_wrong_folder = false;
+                self.turns.start(&mut self.out, text(&params["turn"]["id"]));
+            }
+            ("turn/completed", _) => self.end_turn(&params["turn"], now),
+            ("thread/status/changed", _) if params["status"]["type"] == "active" => {
+                self.take_back_idle();
+            }
+            ("thread/status/changed", _) => self.ask_for_turns_state(),
+            ("item/started", "sleep") if self.turns.running().is_some() => {
+                self.timers.start(&mut self.out, item, now);
+            }
+            ("item/completed", "sleep") => self.timers.end(&mut self.out, item),
             ("item/started", "userMessage") => self.turns.echoed(&mut self.out, &item["clientId"]),
             ("item/completed", "userMessage") if !self.is_stored => {
                 self.is_stored = true;
@@ -254,7 +331,12 @@ impl Codex {
                 self.out.end_line();
             }
             ("thread/goal/updated" | "thread/goal/cleared", _) => {
-                self.has_goal = params["goal"]["status"] == "active";
+                let status = &params["goal"]["status"];
+                let runs_out = self.has_goal && status == "budgetLimited";
+                if let Some(course) = self.turns.course().filter(|_| runs_out) {
+                    course.spend_goals_budget();
+                }
+                self.has_goal = status == "active";
                 if !self.has_goal && self.turns.running().is_none() {
                     self.out.steps.push(Step::Active(false));
                 }
@@ -263,10 +345,14 @@ impl Codex {
         }
     }
 
-    fn end_turn(&mut self, thread: &str, turn: &Value, now: Timestamp) {
-        let Some(id) = self.turns.close(&mut self.out, text(&turn["id"])) else { return };
-        let end = verdict::read(&self.out, id, turn, self.limits.reset_after(now));
-        self.background.turn_ends(&mut self.out, thread, end.end == End::Cancelled);
+    fn end_turn(&mut self, turn: &Value, now: Timestamp) {
+        let (thread, wire_id) = (self.thread.as_deref().unwrap_or_default(), text(&turn["id"]));
+        let Some((id, course)) = self.turns.close(&mut self.out, wire_id) else { return };
+        let end = course.end(&mut self.out, id, turn, self.limits.reset_after(now));
+        self.seems_idle = false;
+        self.prompts.turn_ends(&mut self.out, thread, wire_id);
+        self.timers.end_all(&mut self.out);
+        self.background.turn_ends(&mut self.out, thread, turn["status"] == "interrupted");
         let goes_on = self.has_goal && end.end == End::Completed;
         self.out.end_line();
         self.out.submit(end);

@@ -36,3 +36,6 @@ pub use json::parse_line;
 pub use step::{Prompt, Question, Response, Step, ToolRequest};
 pub use trace::{Trace, TraceError};
 pub use translator::{Launch, Translator};
+
+/// The stop reasons and errors that a translator's tables have, by the vendor's name for each list.
+type KnownValues = Vec<(&'static str, Vec<String>)>;

@@ -123,7 +123,10 @@ pub fn report_tool() -> Value {
             "description": "What is finished, what you tried and ruled out, what is left.",
         },
     });
-    tool("report", description, properties, &["state", "text"])
+    let mut report = tool("report", description, properties, &["state", "text"]);
+    // Otherwise codex-acp has a model review each call, and that model may refuse it.
+    report["annotations"] = json!({"destructiveHint": false, "openWorldHint": false});
+    report
 }
 
 /// The command for a call of the `report` tool. `worker` is whoever the connection belongs to.

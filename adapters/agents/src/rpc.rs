@@ -83,10 +83,50 @@ pub(crate) fn client() -> Value {
     json!({"name": "lastword", "version": env!("CARGO_PKG_VERSION")})
 }
 
-/// An error's message is often just "Internal error", with the news in its data.
+/// An error's message is often just "Internal error", with the news in its data, in any shape.
 pub(crate) fn explain(error: &Value) -> String {
-    let data = &error["data"];
-    let places = [&data["message"], &data["details"], &error["message"]];
-    let words = places.into_iter().map(text).find(|words| !words.is_empty());
-    words.map_or_else(|| format!("error {}", error["code"]), String::from)
+    let (message, data) = (error.as_str().unwrap_or(text(&error["message"])), &error["data"]);
+    let news = message.strip_prefix("Internal error").unwrap_or(message);
+    match (news.trim_start_matches([':', '.', ' ']), words_in(data)) {
+        ("", Some(words)) => words.into(),
+        (news, Some(words)) if words.contains(news) => words.into(),
+        (news, Some(words)) if !news.contains(words) => format!("{news}: {words}"),
+        ("", None) if !data.is_null() && *data != json!({}) => data.to_string(),
+        ("", None) if !message.is_empty() => message.into(),
+        ("", None) => format!("error {error}"),
+        (news, _) => news.into(),
+    }
+}
+
+fn words_in(data: &Value) -> Option<&str> {
+    match data {
+        Value::String(words) => Some(words.as_str()).filter(|words| !words.is_empty()),
+        Value::Object(fields) => ["message", "details", "detail", "error", "reason"]
+            .iter()
+            .find_map(|name| words_in(fields.get(*name)?)),
+        _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_errors_reason_is_kept_in_any_shape() {
+        for (message, data, expected) in [
+            ("Internal error", json!({"details": "Full."}), "Full."),
+            ("Internal error", json!("Full."), "Full."),
+            ("Internal error", json!({"error": {"message": "Full."}}), "Full."),
+            ("Internal error", json!({"disk": "full"}), r#"{"disk":"full"}"#),
+            ("Internal error", json!({}), "Internal error"),
+            ("Internal error: Full.", json!({"errorKind": "unknown"}), "Full."),
+            ("Cannot save", json!({"details": "Full."}), "Cannot save: Full."),
+            ("Full.", json!({"message": "Full."}), "Full."),
+        ] {
+            assert_eq!(explain(&json!({"code": 1, "message": message, "data": data})), expected);
+        }
+        assert_eq!(explain(&json!("Full.")), "Full.");
+        assert_eq!(explain(&json!({"code": 1})), r#"error {"code":1}"#);
+    }
 }

@@ -1,5 +1,7 @@
 //! Plays a recording of a host's traffic with an agent through the translator and the rules.
 
+mod conversations;
+
 use std::collections::HashMap;
 use std::fmt;
 use std::hash::Hash;
@@ -10,11 +12,13 @@ use lastword_core::view::{SendView, TurnView};
 use lastword_core::{
     Labels, Request, SendId, Session, Settings, State, Timestamp, TurnId, View, decide, evolve,
 };
+use serde_json::Value;
 
 use crate::driver::{
     Completion, Context, Driver, Exit, Input, Now, Output, Plan, Seat, StoreFailure, Stored,
 };
 use crate::{Acp, Claude, Codex, Launch, Translator};
+use conversations::Conversations;
 
 const SESSION: &str = "trace";
 
@@ -22,11 +26,12 @@ const SESSION: &str = "trace";
 ///
 /// A line is `{"t_ms": 5, "dir": "in", "frame": {…}}`, with `"out"` for the agent's side and
 /// `"raw": "…"` for what was not JSON, or `{"t_ms": 9, "exit": {…}}`. The frames after an exit are
-/// those of a new process.
+/// those of a new process. A recording is refused if two conversations in it work at once.
 pub struct Trace {
     make_translator: Box<dyn Fn(Launch) -> Box<dyn Translator> + Send>,
     driver: Driver<()>,
     books: Books,
+    conversations: Conversations,
     agent: u64,
     lines: u64,
 }
@@ -72,6 +77,7 @@ impl Trace {
             make_translator: Box::new(move |launch| Box::new(translator(launch))),
             driver: Driver::new(SESSION.into()),
             books: Books::default(),
+            conversations: Conversations::default(),
             agent: 0,
             lines: 0,
         };
@@ -102,6 +108,7 @@ impl Trace {
         let at = (entry["t_ms"].as_f64().ok_or("has no number in `t_ms`")? as u64).into();
         self.books.now = at;
 
+        self.follow_conversations(&entry)?;
         let input = match entry["dir"].as_str() {
             Some("in" | "out") if entry.get("frame").or(entry.get("raw")).is_none() => {
                 return Err("needs `frame` or `raw`".into());
@@ -124,6 +131,22 @@ impl Trace {
             }
         }
         self.driver.why_unusable().map_or(Ok(()), |why| Err(format!("shows that {why}")))
+    }
+
+    fn follow_conversations(&mut self, entry: &Value) -> Result<(), String> {
+        match entry["dir"].as_str() {
+            Some("in") => {
+                let is_working = || self.books.view(SESSION).is_some_and(|view| view.working);
+                if self.conversations.switches(&entry["frame"]) && is_working() {
+                    return Err("is for a second conversation while the first is working; \
+                        trace each conversation by itself"
+                        .into());
+                }
+            }
+            Some(_) => self.conversations.heard(&entry["frame"]),
+            None => self.conversations = Conversations::default(),
+        }
+        Ok(())
     }
 
     fn begin_process(&mut self) {

@@ -116,6 +116,10 @@ pub struct Launch {
     /// If it is to get lastword's [tools](crate::mcp): a program and its arguments, which serve
     /// them on standard input and output. A translator may give [`Step::Tools`] instead.
     pub tools: Option<(String, Vec<String>)>,
+    /// The file name of the agent's program, without its extension, if the host knows it.
+    pub program: Option<String>,
+    /// The id of the method to log in with, if an ACP agent asks for a login.
+    pub auth_method: Option<String>,
     /// No other translator will serve this agent, so its number alone keeps the ids apart.
     pub(crate) is_sole_translator: bool,
 }
@@ -124,7 +128,16 @@ impl Launch {
     /// For a new conversation in `/`, without tools.
     pub fn new(session: impl Into<SessionId>, agent: impl Into<AgentNumber>, seed: u128) -> Self {
         let (session, agent) = (session.into(), agent.into());
-        let (folder, conversation, tools) = ("/".into(), None, None);
-        Self { session, agent, seed, folder, conversation, tools, is_sole_translator: false }
+        Self {
+            session,
+            agent,
+            seed,
+            folder: "/".into(),
+            conversation: None,
+            tools: None,
+            program: None,
+            auth_method: None,
+            is_sole_translator: false,
+        }
     }
 }

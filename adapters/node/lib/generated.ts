@@ -16,7 +16,7 @@ export type By = "person" | "orchestrator" | "host";
 export type Cause = "user_stop" | "user_close" | "orchestrator_stop" | "host_stop" | "evict" | "agent" | "crash" | "quit" | "superseded" | "timeout";
 
 /** The agent's own account of a turn's end. */
-export type End = "completed" | "max_turns" | "failed" | "usage_limit" | "cancelled" | "no_verdict";
+export type End = "completed" | "max_turns" | "failed" | "usage_limit" | "cancelled" | "no_verdict" | "cut_short";
 
 /** How a session is filed. Only an active worker is asked to wrap up. */
 export type Filing = "active" | "parked" | "completed" | "archived";
@@ -61,7 +61,7 @@ export type StopReason = "user_stop" | "user_close" | "orchestrator_stop" | "hos
 export type StopReceipt = "taken" | "not_running" | "failed";
 
 /** What became of a task. */
-export type TaskOutcome = "completed" | "done" | "blocked" | "question" | "no_report" | "not_run" | "failed" | "limited" | "unconfirmed" | "interrupted" | "timed_out" | "stopped" | "quit";
+export type TaskOutcome = "completed" | "done" | "blocked" | "question" | "no_report" | "not_run" | "failed" | "limited" | "unconfirmed" | "interrupted" | "timed_out" | "stopped" | "quit" | "cut_short";
 
 /** The mark to draw beside a turn's label. */
 export type Tone = "muted" | "red";
@@ -76,7 +76,7 @@ export type TurnKind = "work" | "compaction";
 export type WaitKind = "scheduled_wake" | "pr_monitor" | "review_monitor" | "run_monitor" | "merge_when_ready" | "dependency" | "shell" | "subagent" | "workflow" | "question" | "approval";
 
 /** Any command. */
-export type Command = StopCommand | CloseCommand | EvictCommand | TurnEndCommand | RelaunchCommand | OpenCommand | AgentStartedCommand | AgentProcessCommand | StartFailedCommand | HeartbeatCommand | EvidenceCommand | SendCommand | HandOverCommand | SendAnswerCommand | WithdrawCommand | TurnStartCommand | StopAnswerCommand | ClearCommand | ResumeCommand | QuitCommand | TickCommand | WokeCommand | ReportCommand | WaitCommand | WaitEndCommand | PauseCommand | UnpauseCommand | MarkCommand | DigestReadCommand | AnnotateCommand | ForgetCommand | StartTaskCommand | TimeOutCommand | BriefCommand | JoinTeamCommand | ConfigureAgentCommand | SetConversationCommand | ConversationLostCommand | AgentActiveCommand | AskCommand | RespondCommand;
+export type Command = StopCommand | CloseCommand | EvictCommand | TurnEndCommand | RelaunchCommand | OpenCommand | AgentStartedCommand | AgentProcessCommand | StartFailedCommand | HeartbeatCommand | EvidenceCommand | SendCommand | HandOverCommand | SendAnswerCommand | WithdrawCommand | TurnStartCommand | StopAnswerCommand | ClearCommand | ResumeCommand | QuitCommand | TickCommand | WokeCommand | ReportCommand | WaitCommand | WaitEndCommand | PauseCommand | UnpauseCommand | MarkCommand | DigestReadCommand | AnnotateCommand | ForgetCommand | StartTaskCommand | TimeOutCommand | BriefCommand | JoinTeamCommand | ConfigureAgentCommand | SetConversationCommand | ConversationLostCommand | AgentActiveCommand | AgentToolsCommand | AskCommand | RespondCommand;
 
 /** One listing of something that the host must do. It stays listed until its result is recorded. */
 export type Effect = DeliverEffect | InterruptEffect | EndAgentEffect | ProbeEffect | WakeEffect | EndBackgroundWorkEffect;
@@ -88,9 +88,9 @@ export type ErrorReason = Reason | "parse_error" | "invalid_request" | "unknown_
 export type PromptResponse = AllowPromptResponse | DenyPromptResponse | AnswersPromptResponse;
 
 /** One thing for the host to do, or to know. Carry them out in order. */
-export type Step = SubmitStep | WriteStep | ReadyStep | ActiveStep | TextStep | PromptStep | PromptWithdrawnStep | ConversationStep | ConversationLostStep | UnusableStep;
+export type Step = SubmitStep | WriteStep | ReadyStep | ActiveStep | TextStep | PromptStep | PromptWithdrawnStep | ConversationStep | ConversationLostStep | UnusableStep | NoticeStep;
 
-/** The agent says whether it has more to do, and so may open another turn (K2). */
+/** The agent says whether it has more to do, and so may open another turn (K2, T11). */
 export interface AgentActiveParams {
   /** The session. */
   session: string;
@@ -142,6 +142,20 @@ export interface AgentStartedParams {
   process?: unknown;
   /** Takes the place of an agent that is not proven gone. */
   replace?: boolean;
+  /** When it happened, in Unix milliseconds, if not now. */
+  at?: number | null;
+  /** Makes a retry safe: a repeat gets the first answer. */
+  key?: string | null;
+}
+
+/** Says whether an agent that was given lastword's tools has listed them. If not, that is the reason given when it does not report (W13). */
+export interface AgentToolsParams {
+  /** The session. */
+  session: string;
+  /** The agent. */
+  agent: number;
+  /** Whether it has. */
+  listed: boolean;
   /** When it happened, in Unix milliseconds, if not now. */
   at?: number | null;
   /** Makes a retry safe: a repeat gets the first answer. */
@@ -456,6 +470,11 @@ export interface AgentActiveCommand {
   params?: AgentActiveParams;
 }
 
+export interface AgentToolsCommand {
+  method: "agent_tools";
+  params?: AgentToolsParams;
+}
+
 export interface AskCommand {
   method: "ask";
   params?: AskParams;
@@ -531,6 +550,8 @@ export interface DeliverEffect {
   notice: Notice | null;
   /** What goes with the text. */
   attachments: Attachment[];
+  /** A model may have written the text. The agent must take it as mere words, and not as a person's typing, in which it would run commands and read the files that are named. */
+  verbatim: boolean;
   /** The session that it is for. */
   session: string;
   /** The same while this listing lasts, and new when the effect is listed anew. */
@@ -868,6 +889,8 @@ export interface Launch {
   folder?: string | null;
   /** What an earlier process gave in a `conversation` step, to resume it. */
   conversation?: string | null;
+  /** The id of the method to log in with, if an ACP agent asks for a login. */
+  auth_method?: string | null;
 }
 
 /** Files the session. */
@@ -1148,8 +1171,12 @@ export interface StartTaskParams {
   timeout_ms?: number | null;
   /** How long after the timeout its agents are ended, and how long a lost one is waited for. The default is a minute. */
   grace_ms?: number | null;
+  /** How long a turn may show no progress before it is stopped as by the timeout (W9). */
+  stall_ms?: number | null;
   /** The task includes the session's workers, and theirs. */
   team?: boolean;
+  /** A person wrote the text, although an orchestrator sends it, so it is not `verbatim` (Q2). */
+  typed?: boolean;
   /** When it happened, in Unix milliseconds, if not now. */
   at?: number | null;
   /** Makes a retry safe: a repeat gets the first answer. */
@@ -1200,6 +1227,7 @@ export interface PromptStep {
   tool: string;
   input: unknown;
   questions: Question[];
+  warning: string | null;
 }
 
 /** The agent no longer wants a response to this prompt. */
@@ -1223,6 +1251,12 @@ export interface ConversationLostStep {
 export interface UnusableStep {
   kind: "unusable";
   problem: string;
+}
+
+/** The agent retries, or warns of something. Show it to the person. It ends nothing. */
+export interface NoticeStep {
+  kind: "notice";
+  text: string;
 }
 
 /** What the agent said to an interrupt (S6). */
@@ -1307,7 +1341,7 @@ export interface TaskView {
   outcome: TaskOutcome | null;
   /** The report that decides its outcome, or else the worker's latest. */
   report: TaskReport | null;
-  /** Why its message, or its team's last news, never reached a turn. */
+  /** What its outcome does not say, such as why its message never reached a turn (K4). */
   detail: string | null;
   /** A person has stopped it, whatever its outcome. */
   stopped: boolean;
@@ -1359,6 +1393,8 @@ export interface TurnEndParams {
 export interface TurnLabels {
   running?: string | null;
   completed?: string | null;
+  /** `Cut short after {duration}` */
+  cut_short?: string | null;
   interrupted?: string | null;
   failed?: string | null;
   limited?: string | null;
@@ -1401,7 +1437,7 @@ export interface TurnView {
   mark: Tone | null;
   /** Whether to draw an error row. */
   error_row: boolean;
-  /** What the agent said went wrong, or why it died. */
+  /** What the agent said went wrong or cut it short, or why the agent died. */
   detail: string | null;
   /** A wrap-up opened or joined it. */
   wrap_up: boolean;
@@ -1459,6 +1495,8 @@ export interface View {
   working: boolean;
   /** It has work, a send due, or is waiting (W6). A worker that is not busy has come to rest. */
   busy: boolean;
+  /** Its turn has shown no progress for too long (W9). */
+  stalled: boolean;
   /** How its latest turn reads (T8). Null before the first. */
   label: string | null;
   /** What keeps its queue back. */
@@ -1757,9 +1795,14 @@ export abstract class Methods {
     return this.call("conversation_lost", params) as Promise<Answered>;
   }
 
-  /** The agent says whether it has more to do, and so may open another turn (K2). */
+  /** The agent says whether it has more to do, and so may open another turn (K2, T11). */
   agentActive(params: AgentActiveParams): Promise<Answered> {
     return this.call("agent_active", params) as Promise<Answered>;
+  }
+
+  /** Says whether an agent that was given lastword's tools has listed them. If not, that is the reason given when it does not report (W13). */
+  agentTools(params: AgentToolsParams): Promise<Answered> {
+    return this.call("agent_tools", params) as Promise<Answered>;
   }
 
   /** The agent waits for a person's permission or answers. This opens a wait (Q8). */

@@ -5,8 +5,6 @@ mod end;
 mod queue;
 mod wrap_up;
 
-use std::time::Duration;
-
 use serde::Serialize;
 
 use super::{HistoryEntry, Topic};
@@ -166,8 +164,6 @@ impl<'s> Explainer<'s> {
         let subject = turn.or(latest.map(|it| &*it.id)).map(|it| self.subject(it)).transpose()?;
         let verdict = subject.as_ref().and_then(|it| it.verdict);
         let outcome = verdict.map_or(Outcome::Running, |it| it.outcome);
-        let took =
-            |it: &Subject| verdict.map_or(Duration::ZERO, |v| v.ended_at.since(it.started_at));
 
         let mut end = Notes::default();
         if turn.is_none() {
@@ -184,7 +180,7 @@ impl<'s> Explainer<'s> {
         Ok(Explanation {
             session: session.id.clone(),
             turn: subject.as_ref().map(|it| it.id.clone()),
-            label: subject.as_ref().map(|it| labels.turn(outcome, took(it))),
+            label: subject.as_ref().map(|it| labels.verdict(verdict, it.started_at)),
             outcome: subject.as_ref().map(|_| outcome),
             by: verdict.and_then(|it| it.by),
             cause: verdict.and_then(|it| it.cause),

@@ -7,7 +7,7 @@ use super::{
     WaitView,
 };
 use crate::session::{self, Agent, Briefing, Contact, Cut, Entry, Send, Stop, Task, Turn, Wait};
-use crate::{AgentState, End, Labels, Outcome, Session, Tone};
+use crate::{AgentState, Labels, Outcome, Session, Tone};
 
 impl Session {
     /// The session as a host draws it.
@@ -76,17 +76,13 @@ impl Turn {
         let outcome = self.outcome();
         let verdict = self.verdict.as_ref().filter(|_| outcome != Outcome::Unconfirmed);
         let ended_at = verdict.map(|verdict| verdict.ended_at);
-        let took = ended_at.unwrap_or_default().since(self.started_at);
         TurnView {
             turn: self.id.clone(),
             kind: self.kind,
             outcome,
             by: verdict.and_then(|it| it.by),
             cause: verdict.and_then(|it| it.cause),
-            label: match verdict.map(|verdict| verdict.ending) {
-                Some(session::Ending::Said(End::CutShort)) => labels.fill(&labels.cut_short, took),
-                _ => labels.turn(outcome, took),
-            },
+            label: labels.verdict(self.verdict.as_ref(), self.started_at),
             mark: match outcome {
                 Outcome::Interrupted => Some(Tone::Muted),
                 Outcome::Failed => Some(Tone::Red),

@@ -2,14 +2,22 @@
 
 use serde_json::{Value, json};
 
-use super::Acp;
+use super::vendor::Vendor;
+use super::{Acp, Phase, login};
 use crate::Step;
 use crate::mcp::SERVER;
+use crate::out::{list, text};
 use crate::rpc::{self, Reply};
 
 /// In version 2 the reply to a prompt is only a receipt, and would be misread as the turn's end.
 const VERSION: u64 = 1;
 const AUTHENTICATION_REQUIRED: i64 = -32000;
+const NOT_FOUND: i64 = -32002;
+/// How agents without that code say that a conversation is missing: codex-acp, and Gemini twice.
+const MISSING: [&str; 3] =
+    ["no rollout found", "no previous sessions found", "invalid session identifier"];
+/// A list of OpenCode's conversations that is this long may be only the newest.
+const FULL_LIST: usize = 100;
 
 /// The request that is out.
 #[derive(Debug)]
@@ -17,26 +25,49 @@ pub(super) enum Stage {
     Initialize,
     /// The host's own `initialize`.
     Overheard,
+    Authenticate,
     New,
     Resume,
+    /// Looks for the conversation that could not be resumed, for this reason.
+    List(String),
 }
 
 impl Acp {
     pub(super) fn greet(&mut self) {
-        let params = json!({"protocolVersion": VERSION, "clientCapabilities": {}, "clientInfo": rpc::client()});
+        // Without notices, agents mix their warnings into the model's words.
+        let capabilities = json!({"session": {"notices": {}}, "elicitation": {"form": {}}});
+        let params = json!({"protocolVersion": VERSION, "clientCapabilities": capabilities, "clientInfo": rpc::client()});
+        self.phase = Phase::Starting;
         self.call("initialize", params, Stage::Initialize);
     }
 
+    /// Copilot takes an MCP server that it must start only on its command line, and marks no call.
+    pub(super) fn tool_arguments(&self) -> Vec<String> {
+        let is_copilot = self.launch.program.as_deref() == Some("copilot");
+        let Some((program, arguments)) = self.launch.tools.as_ref().filter(|_| is_copilot) else {
+            return Vec::new();
+        };
+        let server =
+            json!({"type": "local", "command": program, "args": arguments, "tools": ["*"]});
+        let servers = json!({"mcpServers": {SERVER: server}});
+        vec![format!("--additional-mcp-config={servers}"), format!("--allow-tool={SERVER}")]
+    }
+
     pub(super) fn shake_hands(&mut self, stage: Stage, reply: Reply) {
+        if let (Stage::Initialize | Stage::Overheard, Ok(greeting)) = (&stage, reply) {
+            (self.vendor, self.greeting) = (Vendor::read(greeting), greeting.clone());
+        }
         let step = match (stage, reply) {
-            (Stage::Initialize | Stage::Overheard, Ok(it)) if it["protocolVersion"] != VERSION => {
+            (Stage::Initialize | Stage::Overheard, Ok(greeting))
+                if greeting["protocolVersion"] != VERSION =>
+            {
                 Step::Unusable(format!(
                     "the agent speaks ACP version {}, and lastword only version {VERSION}",
-                    it["protocolVersion"]
+                    greeting["protocolVersion"]
                 ))
             }
             (Stage::Overheard, _) => return,
-            (Stage::Initialize, Ok(result)) => return self.open(&result["agentCapabilities"]),
+            (Stage::Initialize | Stage::Authenticate, Ok(_)) => return self.open(),
             (Stage::New, Ok(result)) => {
                 self.conversation = result["sessionId"].as_str().map(String::from);
                 match self.conversation {
@@ -48,20 +79,31 @@ impl Acp {
                 self.conversation = self.launch.conversation.clone();
                 Step::Ready
             }
-            (_, Err(error)) if error["code"] == AUTHENTICATION_REQUIRED => Step::Unusable(format!(
-                "the agent is not logged in ({}); run it by itself once, and log in",
-                rpc::explain(error).trim_end_matches('.')
-            )),
-            // Agents share no code for a conversation that is missing.
-            (Stage::Resume, Err(_)) => Step::ConversationLost,
+            (Stage::List(_), Ok(result)) if self.is_unlisted(result) => Step::ConversationLost,
+            (Stage::List(reason), _) => cannot_resume(&reason),
+            (Stage::Authenticate, Err(error)) => return self.log_in(error),
+            (Stage::Resume, Err(error)) if self.says_missing(error) => Step::ConversationLost,
+            (_, Err(error)) if error["code"] == AUTHENTICATION_REQUIRED => {
+                return self.log_in(error);
+            }
+            // OpenCode gives one error for every cause.
+            (Stage::Resume, Err(error)) if self.vendor == Vendor::OpenCode => {
+                let params = json!({"cwd": self.launch.folder});
+                return self.call("session/list", params, Stage::List(rpc::explain(error)));
+            }
+            (Stage::Resume, Err(error)) => cannot_resume(&rpc::explain(error)),
             (_, Err(error)) => {
                 Step::Unusable(format!("the agent cannot start: {}", rpc::explain(error)))
             }
         };
+        if step == Step::Ready {
+            self.phase = Phase::Ready;
+        }
         self.out.steps.push(step);
     }
 
-    fn open(&mut self, capabilities: &Value) {
+    fn open(&mut self) {
+        let capabilities = &self.greeting["agentCapabilities"];
         // `session/load` also replays the whole history, which is of no use here.
         let resume = match capabilities["sessionCapabilities"]["resume"].is_object() {
             true => Some("session/resume"),
@@ -69,7 +111,8 @@ impl Acp {
         };
         self.can_resume = resume.is_some();
 
-        let servers = self.launch.tools.iter().map(|(program, arguments)| {
+        let tools = self.launch.tools.iter().filter(|_| self.vendor != Vendor::Copilot);
+        let servers = tools.map(|(program, arguments)| {
             json!({"name": SERVER, "command": program, "args": arguments, "env": []})
         });
         let mut params = json!({"cwd": self.launch.folder, "mcpServers": Vec::from_iter(servers)});
@@ -83,7 +126,48 @@ impl Acp {
         }
     }
 
+    /// Only when the agent asks, and only once: a login can replace the one that a person has saved.
+    fn log_in(&mut self, error: &Value) {
+        let methods = list(&self.greeting["authMethods"]);
+        let wanted = self.launch.auth_method.as_deref();
+        match login::choose(methods, wanted).filter(|_| !self.has_tried_login) {
+            Some(method) => {
+                self.has_tried_login = true;
+                self.call("authenticate", json!({"methodId": method}), Stage::Authenticate);
+            }
+            None => {
+                let advice = login::advice(&rpc::explain(error), methods, wanted);
+                self.out.steps.push(Step::Unusable(advice));
+            }
+        }
+    }
+
+    fn says_missing(&self, error: &Value) -> bool {
+        let words = rpc::explain(error).to_lowercase();
+        let id = self.launch.conversation.as_deref().unwrap_or_default().to_lowercase();
+        let plainly = ["session not found".into(), format!("session {id} not found")];
+        // The same code serves for a missing file.
+        let is_about_file = text(&error["data"]["uri"]).starts_with("file:");
+        error["code"] == NOT_FOUND && !is_about_file
+            || MISSING.iter().any(|phrase| words.contains(phrase))
+            || plainly.iter().any(|phrase| words.contains(phrase))
+    }
+
+    fn is_unlisted(&self, result: &Value) -> bool {
+        let is_wanted =
+            |listed: &Value| listed["sessionId"].as_str() == self.launch.conversation.as_deref();
+        let is_whole = |all: &&Vec<Value>| all.len() < FULL_LIST && result["nextCursor"].is_null();
+        result["sessions"].as_array().filter(is_whole).is_some_and(|all| !all.iter().any(is_wanted))
+    }
+
     fn call(&mut self, method: &str, params: Value, stage: Stage) {
         self.handshake.expect(rpc::request(&mut self.out, method, params), stage);
     }
+}
+
+fn cannot_resume(reason: &str) -> Step {
+    Step::Unusable(format!(
+        "the agent cannot resume the conversation ({}); try again, or begin a new session",
+        reason.trim_end_matches('.')
+    ))
 }

@@ -4,11 +4,10 @@
 use std::collections::VecDeque;
 
 use lastword_core::command::{TurnEnd, TurnStart};
-use lastword_core::limits::MAX_DETAIL_BYTES;
 use lastword_core::{End, Receipt, SendId, TurnId};
 use serde_json::Value;
 
-use super::verdict;
+use super::verdict::Signs;
 use crate::Step;
 use crate::out::Out;
 use crate::rpc::{Reply, explain};
@@ -16,17 +15,24 @@ use crate::rpc::{Reply, explain};
 #[derive(Debug, Default)]
 pub(super) struct Turns {
     running: Option<Running>,
-    /// The prompts behind it, by request id. Only a host that writes its own frames has any.
-    waiting: VecDeque<(Value, SendId)>,
+    /// The prompts behind it. Only a host that writes its own frames has any.
+    waiting: VecDeque<Written>,
+    has_had_one: bool,
+}
+
+/// A prompt that the agent has been given.
+#[derive(Debug)]
+pub(super) struct Written {
+    pub request: Value,
+    pub send: SendId,
+    pub signs: Signs,
 }
 
 #[derive(Debug)]
 struct Running {
     id: TurnId,
     request: Value,
-    is_cancelled: bool,
-    /// Once the agent has shown a failure: its words since, which are the error's.
-    failure: Option<String>,
+    signs: Signs,
 }
 
 impl Turns {
@@ -38,45 +44,44 @@ impl Turns {
         self.running.as_ref().is_some_and(|turn| turn.request == *request)
     }
 
+    pub fn has_had_one(&self) -> bool {
+        self.has_had_one
+    }
+
+    /// Those of the running turn.
+    pub fn signs(&mut self) -> Option<&mut Signs> {
+        self.running.as_mut().map(|turn| &mut turn.signs)
+    }
+
     pub fn is_cancelled(&self) -> bool {
-        self.running.as_ref().is_some_and(|turn| turn.is_cancelled)
+        self.running.as_ref().is_some_and(|turn| turn.signs.is_cancelled)
     }
 
     pub fn cancel(&mut self) {
-        self.running.iter_mut().for_each(|turn| turn.is_cancelled = true);
-    }
-
-    pub fn fail(&mut self) {
-        self.running.iter_mut().for_each(|turn| _ = turn.failure.get_or_insert_default());
-    }
-
-    pub fn said(&mut self, out: &mut Out, words: &str) {
-        match self.running.as_mut().and_then(|turn| turn.failure.as_mut()) {
-            Some(failure) if failure.len() < MAX_DETAIL_BYTES => failure.push_str(words),
-            Some(_) => {}
-            None => out.say(words),
+        if let Some(signs) = self.signs() {
+            signs.is_cancelled = true;
         }
     }
 
-    pub fn written(&mut self, out: &mut Out, request: Value, send: SendId) {
+    pub fn written(&mut self, out: &mut Out, prompt: Written) {
         match self.running {
-            Some(_) => self.waiting.push_back((request, send)),
-            None => self.start(out, request, send),
+            Some(_) => self.waiting.push_back(prompt),
+            None => self.start(out, prompt),
         }
     }
 
     pub fn answered(&mut self, out: &mut Out, request: &Value, reply: Reply) {
-        let place = self.waiting.iter().position(|(waiting, _)| waiting == request);
+        let place = self.waiting.iter().position(|prompt| prompt.request == *request);
         match (place.and_then(|place| self.waiting.remove(place)), reply) {
             // It has overtaken the running prompt, whose reply no longer counts.
-            (Some((request, send)), Ok(_)) => self.start(out, request, send),
-            (Some((_, send)), Err(error)) => {
-                out.answer_send(&send, Receipt::Refused, Some(explain(error).into()));
+            (Some(prompt), Ok(_)) => self.start(out, prompt),
+            (Some(prompt), Err(error)) => {
+                out.answer_send(&prompt.send, Receipt::Refused, Some(explain(error).into()));
             }
             (None, _) => {}
         }
         let Some(turn) = self.running.take_if(|turn| turn.request == *request) else { return };
-        let (said, detail) = verdict::read(reply, turn.failure.as_deref());
+        let (said, detail) = turn.signs.verdict(reply);
         let next = self.waiting.pop_front();
         out.end_line();
         // The next prompt may be what cancelled it. Then its start is the end, as T7 has it.
@@ -86,15 +91,17 @@ impl Turns {
             out.submit(end);
         }
         match next {
-            Some((request, send)) => self.start(out, request, send),
+            Some(prompt) => self.start(out, prompt),
             None => out.steps.push(Step::Active(false)),
         }
     }
 
-    fn start(&mut self, out: &mut Out, request: Value, send: SendId) {
+    fn start(&mut self, out: &mut Out, Written { request, send, signs }: Written) {
         let id = out.next_turn();
+        self.has_had_one = true;
+        out.end_line();
         out.steps.push(Step::Active(true));
         out.submit(TurnStart::new(&out.session, out.agent, &id).sends(vec![send]));
-        self.running = Some(Running { id, request, is_cancelled: false, failure: None });
+        self.running = Some(Running { id, request, signs });
     }
 }

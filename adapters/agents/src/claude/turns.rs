@@ -1,10 +1,11 @@
 //! Where Claude Code's turns begin and end, and which messages each one takes.
 
 use lastword_core::command::{TurnEnd, TurnStart};
-use lastword_core::{Receipt, SendId, Timestamp, TurnId, TurnKind};
+use lastword_core::{End, Receipt, SendId, TurnId, TurnKind};
 use serde_json::Value;
 
-use super::{Out, list, text, verdict};
+use super::verdict::{self, Clues, Limit};
+use super::{Out, list, text};
 
 #[derive(Debug, Default)]
 pub(super) struct Turns {
@@ -19,6 +20,7 @@ pub(super) struct Turns {
     expects_empty_turn: bool,
     /// An `init` that may be the empty one, held until the next frame shows.
     doubtful_init: Option<Value>,
+    limit: Limit,
 }
 
 #[derive(Debug)]
@@ -41,8 +43,7 @@ struct Running {
     kind: TurnKind,
     /// The contents of its opening messages, whose echoes are not joins.
     unechoed: Vec<Value>,
-    compaction_failed: bool,
-    resets_at: Option<Timestamp>,
+    clues: Clues,
 }
 
 impl Turns {
@@ -70,10 +71,14 @@ impl Turns {
 
     /// The receipt of `cancel_queued`. It cannot list the messages that have no uuid.
     pub fn cancelled(&mut self, out: &mut Out, uuids: &[Value]) {
-        for message in self.waiting.extract_if(.., |it| uuids.iter().any(|uuid| it.is(uuid))) {
+        for message in
+            self.waiting.extract_if(.., |message| uuids.iter().any(|uuid| message.is(uuid)))
+        {
             out.answer_send(&message.send, Receipt::Refused, None);
         }
-        self.waiting.iter_mut().for_each(|it| it.swept |= it.interrupted && it.uuid.is_none());
+        self.waiting
+            .iter_mut()
+            .for_each(|message| message.swept |= message.interrupted && message.uuid.is_none());
         // Otherwise one may have left the queue already, for a turn that is yet to show.
         if self.running.is_some() || !uuids.is_empty() {
             self.drop_swept(out);
@@ -95,6 +100,10 @@ impl Turns {
             self.start(out, TurnKind::Work, &init);
         }
 
+        if let Some(turn) = &mut self.running {
+            turn.clues.heard(frame);
+        }
+
         match (kind, subtype, &mut self.running) {
             ("command_lifecycle", ..) => self.lifecycle(out, frame),
             ("system", "task_notification", None) => self.expects_empty_turn = !self.has_started,
@@ -104,13 +113,12 @@ impl Turns {
             }
             // An interrupted `/compact` reports success. Only this tells the truth.
             ("system", "status", Some(turn)) if frame["compact_result"] == "failed" => {
-                turn.compaction_failed = turn.kind == TurnKind::Compaction;
+                turn.clues.compaction_failed = turn.kind == TurnKind::Compaction;
             }
-            ("rate_limit_event", _, Some(turn)) => {
-                let limit = &frame["rate_limit_info"];
-                let seconds = limit["resetsAt"].as_u64().filter(|_| limit["status"] == "rejected");
-                turn.resets_at =
-                    seconds.map(|it| it.saturating_mul(1000).into()).or(turn.resets_at);
+            ("rate_limit_event", ..) => self.limit = Limit::read(&frame["rate_limit_info"]),
+            // The rules can settle a turn that never ends, but not a message that opened none.
+            ("system", "session_state_changed", None) if frame["state"] == "idle" => {
+                self.start_if_implied(out, frame);
             }
             ("user", _, Some(_)) if frame["isReplay"] == true => self.echo(out, frame),
             ("result", ..) => self.result(out, frame),
@@ -120,7 +128,9 @@ impl Turns {
 
     fn lifecycle(&mut self, out: &mut Out, frame: &Value) {
         self.has_lifecycle = true;
-        let Some(place) = self.waiting.iter().position(|it| it.is(&frame["command_uuid"])) else {
+        let Some(place) =
+            self.waiting.iter().position(|message| message.is(&frame["command_uuid"]))
+        else {
             return;
         };
         match text(&frame["state"]) {
@@ -136,7 +146,7 @@ impl Turns {
 
     fn init(&mut self, out: &mut Out, frame: &Value) {
         self.has_lifecycle |=
-            list(&frame["capabilities"]).iter().any(|it| it == "msg_lifecycle_v1");
+            list(&frame["capabilities"]).iter().any(|name| name == "msg_lifecycle_v1");
         if self.expects_empty_turn && !self.waiting.iter().any(|message| message.started) {
             self.doubtful_init = Some(frame.clone());
         } else {
@@ -147,7 +157,9 @@ impl Turns {
     fn start(&mut self, out: &mut Out, kind: TurnKind, frame: &Value) {
         let opening: Vec<_> = if self.has_lifecycle {
             // Without a uuid nothing is reported of a message, but all that wait share the turn.
-            let opens = |it: &mut Message| it.started || it.uuid.is_none() || it.is_named_in(frame);
+            let opens = |message: &mut Message| {
+                message.started || message.uuid.is_none() || message.is_named_in(frame)
+            };
             self.waiting.extract_if(.., opens).collect()
         } else {
             self.waiting.drain(..self.waiting.len().min(1)).collect()
@@ -157,10 +169,16 @@ impl Turns {
 
         let id = out.next_turn();
         let (sends, unechoed): (Vec<_>, _) =
-            opening.into_iter().map(|it| (it.send, it.content)).unzip();
+            opening.into_iter().map(|message| (message.send, message.content)).unzip();
         out.submit(TurnStart::new(&out.session, out.agent, &id).sends(sends).kind(kind));
-        self.running =
-            Some(Running { id, kind, unechoed, compaction_failed: false, resets_at: None });
+        self.running = Some(Running { id, kind, unechoed, clues: Clues::default() });
+    }
+
+    /// A message has started, and no `init` has followed.
+    fn start_if_implied(&mut self, out: &mut Out, frame: &Value) {
+        if self.running.is_none() && self.waiting.iter().any(|message| message.started) {
+            self.start(out, TurnKind::Work, frame);
+        }
     }
 
     /// The echo of a waiting message, in the middle of a turn, shows that it has joined.
@@ -171,8 +189,9 @@ impl Turns {
             turn.unechoed.remove(place);
             return;
         }
-        let echoed =
-            |it: &Message| it.is(&frame["uuid"]) || it.uuid.is_none() && it.content == *content;
+        let echoed = |message: &Message| {
+            message.is(&frame["uuid"]) || message.uuid.is_none() && message.content == *content
+        };
         if let Some(place) = self.waiting.iter().position(echoed) {
             out.answer_send(&self.waiting.remove(place).send, Receipt::Joined, None);
         }
@@ -183,9 +202,7 @@ impl Turns {
             self.expects_empty_turn = false;
             return;
         }
-        if self.running.is_none() && self.waiting.iter().any(|message| message.started) {
-            self.start(out, TurnKind::Work, frame);
-        }
+        self.start_if_implied(out, frame);
         let Some(turn) = self.running.take() else {
             // An error before any turn is a failed launch, such as a resume of nothing.
             if !self.has_started && frame["is_error"] == true {
@@ -199,9 +216,10 @@ impl Turns {
         for message in self.waiting.extract_if(.., |message| message.is_named_in(frame)) {
             out.answer_send(&message.send, Receipt::Joined, None);
         }
-        let (said, detail) = verdict::read(frame, turn.compaction_failed);
+        let (said, detail) = verdict::read(frame, &turn.clues, &self.limit);
         let mut end = TurnEnd::new(&out.session, out.agent, turn.id, said);
-        (end.detail, end.resets_at) = (detail, turn.resets_at);
+        end.detail = detail;
+        end.resets_at = self.limit.resets_at.filter(|_| said == End::UsageLimit);
         out.submit(end);
     }
 }

@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::{Call, Codex, INVALID_REQUEST};
+use super::mentions::Skills;
+use super::{Call, Codex, INVALID_REQUEST, settings};
 use crate::Step;
-use crate::mcp::SERVER;
 use crate::rpc::{self, Reply};
 
 /// The request that is out.
@@ -12,11 +12,14 @@ use crate::rpc::{self, Reply};
 pub(super) enum Stage {
     Initialize,
     Account,
+    Skills,
+    Settings,
     Thread,
 }
 
 impl Codex {
     pub(super) fn greet(&mut self) {
+        self.is_opening = true;
         // Ending the commands that an interrupt leaves behind is in the experimental part.
         let params =
             json!({"clientInfo": rpc::client(), "capabilities": {"experimentalApi": true}});
@@ -30,14 +33,25 @@ impl Codex {
                 // Otherwise a missing login shows only as a turn that fails after many retries.
                 return self.call("account/read", json!({}), Call::Handshake(Stage::Account));
             }
-            (Stage::Account, Ok(it))
-                if it["requiresOpenaiAuth"] == true && it["account"].is_null() =>
+            (Stage::Account, Ok(result))
+                if result["requiresOpenaiAuth"] == true && result["account"].is_null() =>
             {
                 Step::Unusable("Codex is not logged in; run `codex login`".into())
             }
-            (Stage::Account, _) => return self.open_thread(),
+            (Stage::Account, _) => {
+                let params = json!({"cwds": [self.launch.folder]});
+                return self.call("skills/list", params, Call::Handshake(Stage::Skills));
+            }
+            (Stage::Skills, reply) => {
+                self.skills = reply.map(Skills::read).unwrap_or_default();
+                let params = json!({"cwd": self.launch.folder, "includeLayers": true});
+                return self.call("config/read", params, Call::Handshake(Stage::Settings));
+            }
+            (Stage::Settings, Ok(settings)) => return self.open_thread(settings),
             (Stage::Thread, Ok(result)) => {
                 self.thread = result["thread"]["id"].as_str().map(String::from);
+                self.is_opening = self.thread.is_none();
+                self.is_in_wrong_folder = result["cwd"] != self.launch.folder;
                 match self.thread {
                     Some(_) => Step::Ready,
                     None => Step::Unusable("Codex opened a thread without an id".into()),
@@ -53,31 +67,19 @@ impl Codex {
         self.out.steps.push(step);
     }
 
-    fn open_thread(&mut self) {
-        let mut params = json!({"cwd": self.launch.folder});
-        if let Some((program, arguments)) = &self.launch.tools {
-            // The approval is the server's own, so no other tool can pass for one of these.
-            params["config"] = json!({format!("mcp_servers.{SERVER}"): {
-                "command": program,
-                "args": arguments,
-                "required": true,
-                "default_tools_approval_mode": "approve",
-            }});
-        }
-        let mut method = "thread/start";
-        if let Some(thread) = &self.launch.conversation {
-            // The history lists a killed turn as interrupted, which proves no Stop.
-            (params["threadId"], params["excludeTurns"]) = (json!(thread), json!(true));
-            method = "thread/resume";
-        }
+    fn open_thread(&mut self, settings: &Value) {
+        let (method, params) = match &self.launch.conversation {
+            Some(thread) => ("thread/resume", settings::to_resume(&self.launch, thread, settings)),
+            None => ("thread/start", settings::to_start(&self.launch, settings)),
+        };
         self.call(method, params, Call::Handshake(Stage::Thread));
     }
 }
 
-/// A fault that can be mended, such as a tool server that does not start or a bad configuration,
-/// must not cost the conversation.
+/// A fault that can be mended, such as an archived thread or a setting that names something that
+/// is "not found", must not cost the conversation.
 fn is_lost(error: &Value) -> bool {
     let words = rpc::explain(error);
-    let is_missing = ["no rollout", "not found", "invalid session id", "invalid thread id"];
-    error["code"] == INVALID_REQUEST && is_missing.iter().any(|sign| words.contains(sign))
+    let signs = ["no rollout", "thread not found", "invalid session id", "invalid thread id"];
+    error["code"] == INVALID_REQUEST && signs.iter().any(|sign| words.starts_with(sign))
 }

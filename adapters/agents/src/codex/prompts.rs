@@ -6,23 +6,35 @@ use lastword_core::WaitId;
 use serde_json::{Map, Value, json};
 
 use crate::out::{Out, list, text};
-use crate::{Prompt, Question, Response, rpc};
+use crate::{Prompt, Question, Response, form, rpc};
 
 /// How many edits can be under way at once and still be shown in their prompts.
 const EDITS: usize = 16;
 
 #[derive(Debug, Default)]
 pub(super) struct Prompts {
-    /// Each with the thread that asks.
-    open: rpc::Prompts<(String, Form)>,
+    open: rpc::Prompts<(Origin, Form)>,
     /// A request to edit files names only its item. The changes come in the item.
     edits: VecDeque<Value>,
+}
+
+/// What asks. An MCP server's request has no item, and may have no turn.
+#[derive(Debug)]
+struct Origin {
+    thread: String,
+    turn: Option<String>,
+    item: Option<String>,
 }
 
 #[derive(Debug)]
 enum Form {
     Decision,
-    Elicitation,
+    /// An MCP server wants a yes or a no.
+    Consent,
+    /// It wants the fields of this schema.
+    Fields(Value),
+    /// It wants what no answer can give, such as proof of who the person is.
+    Unanswerable,
     /// Those that are asked for.
     Permissions(Value),
     /// The questions' ids.
@@ -45,7 +57,16 @@ impl Prompts {
             "item/permissions/requestApproval" => {
                 ("permissions", Form::Permissions(params["permissions"].clone()))
             }
-            "mcpServer/elicitation/request" => ("mcpServer", Form::Elicitation),
+            "mcpServer/elicitation/request" => {
+                let schema = &params["requestedSchema"];
+                questions = form::questions(schema);
+                let form = match params.get("challenge") {
+                    Some(_) => Form::Unanswerable,
+                    None if questions.is_empty() => Form::Consent,
+                    None => Form::Fields(schema.clone()),
+                };
+                ("mcpServer", form)
+            }
             "item/tool/requestUserInput" => {
                 let asked = list(&params["questions"]);
                 questions.extend(asked.iter().map(Question::read));
@@ -54,13 +75,21 @@ impl Prompts {
             }
             _ => return rpc::refuse(out, id),
         };
+        let field = |name: &str| params[name].as_str().map(String::from);
         let thread = text(&params["threadId"]).into();
-        let prompt = Prompt { questions, ..Prompt::new("", tool, input.into()) };
-        self.open.open(out, id, prompt, (thread, form));
+        let origin = Origin { thread, turn: field("turnId"), item: field("itemId") };
+        let warning = field("reason").or(field("message")).filter(|words| !words.is_empty());
+        let prompt = Prompt { questions, warning, ..Prompt::new("", tool, input.into()) };
+        self.open.open(out, id, prompt, (origin, form));
     }
 
     pub fn heard(&mut self, out: &mut Out, method: &str, params: &Value) {
         let item = &params["item"];
+        if let ("item/completed", Some(id)) = (method, item["id"].as_str()) {
+            self.open.withdraw_where(out, |(origin, _)| {
+                params["threadId"] == origin.thread && origin.item.as_deref() == Some(id)
+            });
+        }
         match (method, text(&item["type"])) {
             ("serverRequest/resolved", _) => _ = self.open.withdraw(out, &params["requestId"]),
             ("item/started", "fileChange") => {
@@ -72,9 +101,16 @@ impl Prompts {
         }
     }
 
+    /// A prompt that outlived its turn would hold the queue and put off the wrap-up.
+    pub fn turn_ends(&mut self, out: &mut Out, thread: &str, turn: &str) {
+        self.open.withdraw_where(out, |(origin, _)| {
+            origin.thread == thread && origin.turn.as_deref() == Some(turn)
+        });
+    }
+
     /// The host has written the reply itself. Returns the thread that asked.
     pub fn answered(&mut self, out: &mut Out, id: &Value) -> Option<String> {
-        self.open.answered(out, id).map(|(thread, _)| thread)
+        self.open.answered(out, id).map(|(origin, _)| origin.thread)
     }
 
     /// A denial is `decline`, since `cancel` would also abort the turn.
@@ -82,8 +118,16 @@ impl Prompts {
         self.open.answer(out, prompt, |(_, form)| match (form, response) {
             (Form::Decision, Response::Allow) => json!({"decision": "accept"}),
             (Form::Decision, _) => json!({"decision": "decline"}),
-            (Form::Elicitation, Response::Allow) => json!({"action": "accept", "content": {}}),
-            (Form::Elicitation, _) => json!({"action": "decline"}),
+            (Form::Consent, Response::Allow) => json!({"action": "accept", "content": {}}),
+            (Form::Fields(schema), Response::Answers(answers)) => {
+                match form::content(&schema, &answers) {
+                    Some(content) => json!({"action": "accept", "content": content}),
+                    None => json!({"action": "decline"}),
+                }
+            }
+            (Form::Consent | Form::Fields(_) | Form::Unanswerable, _) => {
+                json!({"action": "decline"})
+            }
             (Form::Permissions(asked), Response::Allow) => {
                 json!({"permissions": asked, "scope": "turn"})
             }

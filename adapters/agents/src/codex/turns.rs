@@ -7,6 +7,7 @@ use lastword_core::limits::TURN_WINDOW;
 use lastword_core::{Receipt, SendId, TurnId, TurnKind};
 use serde_json::Value;
 
+use super::verdict::Course;
 use crate::Step;
 use crate::out::Out;
 use crate::rpc::{Reply, explain};
@@ -37,11 +38,26 @@ struct Running {
     kind: TurnKind,
     /// The tag of its opening message, whose echo is no join.
     unechoed: Option<Value>,
+    course: Course,
 }
 
 impl Turns {
     pub fn running(&self) -> Option<TurnId> {
         self.running.as_ref().map(|turn| turn.id.clone())
+    }
+
+    pub fn running_wire_id(&self) -> Option<&str> {
+        self.wire_id(&self.running.as_ref()?.id)
+    }
+
+    /// No turn runs, and no message waits for one.
+    pub fn is_at_rest(&self) -> bool {
+        self.running.is_none() && self.waiting.is_empty()
+    }
+
+    /// What the running turn has shown so far.
+    pub fn course(&mut self) -> Option<&mut Course> {
+        self.running.as_mut().map(|turn| &mut turn.course)
     }
 
     pub fn known_as(&self, wire_id: &str) -> Option<TurnId> {
@@ -100,7 +116,7 @@ impl Turns {
             self.seen.pop_front();
         }
         self.seen.push_back((wire_id.into(), id.clone()));
-        self.running = Some(Running { id, kind, unechoed });
+        self.running = Some(Running { id, kind, unechoed, course: Course::default() });
     }
 
     /// A message's echo shows that the model has it. Those without a tag come in order.
@@ -116,12 +132,12 @@ impl Turns {
 
     /// Returns the turn that ends, if it was running. Codex silently drops the messages that it
     /// accepted for the turn and never echoed.
-    pub fn close(&mut self, out: &mut Out, wire_id: &str) -> Option<TurnId> {
+    pub fn close(&mut self, out: &mut Out, wire_id: &str) -> Option<(TurnId, Course)> {
         for message in self.waiting.extract_if(.., |it| it.turn.as_deref() == Some(wire_id)) {
             let detail = "the turn ended before Codex read this message";
             out.answer_send(&message.send, Receipt::Refused, Some(detail.into()));
         }
         let id = self.known_as(wire_id)?;
-        self.running.take_if(|turn| turn.id == id).map(|turn| turn.id)
+        self.running.take_if(|turn| turn.id == id).map(|turn| (turn.id, turn.course))
     }
 }

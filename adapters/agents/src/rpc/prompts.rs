@@ -64,11 +64,20 @@ impl<Form> Prompts<Form> {
         true
     }
 
-    /// Answers them all without the person.
-    pub fn dismiss(&mut self, out: &mut Out, result: &Value) {
-        while let Some(request) = self.open.first().map(|open| open.request.clone()) {
+    /// Withdraws each whose form fits.
+    pub fn withdraw_where(&mut self, out: &mut Out, fits: impl Fn(&Form) -> bool) {
+        while let Some(open) = self.close(out, |open| fits(&open.form)) {
+            out.steps.push(Step::PromptWithdrawn(open.wait));
+        }
+    }
+
+    /// Answers without the person those for which `word`, given a request's id, has a reply.
+    pub fn dismiss_each(&mut self, out: &mut Out, word: impl Fn(&Value, &Form) -> Option<Value>) {
+        let reply =
+            |open: &Open<Form>| Some((open.request.clone(), word(&open.request, &open.form)?));
+        for (request, result) in Vec::from_iter(self.open.iter().filter_map(reply)) {
             self.withdraw(out, &request);
-            super::reply(out, &request, result.clone());
+            super::reply(out, &request, result);
         }
     }
 

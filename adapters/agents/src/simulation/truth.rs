@@ -54,6 +54,8 @@ pub struct RealTurn {
     pub ended_at: Millis,
     /// A host read the proof of its end, and lived to store that.
     pub end_is_known: bool,
+    /// An ACP cancel reached its agent before its end was stored.
+    pub got_acp_cancel: bool,
     /// Its id, and when its start was stored.
     pub booked: Option<(TurnId, Millis)>,
 }
@@ -134,6 +136,7 @@ impl Truth {
             ending: None,
             ended_at: Millis::MAX,
             end_is_known: false,
+            got_acp_cancel: false,
             booked: self.booked_early.remove(&(session.clone(), agent)),
         });
         if opening.is_empty() {

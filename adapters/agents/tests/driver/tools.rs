@@ -79,6 +79,7 @@ fn the_tools_follow_from_the_sessions_place() {
 fn a_report_does_not_overtake_facts_that_wait_for_room() {
     let report = json!({"state": "done", "text": "All done."});
     let mut rig = worker().working();
+    request(&mut rig, "tools/list", json!({}));
     rig.failure = disk_full();
     rig.complete_turn();
     rig.failure = None;

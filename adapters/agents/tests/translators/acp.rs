@@ -1,7 +1,12 @@
 //! The Agent Client Protocol's frames. The conversation is "s".
 
+mod handshake;
 mod host;
+mod tools;
 mod turns;
+mod verdicts;
+
+use lastword_agents::Acp;
 
 use crate::*;
 
@@ -28,4 +33,65 @@ fn asks(call: Value) -> Value {
 
 fn withdrawal() -> Value {
     agent(json!({"method": "$/cancel_request", "params": {"requestId": 1}}))
+}
+
+fn greeting(capabilities: Value) -> Value {
+    ok((), json!({"protocolVersion": 1, "agentCapabilities": capabilities}))
+}
+
+fn loads() -> Value {
+    greeting(json!({"loadSession": true}))
+}
+
+/// In its first turn. Also returns the id of the prompt.
+fn working_with(launch: Launch, greeting: Value) -> (Acp, Value) {
+    let mut acp = Acp::new(launch);
+    assert_eq!(
+        shake_hands(&mut acp, &[greeting, ok((), json!({"sessionId": "s"}))]),
+        [Step::Ready]
+    );
+    let id = written(acp.deliver("a".into(), "Paint."))[0]["id"].clone();
+    (acp, id)
+}
+
+fn working() -> Acp {
+    working_with(with_tools(launch()), loads()).0
+}
+
+/// What the first frame says to a request for permission.
+fn choice(steps: Vec<Step>) -> Value {
+    let outcome = written(steps).remove(0)["result"]["outcome"].take();
+    outcome.get("optionId").unwrap_or(&outcome["outcome"]).clone()
+}
+
+/// The greeting of the agent that has this name.
+fn named(name: &str) -> Value {
+    let mut greeting = loads();
+    greeting["frame"]["result"]["agentInfo"] = json!({"name": name});
+    greeting
+}
+
+fn worker(name: &str) -> Acp {
+    working_with(with_tools(launch()), named(name)).0
+}
+
+fn notice(title: &str, description: &str) -> Value {
+    update("notice", json!({"severity": "warning", "title": title, "description": description}))
+}
+
+fn thinks(words: &str) -> Value {
+    update("agent_thought_chunk", json!({"content": {"type": "text", "text": words}}))
+}
+
+fn failure(id: impl Into<Value>, code: i64, data: Value) -> Value {
+    let error = json!({"code": code, "message": "Internal error", "data": data});
+    agent(json!({"id": id.into(), "error": error}))
+}
+
+fn message(id: u64) -> Value {
+    host(json!({"id": id, "method": "session/prompt", "params": {"sessionId": "s"}}))
+}
+
+fn cancel(conversation: &str) -> Value {
+    host(json!({"method": "session/cancel", "params": {"sessionId": conversation}}))
 }

@@ -2,9 +2,21 @@
 
 mod ends;
 mod host;
+mod prompts;
 mod turns;
+mod verdicts;
+
+use lastword_agents::Claude;
 
 use crate::*;
+
+fn claude() -> Claude {
+    Claude::new(launch())
+}
+
+fn request(request: Value) -> Value {
+    agent(json!({"type": "control_request", "request_id": "r", "request": request}))
+}
 
 fn play(lines: impl IntoIterator<Item = Value>) -> View {
     trace(Trace::claude(), lines)

@@ -1,9 +1,34 @@
 //! Codex's frames. The conversation is the thread "main", and a message's id is its tag too.
 
+mod handshake;
 mod host;
 mod turns;
+mod verdicts;
+
+use lastword_agents::Codex;
 
 use crate::*;
+
+/// The replies to `initialize`, `account/read`, `skills/list` and `config/read`.
+fn greeting(settings: Value) -> Vec<Value> {
+    let account = json!({"account": null, "requiresOpenaiAuth": false});
+    let skills = json!({"data": [{"skills": [{"name": "deploy"}]}]});
+    [json!({}), account, skills, settings].map(|result| ok((), result)).into()
+}
+
+/// The whole handshake, which ends with this reply.
+fn opening(reply: Value) -> Vec<Value> {
+    [greeting(json!({})), vec![reply]].concat()
+}
+
+/// In turn "A".
+fn working() -> Codex {
+    let mut codex = Codex::new(launch());
+    let opened = ok((), json!({"thread": {"id": "main"}, "cwd": "/"}));
+    assert_eq!(shake_hands(&mut codex, &opening(opened)), [Step::Ready]);
+    hear(&mut codex, started("A"));
+    codex
+}
 
 fn play(lines: impl IntoIterator<Item = Value>) -> View {
     trace(Trace::codex(), lines)

@@ -7,7 +7,7 @@ mod claude;
 mod codex;
 
 use lastword_agents::{Launch, Prompt, Response, Step, Trace, Translator};
-use lastword_core::{Command, TurnKind, View, WaitKind};
+use lastword_core::{Command, End, TurnKind, View, WaitKind};
 use serde_json::{Value, json};
 
 /// Plays the lines through a translator and the rules, a second apart.
@@ -112,4 +112,19 @@ fn prompt(steps: Vec<Step>) -> Option<Prompt> {
 fn complaint(steps: Vec<Step>) -> String {
     let why = |step| if let Step::Unusable(why) = step { Some(why) } else { None };
     steps.into_iter().filter_map(why).collect()
+}
+
+/// The first end of a turn, with its detail.
+fn turn_end(steps: Vec<Step>) -> Option<(End, String)> {
+    steps.into_iter().find_map(|step| match step {
+        Step::Submit(Command::TurnEnd(end)) => {
+            Some((end.end, end.detail.as_deref().unwrap_or_default().into()))
+        }
+        _ => None,
+    })
+}
+
+/// Hears the line an hour on, when a heartbeat would be due.
+fn hear_later(translator: &mut impl Translator, line: Value) -> Vec<Step> {
+    translator.heard_frame(&line["frame"], 3_600_000.into())
 }

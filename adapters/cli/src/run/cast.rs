@@ -23,6 +23,9 @@ pub struct Cast {
     /// The agent's program, if it is not on the PATH under its usual name
     #[arg(long, value_name = "PATH")]
     program: Option<OsString>,
+    /// The method to log in with, if an ACP agent asks for a login
+    #[arg(long, value_name = "ID")]
+    auth_method: Option<String>,
     /// The folder that the agent works in, if not this one
     #[arg(long, value_name = "DIR")]
     folder: Option<PathBuf>,
@@ -66,7 +69,11 @@ impl Cast {
         if let Some(folder) = self.folder.as_ref().filter(|_| self.via.is_none()) {
             ensure!(folder.is_dir(), "{folder:?} is not a folder; check --folder");
         }
-        let agent = self.make(self.agent, self.program.as_deref(), arguments)?;
+        let mut agent = self.make(self.agent, self.program.as_deref(), arguments)?;
+        if let Some(method) = &self.auth_method {
+            ensure!(matches!(self.agent, Kind::Acp), "--auth-method is only for --agent acp");
+            agent = agent.auth_method(method);
+        }
         if !self.team {
             return Ok(agent);
         }

@@ -28,6 +28,7 @@ pub struct Turn {
     pub ended_at: Option<Timestamp>,
     pub outcome: Outcome,
     pub is_wrap_up: bool,
+    is_cut_short: bool,
     pub events: Vec<(Timestamp, String)>,
 }
 
@@ -132,6 +133,7 @@ impl Lane {
                 ended_at: None,
                 outcome,
                 is_wrap_up: false,
+                is_cut_short: false,
                 events,
             });
             self.is_in_turn = true;
@@ -177,8 +179,10 @@ impl Turn {
     fn add(&mut self, at: Timestamp, text: &str, shape: Option<&Shape>) {
         self.events.push((at, text.into()));
         match shape {
-            Some(Shape::TurnDecided { verdict: Verdict { outcome, ended_at, .. }, .. }) => {
-                self.outcome = *outcome;
+            Some(Shape::TurnDecided {
+                verdict: Verdict { outcome, ended_at, ending, .. }, ..
+            }) => {
+                (self.outcome, self.is_cut_short) = (*outcome, ending["said"] == "cut_short");
                 self.ended_at = (*outcome != Outcome::Unconfirmed).then_some(*ended_at);
             }
             Some(Shape::TurnConfirmed) => self.outcome = Outcome::Running,
@@ -188,7 +192,10 @@ impl Turn {
     }
 
     pub fn label(&self) -> String {
-        Labels::default()
-            .turn(self.outcome, self.ended_at.unwrap_or_default().since(self.started_at))
+        let mut labels = Labels::default();
+        if self.is_cut_short {
+            labels.completed = labels.cut_short.clone();
+        }
+        labels.turn(self.outcome, self.ended_at.unwrap_or_default().since(self.started_at))
     }
 }

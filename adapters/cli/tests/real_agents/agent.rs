@@ -96,6 +96,6 @@ impl Agent {
 }
 
 /// It also has the version of Node that the agents need.
-fn programs_folder() -> String {
+pub fn programs_folder() -> String {
     env::var("LASTWORD_TEST_AGENTS").expect("set LASTWORD_TEST_AGENTS")
 }

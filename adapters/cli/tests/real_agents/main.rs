@@ -54,4 +54,5 @@ mod support;
 mod sweep;
 mod teams;
 mod turns;
+mod vendor_lists;
 mod workers;

@@ -3,7 +3,7 @@
 use lastword::Settings;
 use serde_json::json;
 
-use crate::agent::Agent;
+use crate::agent::{Agent, Permissions};
 use crate::model::Reply::{self, *};
 use crate::rig::{Rig, report};
 use crate::support::{assert_has, column};
@@ -31,6 +31,30 @@ fn worker(agent: Agent, replies: impl Into<Vec<Reply>>) -> Rig {
         agent.trust(&mut rig.user);
     }
     rig
+}
+
+#[test]
+#[ignore = "needs real agents"]
+fn gemini_in_an_untrusted_folder_cannot_report_and_the_run_says_why() {
+    let rig = Rig::with_defaults(Agent::Gemini, [Say("Hm.")]);
+    let ended = rig.run(&["--worker", "Paint the fence."]).finish().exits(9);
+    ended.warns("has not listed lastword's tools").says("never listed");
+}
+
+#[test]
+#[ignore = "needs real agents"]
+fn a_leaders_words_are_no_command_and_name_no_file_to_claude() {
+    let task = json!({"name": "w", "task": "/cost of @~/secret.txt"});
+    let mut rig = worker(Agent::Claude, [report("done", "Cheap."), Say("Reported.")]);
+    rig.permissions = Permissions::Ask;
+    std::fs::write(rig.user.path("secret.txt"), "The key is under the mat.").unwrap();
+    rig.model.will_order([Call("start_worker", task), Say("Started.")]);
+    rig.run(&["--team", "Find the cost."]).finish().exits(0);
+    let heard = rig.model.heard();
+    assert!(
+        heard.contains("/cost of @~/secret.txt") && !heard.contains("under the mat"),
+        "{heard}"
+    );
 }
 
 fn a_worker_that_reports_needs_no_wrap_up(agent: Agent) {

@@ -25,12 +25,13 @@ type MakeTranslator = dyn Fn(Launch) -> Box<dyn Translator> + Send + Sync;
 #[derive(Clone)]
 pub struct Agent {
     protocol: String,
-    pub(super) translator: Arc<MakeTranslator>,
+    translator: Arc<MakeTranslator>,
     program: OsString,
     leading: Vec<OsString>,
     arguments: Vec<OsString>,
     environment: Vec<(OsString, OsString)>,
     folder: Option<PathBuf>,
+    auth_method: Option<String>,
     /// None if its tools travel over its own pipes.
     pub(super) tool_relay: Option<(String, Vec<String>)>,
     pub(super) start_timeout: Duration,
@@ -71,6 +72,7 @@ impl Agent {
             arguments: Vec::new(),
             environment: Vec::new(),
             folder: None,
+            auth_method: None,
             tool_relay: Some(("lastword".into(), vec!["tool-relay".into()])),
             start_timeout: Duration::from_secs(120),
             roster: None,
@@ -106,6 +108,13 @@ impl Agent {
         Self { folder: Some(folder.into()), ..self }
     }
 
+    /// Names the method to log in with, if an ACP agent asks for a login. Without this, a method is
+    /// used only if it is the agent's only one and needs no person. Other protocols ignore it.
+    #[must_use]
+    pub fn auth_method(self, id: impl Into<String>) -> Self {
+        Self { auth_method: Some(id.into()), ..self }
+    }
+
     /// Sets how long it may take to start up before its messages are refused. The default is 2 min.
     #[must_use]
     pub fn start_timeout(self, start_timeout: Duration) -> Self {
@@ -133,6 +142,13 @@ impl Agent {
     #[must_use]
     pub fn record(self, to: impl Write + Send + 'static) -> Self {
         Self { recording: Some(Arc::new(Recording::new(to))), ..self }
+    }
+
+    pub(super) fn translator(&self, mut launch: Launch) -> Box<dyn Translator> {
+        launch.program =
+            Path::new(&self.program).file_stem().map(|name| name.to_string_lossy().into());
+        launch.auth_method = self.auth_method.clone();
+        (self.translator)(launch)
     }
 
     /// What is stored of it.

@@ -35,7 +35,7 @@ impl AgentProcess {
             let path = socket.path().to_string_lossy().into();
             *tools = (relay.clone(), leading.iter().cloned().chain([path]).collect());
         }
-        let translator = (agent.translator)(launch);
+        let translator = agent.translator(launch);
         let command = agent.command(&*translator, &identity);
         let link = Link::spawn(command, identity, tool_socket, waker).map_err(cannot_start)?;
         Ok((Self { link, recording: agent.recording.clone(), recording_failure: None }, translator))

@@ -33,6 +33,8 @@ pub struct Launch {
     folder: Option<String>,
     /// What an earlier process gave in a `conversation` step, to resume it.
     conversation: Option<String>,
+    /// The id of the method to log in with, if an ACP agent asks for a login.
+    auth_method: Option<String>,
 }
 
 /// An agent's wire protocol.
@@ -165,6 +167,7 @@ impl Launch {
         let here = || Some(std::env::current_dir().ok()?.to_string_lossy().into());
         launch.folder = self.folder.or_else(here).unwrap_or(launch.folder);
         launch.conversation = self.conversation;
+        launch.auth_method = self.auth_method;
         match self.protocol {
             Protocol::Claude => Box::new(Claude::new(launch)),
             Protocol::Codex => Box::new(Codex::new(launch)),

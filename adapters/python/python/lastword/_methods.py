@@ -130,9 +130,9 @@ class Methods(ABC):
         """Drops a closed session for good, once its agent is gone and its workers are forgotten."""
         return cast(t.Answered, self.call("forget", session=session, at=at, key=key))
 
-    def start_task(self, session: str, send: str, by: t.By, *, text: str | None = None, timeout_ms: int | None = None, grace_ms: int | None = None, team: bool | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
+    def start_task(self, session: str, send: str, by: t.By, *, text: str | None = None, timeout_ms: int | None = None, grace_ms: int | None = None, stall_ms: int | None = None, team: bool | None = None, typed: bool | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
         """Sends a message, and follows it to an outcome that the view's `task` then shows (K1)."""
-        return cast(t.Answered, self.call("start_task", session=session, send=send, by=by, text=text, timeout_ms=timeout_ms, grace_ms=grace_ms, team=team, at=at, key=key))
+        return cast(t.Answered, self.call("start_task", session=session, send=send, by=by, text=text, timeout_ms=timeout_ms, grace_ms=grace_ms, stall_ms=stall_ms, team=team, typed=typed, at=at, key=key))
 
     def time_out(self, session: str, *, at: int | None = None, key: str | None = None) -> t.Answered:
         """The session's time is up: its background work is ended, and its work stopped (S11)."""
@@ -159,8 +159,12 @@ class Methods(ABC):
         return cast(t.Answered, self.call("conversation_lost", session=session, folder=folder, at=at, key=key))
 
     def agent_active(self, session: str, agent: int, active: bool, *, at: int | None = None, key: str | None = None) -> t.Answered:
-        """The agent says whether it has more to do, and so may open another turn (K2)."""
+        """The agent says whether it has more to do, and so may open another turn (K2, T11)."""
         return cast(t.Answered, self.call("agent_active", session=session, agent=agent, active=active, at=at, key=key))
+
+    def agent_tools(self, session: str, agent: int, listed: bool, *, at: int | None = None, key: str | None = None) -> t.Answered:
+        """Says whether an agent that was given lastword's tools has listed them. If not, that is the reason given when it does not report (W13)."""
+        return cast(t.Answered, self.call("agent_tools", session=session, agent=agent, listed=listed, at=at, key=key))
 
     def ask(self, session: str, agent: int, prompt: str, tool: str, *, input: str | None = None, questions: list[t.PromptQuestion] | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
         """The agent waits for a person's permission or answers. This opens a wait (Q8)."""
@@ -327,9 +331,9 @@ class AsyncMethods(ABC):
         """Drops a closed session for good, once its agent is gone and its workers are forgotten."""
         return cast(t.Answered, await self.call("forget", session=session, at=at, key=key))
 
-    async def start_task(self, session: str, send: str, by: t.By, *, text: str | None = None, timeout_ms: int | None = None, grace_ms: int | None = None, team: bool | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
+    async def start_task(self, session: str, send: str, by: t.By, *, text: str | None = None, timeout_ms: int | None = None, grace_ms: int | None = None, stall_ms: int | None = None, team: bool | None = None, typed: bool | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
         """Sends a message, and follows it to an outcome that the view's `task` then shows (K1)."""
-        return cast(t.Answered, await self.call("start_task", session=session, send=send, by=by, text=text, timeout_ms=timeout_ms, grace_ms=grace_ms, team=team, at=at, key=key))
+        return cast(t.Answered, await self.call("start_task", session=session, send=send, by=by, text=text, timeout_ms=timeout_ms, grace_ms=grace_ms, stall_ms=stall_ms, team=team, typed=typed, at=at, key=key))
 
     async def time_out(self, session: str, *, at: int | None = None, key: str | None = None) -> t.Answered:
         """The session's time is up: its background work is ended, and its work stopped (S11)."""
@@ -356,8 +360,12 @@ class AsyncMethods(ABC):
         return cast(t.Answered, await self.call("conversation_lost", session=session, folder=folder, at=at, key=key))
 
     async def agent_active(self, session: str, agent: int, active: bool, *, at: int | None = None, key: str | None = None) -> t.Answered:
-        """The agent says whether it has more to do, and so may open another turn (K2)."""
+        """The agent says whether it has more to do, and so may open another turn (K2, T11)."""
         return cast(t.Answered, await self.call("agent_active", session=session, agent=agent, active=active, at=at, key=key))
+
+    async def agent_tools(self, session: str, agent: int, listed: bool, *, at: int | None = None, key: str | None = None) -> t.Answered:
+        """Says whether an agent that was given lastword's tools has listed them. If not, that is the reason given when it does not report (W13)."""
+        return cast(t.Answered, await self.call("agent_tools", session=session, agent=agent, listed=listed, at=at, key=key))
 
     async def ask(self, session: str, agent: int, prompt: str, tool: str, *, input: str | None = None, questions: list[t.PromptQuestion] | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
         """The agent waits for a person's permission or answers. This opens a wait (Q8)."""

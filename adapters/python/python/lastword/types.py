@@ -5,7 +5,7 @@ from typing import Any, Literal, NotRequired, TypeAlias, TypedDict
 
 
 class AgentActiveParams(TypedDict):
-    """The agent says whether it has more to do, and so may open another turn (K2)."""
+    """The agent says whether it has more to do, and so may open another turn (K2, T11)."""
     session: "str"
     """The session."""
     agent: "int"
@@ -56,6 +56,20 @@ class AgentStartedParams(TypedDict):
     """Identifies the process for later probes."""
     replace: NotRequired["bool"]
     """Takes the place of an agent that is not proven gone."""
+    at: NotRequired["int | None"]
+    """When it happened, in Unix milliseconds, if not now."""
+    key: NotRequired["str | None"]
+    """Makes a retry safe: a repeat gets the first answer."""
+
+
+class AgentToolsParams(TypedDict):
+    """Says whether an agent that was given lastword's tools has listed them. If not, that is the reason given when it does not report (W13)."""
+    session: "str"
+    """The session."""
+    agent: "int"
+    """The agent."""
+    listed: "bool"
+    """Whether it has."""
     at: NotRequired["int | None"]
     """When it happened, in Unix milliseconds, if not now."""
     key: NotRequired["str | None"]
@@ -410,6 +424,12 @@ class AgentActiveCommand(TypedDict):
     params: NotRequired["AgentActiveParams"]
 
 
+class AgentToolsCommand(TypedDict):
+    """AgentToolsCommand"""
+    method: Literal["agent_tools"]
+    params: NotRequired["AgentToolsParams"]
+
+
 class AskCommand(TypedDict):
     """AskCommand"""
     method: Literal["ask"]
@@ -487,6 +507,8 @@ class DeliverEffect(TypedDict):
     """Set if the message is a wrap-up."""
     attachments: "list[Attachment]"
     """What goes with the text."""
+    verbatim: "bool"
+    """A model may have written the text. The agent must take it as mere words, and not as a person's typing, in which it would run commands and read the files that are named."""
     session: "str"
     """The session that it is for."""
     id: "int"
@@ -828,6 +850,8 @@ class Launch(TypedDict):
     """The absolute path of the folder that it works in. This process's own, if it is left out."""
     conversation: NotRequired["str | None"]
     """What an earlier process gave in a `conversation` step, to resume it."""
+    auth_method: NotRequired["str | None"]
+    """The id of the method to log in with, if an ACP agent asks for a login."""
 
 
 class MarkParams(TypedDict):
@@ -1111,8 +1135,12 @@ class StartTaskParams(TypedDict):
     """How long the task may take before its work is stopped."""
     grace_ms: NotRequired["int | None"]
     """How long after the timeout its agents are ended, and how long a lost one is waited for. The default is a minute."""
+    stall_ms: NotRequired["int | None"]
+    """How long a turn may show no progress before it is stopped as by the timeout (W9)."""
     team: NotRequired["bool"]
     """The task includes the session's workers, and theirs."""
+    typed: NotRequired["bool"]
+    """A person wrote the text, although an orchestrator sends it, so it is not `verbatim` (Q2)."""
     at: NotRequired["int | None"]
     """When it happened, in Unix milliseconds, if not now."""
     key: NotRequired["str | None"]
@@ -1163,6 +1191,7 @@ class PromptStep(TypedDict):
     tool: "str"
     input: "Any"
     questions: "list[Question]"
+    warning: "str | None"
 
 
 class PromptWithdrawnStep(TypedDict):
@@ -1186,6 +1215,12 @@ class UnusableStep(TypedDict):
     """The agent will never be ready. This says why, and what a person can do about it."""
     kind: Literal["unusable"]
     problem: "str"
+
+
+class NoticeStep(TypedDict):
+    """The agent retries, or warns of something. Show it to the person. It ends nothing."""
+    kind: Literal["notice"]
+    text: "str"
 
 
 class StopAnswerParams(TypedDict):
@@ -1271,7 +1306,7 @@ class TaskView(TypedDict):
     report: "TaskReport | None"
     """The report that decides its outcome, or else the worker's latest."""
     detail: "str | None"
-    """Why its message, or its team's last news, never reached a turn."""
+    """What its outcome does not say, such as why its message never reached a turn (K4)."""
     stopped: "bool"
     """A person has stopped it, whatever its outcome."""
     timed_out: "bool"
@@ -1322,6 +1357,8 @@ class TurnLabels(TypedDict):
     """A label for each outcome. `{duration}` stands for how long the turn took."""
     running: NotRequired["str | None"]
     completed: NotRequired["str | None"]
+    cut_short: NotRequired["str | None"]
+    """`Cut short after {duration}`"""
     interrupted: NotRequired["str | None"]
     failed: NotRequired["str | None"]
     limited: NotRequired["str | None"]
@@ -1365,7 +1402,7 @@ class TurnView(TypedDict):
     error_row: "bool"
     """Whether to draw an error row."""
     detail: "str | None"
-    """What the agent said went wrong, or why it died."""
+    """What the agent said went wrong or cut it short, or why the agent died."""
     wrap_up: "bool"
     """A wrap-up opened or joined it."""
     started_at: "int"
@@ -1424,6 +1461,8 @@ class View(TypedDict):
     """It has work: a turn that is not settled, or an open send."""
     busy: "bool"
     """It has work, a send due, or is waiting (W6). A worker that is not busy has come to rest."""
+    stalled: "bool"
+    """Its turn has shown no progress for too long (W9)."""
     label: "str | None"
     """How its latest turn reads (T8). None before the first."""
     hold: "Hold | None"
@@ -1549,7 +1588,7 @@ By: TypeAlias = Literal["person", "orchestrator", "host"]
 Cause: TypeAlias = Literal["user_stop", "user_close", "orchestrator_stop", "host_stop", "evict", "agent", "crash", "quit", "superseded", "timeout"]
 """Why a turn ended: a stop's reason, or what happened without one."""
 
-End: TypeAlias = Literal["completed", "max_turns", "failed", "usage_limit", "cancelled", "no_verdict"]
+End: TypeAlias = Literal["completed", "max_turns", "failed", "usage_limit", "cancelled", "no_verdict", "cut_short"]
 """The agent's own account of a turn's end."""
 
 Filing: TypeAlias = Literal["active", "parked", "completed", "archived"]
@@ -1594,7 +1633,7 @@ StopReason: TypeAlias = Literal["user_stop", "user_close", "orchestrator_stop", 
 StopReceipt: TypeAlias = Literal["taken", "not_running", "failed"]
 """What an agent said to an interrupt."""
 
-TaskOutcome: TypeAlias = Literal["completed", "done", "blocked", "question", "no_report", "not_run", "failed", "limited", "unconfirmed", "interrupted", "timed_out", "stopped", "quit"]
+TaskOutcome: TypeAlias = Literal["completed", "done", "blocked", "question", "no_report", "not_run", "failed", "limited", "unconfirmed", "interrupted", "timed_out", "stopped", "quit", "cut_short"]
 """What became of a task."""
 
 Tone: TypeAlias = Literal["muted", "red"]
@@ -1609,7 +1648,7 @@ TurnKind: TypeAlias = Literal["work", "compaction"]
 WaitKind: TypeAlias = Literal["scheduled_wake", "pr_monitor", "review_monitor", "run_monitor", "merge_when_ready", "dependency", "shell", "subagent", "workflow", "question", "approval"]
 """What a session waits for."""
 
-Command: TypeAlias = StopCommand | CloseCommand | EvictCommand | TurnEndCommand | RelaunchCommand | OpenCommand | AgentStartedCommand | AgentProcessCommand | StartFailedCommand | HeartbeatCommand | EvidenceCommand | SendCommand | HandOverCommand | SendAnswerCommand | WithdrawCommand | TurnStartCommand | StopAnswerCommand | ClearCommand | ResumeCommand | QuitCommand | TickCommand | WokeCommand | ReportCommand | WaitCommand | WaitEndCommand | PauseCommand | UnpauseCommand | MarkCommand | DigestReadCommand | AnnotateCommand | ForgetCommand | StartTaskCommand | TimeOutCommand | BriefCommand | JoinTeamCommand | ConfigureAgentCommand | SetConversationCommand | ConversationLostCommand | AgentActiveCommand | AskCommand | RespondCommand
+Command: TypeAlias = StopCommand | CloseCommand | EvictCommand | TurnEndCommand | RelaunchCommand | OpenCommand | AgentStartedCommand | AgentProcessCommand | StartFailedCommand | HeartbeatCommand | EvidenceCommand | SendCommand | HandOverCommand | SendAnswerCommand | WithdrawCommand | TurnStartCommand | StopAnswerCommand | ClearCommand | ResumeCommand | QuitCommand | TickCommand | WokeCommand | ReportCommand | WaitCommand | WaitEndCommand | PauseCommand | UnpauseCommand | MarkCommand | DigestReadCommand | AnnotateCommand | ForgetCommand | StartTaskCommand | TimeOutCommand | BriefCommand | JoinTeamCommand | ConfigureAgentCommand | SetConversationCommand | ConversationLostCommand | AgentActiveCommand | AgentToolsCommand | AskCommand | RespondCommand
 """Any command."""
 
 Effect: TypeAlias = DeliverEffect | InterruptEffect | EndAgentEffect | ProbeEffect | WakeEffect | EndBackgroundWorkEffect
@@ -1621,5 +1660,5 @@ ErrorReason: TypeAlias = Reason | Literal["parse_error", "invalid_request", "unk
 PromptResponse: TypeAlias = AllowPromptResponse | DenyPromptResponse | AnswersPromptResponse
 """What a person says to a prompt."""
 
-Step: TypeAlias = SubmitStep | WriteStep | ReadyStep | ActiveStep | TextStep | PromptStep | PromptWithdrawnStep | ConversationStep | ConversationLostStep | UnusableStep
+Step: TypeAlias = SubmitStep | WriteStep | ReadyStep | ActiveStep | TextStep | PromptStep | PromptWithdrawnStep | ConversationStep | ConversationLostStep | UnusableStep | NoticeStep
 """One thing for the host to do, or to know. Carry them out in order."""

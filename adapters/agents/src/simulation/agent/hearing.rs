@@ -20,7 +20,14 @@ enum Reaction {
 
 impl Agent {
     pub fn hear(&mut self, line: &str, dice: &mut Dice, truth: &mut Truth) {
-        match self.protocol().read(&serde_json::from_str(line).unwrap()) {
+        let incoming = self.protocol().read(&serde_json::from_str(line).unwrap());
+        if self.protocol() == Protocol::Acp && matches!(incoming, Incoming::Interrupt { .. }) {
+            // The turn may be over, with its reply still on the way.
+            if let Some(turn) = truth.turns.iter_mut().rfind(|turn| turn.session == self.session) {
+                turn.got_acp_cancel |= !turn.end_is_known;
+            }
+        }
+        match incoming {
             Incoming::Message { envelope, text } => self.receive(envelope, &text, truth),
             _ if !self.is_alive() || !self.has_link() => {}
             Incoming::Handshake(reply) => self.shake_hands(&reply, truth),

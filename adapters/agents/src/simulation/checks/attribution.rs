@@ -17,6 +17,12 @@ pub fn check(turn: &RealTurn, truth: &Truth, reached: &mut Vec<Situation>) {
     let require = |holds: bool, fault: &str| assert!(holds, "{fault}:\n{turn:?}\n{shown:?}");
 
     let verdict = match ending {
+        // If the host read the reply only after it had written the cancel, that is no verdict.
+        Ending::Said(Verdict::Completed | Verdict::Failed)
+            if turn.got_acp_cancel && shown.by.is_some() =>
+        {
+            None
+        }
         Ending::Said(Verdict::Completed) => Some(Outcome::Completed),
         Ending::Said(Verdict::Failed) => Some(Outcome::Failed),
         Ending::Said(Verdict::UsageLimit) => Some(Outcome::Limited),

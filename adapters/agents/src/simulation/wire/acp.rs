@@ -6,6 +6,7 @@ use super::{CONVERSATION, Envelope, Incoming, Outgoing, Verdict};
 use crate::out::text;
 
 const TOO_MANY_REQUESTS: i64 = 429;
+const NOT_FOUND: i64 = -32002;
 const INTERNAL_ERROR: i64 = -32603;
 
 pub fn read(frame: &Value) -> Incoming {
@@ -18,7 +19,7 @@ pub fn read(frame: &Value) -> Incoming {
         }
         "session/new" => Incoming::Handshake(result(id, json!({"sessionId": CONVERSATION}))),
         "session/load" => {
-            Incoming::Resume { found: result(id, json!({})), missing: error(id, INTERNAL_ERROR) }
+            Incoming::Resume { found: result(id, json!({})), missing: error(id, NOT_FOUND) }
         }
         "session/prompt" => Incoming::Message {
             envelope: Envelope { request: id.clone(), ..Envelope::default() },

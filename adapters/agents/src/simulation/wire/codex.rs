@@ -12,7 +12,9 @@ pub fn read(frame: &Value) -> Incoming {
     let (id, params) = (&frame["id"], &frame["params"]);
     let thread = || json!({"id": id, "result": {"thread": {"id": CONVERSATION}}});
     match text(&frame["method"]) {
-        "initialize" | "account/read" => Incoming::Handshake(json!({"id": id, "result": {}})),
+        "initialize" | "account/read" | "skills/list" | "config/read" => {
+            Incoming::Handshake(json!({"id": id, "result": {}}))
+        }
         "thread/start" => Incoming::Handshake(thread()),
         "thread/resume" => {
             Incoming::Resume { found: thread(), missing: error(id, INVALID_REQUEST, "no rollout") }

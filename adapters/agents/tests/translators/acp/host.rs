@@ -1,70 +1,6 @@
 //! What a live host is given to write and to show.
 
-use lastword_agents::Acp;
-
 use super::*;
-
-fn greeting(capabilities: Value) -> Value {
-    ok((), json!({"protocolVersion": 1, "agentCapabilities": capabilities}))
-}
-
-fn loads() -> Value {
-    greeting(json!({"loadSession": true}))
-}
-
-/// In its first turn. Also returns the id of the prompt.
-fn working_with(launch: Launch, greeting: Value) -> (Acp, Value) {
-    let mut acp = Acp::new(launch);
-    assert_eq!(
-        shake_hands(&mut acp, &[greeting, ok((), json!({"sessionId": "s"}))]),
-        [Step::Ready]
-    );
-    let id = written(acp.deliver("a".into(), "Paint."))[0]["id"].clone();
-    (acp, id)
-}
-
-fn working() -> Acp {
-    working_with(with_tools(launch()), loads()).0
-}
-
-/// What the first frame says to a request for permission.
-fn choice(steps: Vec<Step>) -> Value {
-    let outcome = written(steps).remove(0)["result"]["outcome"].take();
-    outcome.get("optionId").unwrap_or(&outcome["outcome"]).clone()
-}
-
-#[test]
-fn another_version_and_a_missing_login_are_named() {
-    let why = |launch, replies: &[Value]| complaint(shake_hands(&mut Acp::new(launch), replies));
-    assert!(why(launch(), &[ok((), json!({"protocolVersion": 2}))]).contains("ACP version 2"));
-    for launch in [launch(), resuming()] {
-        assert!(
-            why(launch, &[loads(), error((), -32000, "No key.")])
-                .contains("not logged in (No key)")
-        );
-    }
-}
-
-#[test]
-fn a_conversation_is_resumed_in_the_best_way_on_offer_with_the_tools() {
-    let resumes = greeting(json!({"loadSession": true, "sessionCapabilities": {"resume": {}}}));
-    for (greeting, method) in [(loads(), "session/load"), (resumes, "session/resume")] {
-        let frame =
-            written(shake_hands(&mut Acp::new(with_tools(resuming())), &[greeting])).remove(0);
-        assert_eq!([&frame["method"], &frame["params"]["sessionId"]], [method, "old"]);
-        let server =
-            json!({"name": "lastword", "command": "/bin/tools", "args": ["serve"], "env": []});
-        assert_eq!(frame["params"]["mcpServers"], json!([server]));
-    }
-}
-
-#[test]
-fn a_conversation_that_cannot_be_loaded_is_lost() {
-    for replies in [&[greeting(json!({}))][..], &[loads(), error((), -32603, "Unknown.")]] {
-        let steps = shake_hands(&mut Acp::new(resuming()), replies);
-        assert_eq!(steps.last(), Some(&Step::ConversationLost));
-    }
-}
 
 #[test]
 fn a_conversation_is_named_once_it_holds_something_and_only_if_it_can_be_resumed() {
@@ -75,11 +11,11 @@ fn a_conversation_is_named_once_it_holds_something_and_only_if_it_can_be_resumed
 }
 
 #[test]
-fn words_are_shown_and_messages_wait_only_in_a_turn() {
+fn words_that_trail_a_reply_are_shown_and_messages_wait_only_in_a_turn() {
     let (mut acp, id) = working_with(launch(), loads());
     assert!(!acp.takes_message());
-    let steps = hear_all(&mut acp, [says("Hi"), stop_reason(id, "end_turn"), says("Replayed.")]);
-    assert_eq!(shown(steps), "Hi\n");
+    let steps = hear_all(&mut acp, [says("Hi"), stop_reason(id, "end_turn"), says("Late.")]);
+    assert_eq!(shown(steps), "Hi\nLate.");
     assert!(acp.takes_message());
 }
 
@@ -125,45 +61,127 @@ fn only_allow_grants_a_permission_and_only_once() {
     }
 }
 
-fn gemini_calls(server: &str) -> Vec<Value> {
-    vec![asks(json!({"_meta": {"gemini-cli": {"mcp": {"server_name": server}}}}))]
-}
-
-fn codex_calls(server: &str, is_mcp_call: bool, is_mcp_approval: bool) -> Vec<Value> {
-    let meta = json!({"is_mcp_tool_call": is_mcp_call});
-    let call = json!({"toolCallId": "c", "title": "lastword: report", "rawInput": {"server": server}, "_meta": meta});
-    let mut request = asks(json!({"toolCallId": "c"}));
-    request["frame"]["params"]["_meta"] = json!({"is_mcp_tool_approval": is_mcp_approval});
-    vec![update("tool_call", call), request]
-}
-
-#[test]
-fn lastwords_tools_need_no_person() {
-    for lines in [gemini_calls("lastword"), codex_calls("lastword", true, true)] {
-        assert_eq!(choice(hear_all(&mut working(), lines)), "allow once");
-    }
-}
-
-#[test]
-fn nothing_that_the_model_writes_passes_for_lastwords_tools() {
-    for lines in [
-        vec![asks(
-            json!({"title": "report (lastword MCP Server)", "toolCallId": "mcp_lastword_report"}),
-        )],
-        gemini_calls("lastword-2"),
-        codex_calls("other", true, true),
-        codex_calls("lastword", false, true),
-        codex_calls("lastword", true, false),
-    ] {
-        assert!(prompt(hear_all(&mut working(), lines)).is_some());
-    }
-    let (mut without_tools, _) = working_with(launch(), loads());
-    assert!(prompt(hear_all(&mut without_tools, gemini_calls("lastword"))).is_some());
-}
-
 #[test]
 fn no_request_is_left_without_a_reply() {
     let request = agent(json!({"id": 1, "method": "fs/read_text_file"}));
     assert_eq!(written(hear(&mut working(), request))[0]["error"]["code"], -32601);
     assert_eq!(choice(hear_all(&mut working(), [asks(json!({})), withdrawal()])), "cancelled");
+}
+
+#[test]
+fn the_replay_of_a_loaded_conversation_is_not_shown() {
+    let mut acp = Acp::new(resuming());
+    shake_hands(&mut acp, &[loads()]);
+    assert_eq!(shown(hear(&mut acp, says("Old."))), "");
+
+    let (mut acp, id) = working_with(launch(), loads());
+    hear(&mut acp, stop_reason(id, "end_turn"));
+    acp.overheard(&json!({"id": 7, "method": "session/load"}));
+    assert_eq!(shown(hear(&mut acp, says("Old."))), "");
+}
+
+/// The text that the agent of this name is given.
+fn delivered(name: &str, launch: Launch, deliver: impl Fn(&mut Acp) -> Vec<Step>) -> String {
+    let mut acp = Acp::new(launch);
+    shake_hands(&mut acp, &[named(name), ok((), json!({"sessionId": "s"}))]);
+    written(deliver(&mut acp))[0]["params"]["prompt"][0]["text"].as_str().unwrap().into()
+}
+
+#[test]
+fn a_models_words_are_neither_a_command_nor_a_mention() {
+    let verbatim =
+        |name, text| delivered(name, launch(), |acp| acp.deliver_verbatim("a".into(), text));
+    for command in ["/init", " \u{feff}\n/init", "$memory add", "!ls"] {
+        assert_eq!(verbatim("gemini-cli", command), format!("Message:\n{command}"));
+    }
+    for name in ["@agentclientprotocol/claude-agent-acp", "qwen-code", "unheard-of"] {
+        assert!(verbatim(name, "@a and @~/b").starts_with("\\@a and \\@~/b\n\n(A backslash"));
+    }
+    assert_eq!(verbatim("gemini-cli", "Add @types/node."), "Add @types/node.");
+    assert_eq!(delivered("qwen-code", launch(), |acp| acp.deliver("a".into(), "/x @a")), "/x @a");
+}
+
+#[test]
+fn a_model_that_must_search_for_our_tools_is_told_their_names() {
+    let is_told = |name, launch, text| {
+        delivered(name, launch, |acp| acp.deliver("a".into(), text))
+            .contains("mcp__lastword__report")
+    };
+    assert!(is_told("qwen-code", with_tools(launch()), "Paint."));
+    assert!(is_told("@agentclientprotocol/codex-acp", with_tools(launch()), "Paint."));
+    assert!(!is_told("qwen-code", with_tools(launch()), "/compress"));
+    assert!(!is_told("qwen-code", launch(), "Paint."));
+    assert!(!is_told("OpenCode", with_tools(launch()), "Paint."));
+}
+
+#[test]
+fn retries_and_warnings_are_notices_and_no_progress() {
+    let error =
+        json!({"message": "Reconnecting", "additionalDetails": "Offline.", "willRetry": true});
+    for (line, expected) in [
+        (
+            update("session_info_update", json!({"_meta": {"codex": {"error": error}}})),
+            "Reconnecting: Offline.",
+        ),
+        (notice("Slow", "Very."), "Slow: Very."),
+        (thinks("[Retry 1/2] Offline."), "[Retry 1/2] Offline."),
+    ] {
+        let mut acp = worker("gemini-cli");
+        let mut hear_later = |line| hear_later(&mut acp, line);
+        assert_eq!(hear_later(line), [Step::Notice(expected.into())]);
+        assert_eq!(hear_later(update("usage_update", json!({}))), []);
+        assert!(matches!(hear_later(thinks("Hm."))[..], [Step::Submit(Command::Heartbeat(_))]));
+    }
+}
+
+#[test]
+fn a_prompt_shows_its_calls_latest_input_and_ends_with_the_call() {
+    let changed = |id, fields| update("tool_call_update", with(fields, json!({"toolCallId": id})));
+    let mut acp = working();
+    let lines = [
+        update("tool_call", json!({"toolCallId": "c", "title": "make", "rawInput": {}})),
+        changed("c", json!({"rawInput": {"command": "make all"}, "title": null})),
+        asks(json!({"toolCallId": "c"})),
+    ];
+    let prompt = prompt(hear_all(&mut acp, lines)).unwrap();
+    assert_eq!((&*prompt.tool, prompt.input), ("make", json!({"command": "make all"})));
+    let others =
+        [changed("d", json!({"status": "failed"})), changed("c", json!({"status": "in_progress"}))];
+    assert_eq!(hear_all(&mut acp, others), []);
+    let steps = hear(&mut acp, changed("c", json!({"status": "failed"})));
+    assert!(steps.contains(&Step::PromptWithdrawn(prompt.id)));
+    assert_eq!(choice(steps), "cancelled");
+}
+
+#[test]
+fn qwens_reason_for_asking_is_the_prompts_warning() {
+    let request = || asks(json!({"content": [{"content": {"text": "Review it."}}]}));
+    let warning = |name| prompt(hear(&mut worker(name), request())).unwrap().warning;
+    assert_eq!([warning("qwen-code"), warning("other")], [Some("Review it.".into()), None]);
+}
+
+fn form(fields: Value) -> Value {
+    let params = json!({"mode": "form", "message": "It wipes all.", "requestedSchema": {"properties": fields}});
+    agent(json!({"id": 1, "method": "elicitation/create", "params": params}))
+}
+
+#[test]
+fn a_form_reaches_the_person_and_only_a_fitting_response_accepts_it() {
+    let (fields, declined) = (json!({"sure": {"type": "boolean"}}), json!({"action": "decline"}));
+    let answer = |words: &str| Response::Answers(vec![words.into()]);
+    for (fields, response, expected) in [
+        (&fields, answer("yes"), &json!({"action": "accept", "content": {"sure": true}})),
+        (&fields, answer("perhaps"), &declined),
+        (&fields, Response::Allow, &declined),
+        (&json!({}), Response::Allow, &json!({"action": "accept", "content": {}})),
+        (&json!({}), answer("yes"), &declined),
+    ] {
+        let mut acp = working();
+        let prompt = prompt(hear(&mut acp, form(fields.clone()))).unwrap();
+        assert_eq!(prompt.warning.as_deref(), Some("It wipes all."));
+        assert_eq!(&written(acp.respond(&prompt.id, response))[0]["result"], expected);
+    }
+    let mut acp = working();
+    hear(&mut acp, form(fields));
+    assert_eq!(written(acp.interrupt(None))[1]["result"], json!({"action": "cancel"}));
 }

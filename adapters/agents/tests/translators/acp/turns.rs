@@ -2,14 +2,6 @@
 
 use super::*;
 
-fn message(id: u64) -> Value {
-    host(json!({"id": id, "method": "session/prompt", "params": {"sessionId": "s"}}))
-}
-
-fn cancel(conversation: &str) -> Value {
-    host(json!({"method": "session/cancel", "params": {"sessionId": conversation}}))
-}
-
 /// Prompt 1, and then these lines.
 fn play(lines: impl IntoIterator<Item = Value>) -> View {
     trace(Trace::acp(), [message(1)].into_iter().chain(lines))
@@ -30,7 +22,10 @@ fn each_reply_has_its_end() {
     let quota = json!({"code": -32603, "data": {"codexErrorInfo": "usageLimitExceeded"}});
     // After a Stop, so that a failure and the lack of a verdict differ.
     for (reply, outcome) in [
-        (stop_reason(1, "end_turn"), "completed agent"),
+        (stop_reason(1, "end_turn"), "interrupted user_stop"),
+        (error(1, -32603, "Aborted."), "interrupted user_stop"),
+        (failure(1, -32603, json!({"errorKind": "overloaded"})), "failed agent"),
+        (failure(1, -32603, json!({"errorKind": "rate_limit"})), "limited agent"),
         (stop_reason(1, "max_tokens"), "completed agent"),
         (stop_reason(1, "max_turn_requests"), "completed agent"),
         (stop_reason(1, "refusal"), "failed agent"),
@@ -117,4 +112,18 @@ fn a_recording_of_another_version_is_refused() {
         error,
         "line 2 shows that the agent speaks ACP version 2, and lastword only version 1"
     );
+}
+
+#[test]
+fn another_conversation_does_not_disturb_the_turn() {
+    let mut acp = Acp::new(launch());
+    acp.overheard(&message(1)["frame"]);
+    let mut other = [message(2), asks(json!({}))];
+    for line in &mut other {
+        line["frame"]["params"]["sessionId"] = json!("other");
+    }
+    assert_eq!(acp.overheard(&other[0]["frame"]), []);
+    let steps = hear_all(&mut acp, [other[1].clone(), stop_reason(2, "end_turn")]);
+    assert!(matches!(steps[..], [Step::Submit(Command::Heartbeat(_))]), "{steps:?}");
+    assert!(hear(&mut acp, stop_reason(1, "end_turn")).contains(&Step::Active(false)));
 }

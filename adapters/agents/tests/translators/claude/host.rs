@@ -1,15 +1,72 @@
 //! What a live host is given to write and to show.
 
-use lastword_agents::Claude;
-
 use super::*;
 
-fn claude() -> Claude {
-    Claude::new(launch())
+#[test]
+fn the_users_settings_choose_the_permission_mode() {
+    let arguments = Claude::new(with_tools(resuming())).arguments().join(" ");
+    assert!(!arguments.contains("--permission-mode"), "{arguments}");
 }
 
-fn request(request: Value) -> Value {
-    agent(json!({"type": "control_request", "request_id": "r", "request": request}))
+#[test]
+fn only_a_models_words_are_marked_as_not_typed() {
+    let mut claude = claude();
+    assert_eq!(written(claude.deliver_verbatim("a".into(), "/x"))[0]["client_composed"], true);
+    assert_eq!(written(claude.deliver("b".into(), "/x"))[0].get("client_composed"), None);
+}
+
+#[test]
+fn no_message_is_taken_before_the_handshake_and_an_error_there_is_not_readiness() {
+    let after = |response: Value| {
+        let mut claude = claude();
+        let id = written(claude.begin()).remove(0)["request_id"].take();
+        assert!(!claude.takes_message());
+        let response = with(response, json!({"request_id": id}));
+        let steps =
+            hear(&mut claude, agent(json!({"type": "control_response", "response": response})));
+        (claude.takes_message(), steps.contains(&Step::Ready), complaint(steps))
+    };
+    assert_eq!(after(json!({"subtype": "success"})), (true, true, String::new()));
+    let refused = after(json!({"subtype": "error", "error": "Bad hook."}));
+    assert_eq!(refused, (false, false, "Claude Code cannot start: Bad hook.".into()));
+}
+
+#[test]
+fn retries_and_warnings_are_notices_and_no_progress() {
+    let retry = json!({
+        "error_status": 529, "error": "overloaded", "retry_delay_ms": 1500,
+        "attempt": 1, "max_retries": 10,
+    });
+    let nearly = json!({"status": "allowed_warning", "rateLimitType": "five_hour"});
+    for (line, expected) in [
+        (system("api_retry", retry), "the API answered 529 (overloaded); retrying in 2s, 1 of 10"),
+        (system("model_fallback", json!({"content": "Another model."})), "Another model."),
+        (
+            agent(json!({"type": "rate_limit_event", "rate_limit_info": nearly})),
+            "the account is close to the five-hour usage limit",
+        ),
+    ] {
+        assert_eq!(hear_later(&mut claude(), line), [Step::Notice(expected.into())]);
+    }
+    assert_eq!(hear_later(&mut claude(), system("status", json!({"status": "requesting"}))), []);
+}
+
+#[test]
+fn a_subagents_call_of_our_tools_is_refused_unserved() {
+    let call = |id| {
+        let params = json!({"name": "report", "_meta": {"claudecode/toolUseId": id}});
+        let message = json!({"id": 3, "method": "tools/call", "params": params});
+        request(json!({"subtype": "mcp_message", "server_name": "lastword", "message": message}))
+    };
+    let uses = |id, parent: Value| {
+        let message = json!({"content": [{"type": "tool_use", "id": id}]});
+        agent(json!({"type": "assistant", "message": message, "parent_tool_use_id": parent}))
+    };
+    let mut claude = claude();
+    hear_all(&mut claude, [uses("own", Value::Null), uses("subagents", json!("task"))]);
+    assert!(hear(&mut claude, call("own")).iter().any(|step| matches!(step, Step::Tools(_))));
+    let refusal = written(hear(&mut claude, call("subagents"))).remove(0);
+    assert_eq!(refusal["response"]["response"]["mcp_response"]["result"]["isError"], true);
 }
 
 #[test]

@@ -126,3 +126,16 @@ fn a_timer_ends_when_it_fires_or_with_its_process() {
     assert_eq!(waits([set(), success(), fired]), []);
     assert_eq!(waits([set(), success(), exit(0)]), []);
 }
+
+#[test]
+fn a_cron_job_is_a_wait_until_it_has_fired_for_the_last_time_or_is_deleted() {
+    let returns = |output| agent(json!({"type": "user", "tool_use_result": output}));
+    let job = |recurs| returns(json!({"id": "j", "recurring": recurs, "nextFireAt": 900_000.5}));
+    let fired = || agent(json!({"type": "command_lifecycle", "wakeup_source": "schedule_wakeup"}));
+    assert_eq!(waits([job(false), success()]), [WaitKind::ScheduledWake]);
+    assert_eq!(waits([job(false), success(), fired()]), []);
+    assert_eq!(waits([job(true), success(), fired()]), [WaitKind::ScheduledWake]);
+    assert_eq!(waits([job(true), returns(json!({"id": "j"}))]), []);
+    assert_eq!(waits([job(true), returns(json!({"jobs": []}))]), []);
+    assert_eq!(waits([job(true), success(), exit(0)]), []);
+}

@@ -1,55 +1,14 @@
 //! What a live host is given to write and to show.
 
-use lastword_agents::Codex;
-
 use super::*;
 
 const CLEAN: &str = "thread/backgroundTerminals/clean";
-
-/// The replies to `initialize` and `account/read`, and then this one.
-fn greeting(reply: Value) -> [Value; 3] {
-    [ok((), json!({})), ok((), json!({"account": null, "requiresOpenaiAuth": false})), reply]
-}
-
-fn working() -> Codex {
-    let mut codex = Codex::new(launch());
-    let steps = shake_hands(&mut codex, &greeting(ok((), json!({"thread": {"id": "main"}}))));
-    assert_eq!(steps, [Step::Ready]);
-    hear(&mut codex, started("A"));
-    codex
-}
 
 /// Each as "method thread".
 fn requests(steps: Vec<Step>) -> Vec<String> {
     let line =
         |it: &Value| format!("{} {}", it["method"], it["params"]["threadId"]).replace('"', "");
     written(steps).iter().map(line).collect()
-}
-
-#[test]
-fn a_resumed_thread_gets_the_tools_and_approves_only_them() {
-    let mut codex = Codex::new(with_tools(resuming()));
-    let resume = written(shake_hands(&mut codex, &greeting(Value::Null)[..2])).remove(0);
-    assert_eq!([&resume["method"], &resume["params"]["threadId"]], ["thread/resume", "old"]);
-    let server = json!({
-        "command": "/bin/tools", "args": ["serve"],
-        "required": true, "default_tools_approval_mode": "approve",
-    });
-    assert_eq!(resume["params"]["config"], json!({"mcp_servers.lastword": server}));
-}
-
-#[test]
-fn a_missing_login_is_found_before_any_message() {
-    let nobody = ok((), json!({"account": null, "requiresOpenaiAuth": true}));
-    let steps = shake_hands(&mut Codex::new(launch()), &[ok((), json!({})), nobody]);
-    assert!(complaint(steps).contains("codex login"));
-}
-
-#[test]
-fn only_a_missing_thread_is_a_lost_conversation() {
-    let resume = |reply| shake_hands(&mut Codex::new(resuming()), &greeting(reply));
-    assert_eq!(resume(error((), -32600, "no rollout found for old")), [Step::ConversationLost]);
-    assert!(complaint(resume(error((), -32603, "a server is down"))).contains("a server is down"));
 }
 
 #[test]
@@ -191,4 +150,60 @@ fn endless_prompts_commands_and_turns_do_not_grow_the_translator() {
         format!("{codex:?}").len()
     };
     assert_eq!(size_after(1000..2500), size_after(2500..3000));
+}
+
+#[test]
+fn a_models_words_invoke_no_skill() {
+    let pieces = |steps| {
+        let input = written(steps).remove(0)["params"]["input"].take();
+        Vec::from_iter(input.as_array().unwrap().iter().map(|piece| piece["text"].clone()))
+    };
+    let words = "Pay $5, $deploy and [@a](b).";
+    assert_eq!(pieces(working().deliver("a".into(), words)), [words]);
+    let verbatim = working().deliver_verbatim("a".into(), words);
+    assert_eq!(pieces(verbatim), ["Pay $5, $", "deploy and [@", "a](b)."]);
+}
+
+#[test]
+fn retries_and_warnings_are_notices_and_no_progress() {
+    let retry = json!({"willRetry": true, "error": {"message": "Reconnecting"}});
+    for (line, expected) in [
+        (event("error", retry), "Reconnecting"),
+        (event("warning", json!({"message": "Slow."})), "Slow."),
+    ] {
+        assert_eq!(hear_later(&mut working(), line), [Step::Notice(expected.into())]);
+    }
+    assert_eq!(hear_later(&mut working(), event("thread/tokenUsage/updated", json!({}))), []);
+}
+
+#[test]
+fn an_idle_agent_is_asked_how_its_turn_stands() {
+    let after = |turn: Value| {
+        let mut codex = working();
+        let idle = event("thread/status/changed", json!({"status": {"type": "idle"}}));
+        let id = written(hear(&mut codex, idle)).remove(0)["id"].take();
+        hear(&mut codex, ok(id, json!({"data": [with(turn, json!({"id": "A"}))]})))
+    };
+    assert_eq!(turn_end(after(json!({"status": "completed"}))).unwrap().0, End::Completed);
+    assert_eq!(after(json!({"status": "inProgress"})), []);
+    // The history says this of any turn that it has no end for.
+    assert_eq!(after(json!({"status": "interrupted"})), [Step::Active(false)]);
+}
+
+#[test]
+fn a_subagents_call_is_known_by_its_thread() {
+    let is_subagents = |marks| working().is_subagents_call(&json!({"params": {"_meta": marks}}));
+    assert!(is_subagents(json!({"threadId": "sub"})));
+    assert!(!is_subagents(json!({"threadId": "main"})) && !is_subagents(json!({})));
+}
+
+#[test]
+fn a_form_reaches_the_person_with_its_warning() {
+    let schema = json!({"properties": {"sure": {"type": "boolean"}}});
+    let form = json!({"message": "Wipe?", "requestedSchema": schema});
+    let mut codex = working();
+    let prompt = prompt(hear(&mut codex, asks("mcpServer/elicitation/request", form))).unwrap();
+    assert_eq!(prompt.warning.as_deref(), Some("Wipe?"));
+    let reply = written(codex.respond(&prompt.id, Response::Answers(vec!["no".into()])));
+    assert_eq!(reply[0]["result"], json!({"action": "accept", "content": {"sure": false}}));
 }

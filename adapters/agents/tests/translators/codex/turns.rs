@@ -178,11 +178,33 @@ fn a_usage_limit_resets_with_the_window_that_is_spent() {
 fn a_prompt_is_a_wait_until_it_is_resolved() {
     let resolved = event("serverRequest/resolved", json!({"requestId": 0}));
     assert_eq!(waits([question()]), [WaitKind::Question]);
-    assert_eq!(
-        waits([approval(), ok(0, json!({})), ended("A", "interrupted")]),
-        [WaitKind::Approval]
-    );
+    assert_eq!(waits([approval(), ok(0, json!({}))]), [WaitKind::Approval]);
     assert_eq!(waits([approval(), resolved]), []);
+}
+
+#[test]
+fn a_prompt_ends_with_its_tool_call_or_its_turn() {
+    let origin = json!({"turnId": "A", "itemId": "c"});
+    let approval = || asks("item/commandExecution/requestApproval", origin.clone());
+    assert_eq!(waits([approval(), command("completed")]), []);
+    assert_eq!(waits([approval(), ended("A", "interrupted")]), []);
+}
+
+#[test]
+fn a_sleep_is_a_wait_within_its_turn() {
+    let sleep = || event("item/started", json!({"item": {"type": "sleep", "durationMs": 9000}}));
+    assert_eq!(waits([sleep()]), [WaitKind::ScheduledWake]);
+    assert_eq!(waits([sleep(), ended("A", "completed")]), []);
+}
+
+#[test]
+fn a_recording_of_two_conversations_at_work_is_refused() {
+    let mut second = message("b");
+    second["frame"]["params"]["threadId"] = json!("second");
+    let mut trace = Trace::codex();
+    let mut line = |line| trace.line(&with(line, json!({"t_ms": 0})).to_string());
+    in_turn([ok("t", json!({"thread": {"id": "second"}}))]).for_each(|it| line(it).unwrap());
+    assert!(line(second).unwrap_err().to_string().contains("second conversation"));
 }
 
 #[test]

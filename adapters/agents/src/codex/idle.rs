@@ -1,0 +1,55 @@
+//! Codex says that it is idle just before each `turn/completed`, and sometimes too early. If the
+//! turn is still open, its state is asked for, in case that frame never comes.
+
+use lastword_core::Timestamp;
+use serde_json::{Value, json};
+
+use super::{Call, Codex, verdict};
+use crate::Step;
+use crate::out::list;
+use crate::rpc::Reply;
+
+/// A request for the state of the turn with Codex's id `turn`.
+#[derive(Debug)]
+pub(super) struct Inquiry {
+    turn: String,
+    reads_whole_history: bool,
+}
+
+impl Codex {
+    pub(super) fn ask_for_turns_state(&mut self) {
+        let Some(turn) = self.turns.running_wire_id().map(String::from) else { return };
+        let params = json!({"threadId": self.thread, "limit": 1, "itemsView": "notLoaded"});
+        let inquiry = Inquiry { turn, reads_whole_history: false };
+        self.call("thread/turns/list", params, Call::Inquiry(inquiry));
+    }
+
+    pub(super) fn learn_turns_state(&mut self, inquiry: Inquiry, reply: Reply, now: Timestamp) {
+        if self.turns.running_wire_id() != Some(&inquiry.turn) {
+            return;
+        }
+        let result = reply.unwrap_or(&Value::Null);
+        let mut turns = list(&result["data"]).iter().chain(list(&result["thread"]["turns"]));
+        match turns.find(|turn| turn["id"] == inquiry.turn) {
+            Some(turn) if verdict::has_ended(turn) => self.end_turn(turn, now),
+            Some(turn) if turn["status"] == "inProgress" => {}
+            // The whole history is large, and Codex warns whoever reads it, so it comes second.
+            None if !inquiry.reads_whole_history && !result["data"].is_array() => {
+                let params = json!({"threadId": self.thread, "includeTurns": true});
+                let inquiry = Inquiry { reads_whole_history: true, ..inquiry };
+                self.call("thread/read", params, Call::Inquiry(inquiry));
+            }
+            _ => {
+                self.seems_idle = true;
+                self.out.steps.push(Step::Active(false));
+            }
+        }
+    }
+
+    /// The turn has shown that it goes on.
+    pub(super) fn take_back_idle(&mut self) {
+        if std::mem::take(&mut self.seems_idle) {
+            self.out.steps.push(Step::Active(true));
+        }
+    }
+}
