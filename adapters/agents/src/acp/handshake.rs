@@ -116,6 +116,11 @@ impl Acp {
             json!({"name": SERVER, "command": program, "args": arguments, "env": []})
         });
         let mut params = json!({"cwd": self.launch.folder, "mcpServers": Vec::from_iter(servers)});
+        // Its default mode has a model judge each call of a tool that is not allowed in advance.
+        if self.vendor == Vendor::Claude && self.launch.tools.is_some() {
+            let options = json!({"allowedTools": [format!("mcp__{SERVER}")]});
+            params["_meta"] = json!({"claudeCode": {"options": options}});
+        }
         match (&self.launch.conversation, resume) {
             (None, _) => self.call("session/new", params, Stage::New),
             (Some(conversation), Some(method)) => {

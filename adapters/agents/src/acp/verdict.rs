@@ -191,6 +191,9 @@ impl Signs {
         let by_code = ERROR_CODES.iter().find(|(known, _)| Some(*known) == code).map(|row| row.1);
         // An agent that does not catch the abort of its request reports it as a general error.
         let is_abort = self.is_cancelled && code.is_some_and(|code| GENERAL_ERRORS.contains(&code));
+        if self.vendor == Vendor::Qwen && explain(error).starts_with("Quota exhausted: ") {
+            return End::UsageLimit;
+        }
         by_kind.or(is_abort.then_some(End::NoVerdict)).or(by_code).unwrap_or(End::Failed)
     }
 }

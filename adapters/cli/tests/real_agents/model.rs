@@ -23,6 +23,8 @@ use crate::support::wait_for;
 pub const RESET_S: u64 = 4_102_444_800;
 /// The words of [`Reply::BadRequest`].
 pub const OBJECTION: &str = "The mock objects.";
+/// The words of [`Reply::UsageLimit`], in the API that has no field for the reset.
+pub const SPENT_QUOTA: &str = "Your quota is exceeded, and will reset tomorrow.";
 
 #[derive(Clone)]
 pub enum Reply {

@@ -121,7 +121,8 @@ fn run_headless(rig: &Rig, message: &str, is_follow_up: bool) -> Running {
     let (first, follow_up) = match rig.agent {
         Codex => ("exec --skip-git-repo-check", "exec resume --last --skip-git-repo-check"),
         OpenCode => ("run", "run --continue"),
-        Gemini => ("-p", "--resume=latest -p"),
+        // It refuses to run headless in a folder that it does not trust.
+        Gemini => ("--skip-trust -p", "--skip-trust --resume=latest -p"),
         _ => ("-p", "--continue -p"),
     };
     let mut command = rig.user.program(&rig.agent.program());

@@ -63,6 +63,17 @@ fn claudes_and_qwens_marks_count_only_for_our_own_server() {
 }
 
 #[test]
+fn claudes_adapter_is_told_to_allow_our_tools_and_no_others() {
+    let marks = |launch| {
+        let steps = shake_hands(&mut Acp::new(launch), &[named("claude-agent-acp")]);
+        written(steps).remove(0)["params"]["_meta"].take()
+    };
+    let options = json!({"allowedTools": ["mcp__lastword"]});
+    assert_eq!(marks(with_tools(launch())), json!({"claudeCode": {"options": options}}));
+    assert_eq!(marks(launch()), Value::Null);
+}
+
+#[test]
 fn copilot_gets_the_tools_on_its_command_line() {
     let arguments = |program: &str, mut launch: Launch| {
         launch.program = Some(program.into());

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Answer, OBJECTION, Reply};
+use super::{Answer, OBJECTION, Reply, SPENT_QUOTA};
 use crate::agent::Agent;
 
 pub fn answer(agent: Agent, reply: &Reply, request: &Value, number: usize) -> Answer {
@@ -31,9 +31,9 @@ pub fn answer(agent: Agent, reply: &Reply, request: &Value, number: usize) -> An
             }
         },
         Reply::Use(name, arguments) => call(name, arguments),
-        Reply::UsageLimit => return error(429, "insufficient_quota"),
-        Reply::Overloaded => return error(503, "server_error"),
-        _ => return error(400, "invalid_request_error"),
+        Reply::UsageLimit => return error(429, "insufficient_quota", SPENT_QUOTA),
+        Reply::Overloaded => return error(503, "server_error", OBJECTION),
+        _ => return error(400, "invalid_request_error", OBJECTION),
     };
 
     let completion = |object: &str, choice: Value| {
@@ -59,7 +59,9 @@ pub fn answer(agent: Agent, reply: &Reply, request: &Value, number: usize) -> An
     Answer::Events(events)
 }
 
-fn error(status: u16, kind: &str) -> Answer {
-    let body = json!({"error": {"type": kind, "code": kind, "message": OBJECTION}});
-    Answer::Json { status, headers: vec![], body }
+fn error(status: u16, kind: &str, message: &str) -> Answer {
+    let body = json!({"error": {"type": kind, "code": kind, "message": message}});
+    // Otherwise some retry for minutes.
+    let headers = Vec::from_iter((status == 429).then(|| ("retry-after", "1".into())));
+    Answer::Json { status, headers, body }
 }
