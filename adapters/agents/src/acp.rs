@@ -14,6 +14,7 @@ use lastword_core::command::Stop;
 use lastword_core::{By, SendId, StopReceipt, Timestamp, TurnId, WaitId};
 use serde_json::{Value, json};
 
+use crate::codex::Skills;
 use crate::out::{Out, list, text};
 use crate::rpc::{self, Calls, Frame, Reply};
 use crate::{KnownValues, Launch, Response, Step, Translator};
@@ -106,22 +107,15 @@ impl Translator for Acp {
     }
 
     fn deliver(&mut self, send: SendId, text: &str) -> Vec<Step> {
-        let may_be_command = wording::may_be_command(text);
-        // A command would take the tools' names for its arguments.
-        let text = match self.launch.tools.is_some() && self.vendor.hides_tools() && !may_be_command
-        {
-            true => wording::with_tool_names(text),
-            false => text.into(),
-        };
-        let prompt = json!([{"type": "text", "text": text}]);
-        let params = json!({"sessionId": self.conversation, "prompt": prompt});
-        let request = rpc::request(&mut self.out, "session/prompt", params);
-        self.prompted(request, send, may_be_command);
-        self.out.take()
+        self.write_prompt(send, &[text])
     }
 
     fn deliver_verbatim(&mut self, send: SendId, text: &str) -> Vec<Step> {
-        self.deliver(send, &wording::verbatim(text, self.vendor))
+        let text = wording::verbatim(text, self.vendor);
+        match self.vendor {
+            Vendor::Codex => self.write_prompt(send, &Skills::default().split_mentions(&text)),
+            _ => self.write_prompt(send, &[&text]),
+        }
     }
 
     fn is_subagents_call(&self, message: &Value) -> bool {
@@ -208,6 +202,23 @@ impl Acp {
     fn is_for_other_conversation(&self, params: &Value) -> bool {
         let both_are_known = self.conversation.is_some() && params["sessionId"].is_string();
         self.phase == Phase::Observing && both_are_known && !self.is_ours(params)
+    }
+
+    fn write_prompt(&mut self, send: SendId, pieces: &[&str]) -> Vec<Step> {
+        let may_be_command = pieces.first().is_some_and(|first| wording::may_be_command(first));
+        let mut pieces = Vec::from_iter(pieces.iter().map(|&piece| String::from(piece)));
+        // A command would take the tools' names for its arguments.
+        let names_tools =
+            self.launch.tools.is_some() && self.vendor.hides_tools() && !may_be_command;
+        if let Some(last) = pieces.last_mut().filter(|_| names_tools) {
+            *last = wording::with_tool_names(last);
+        }
+        let prompt =
+            Vec::from_iter(pieces.iter().map(|text| json!({"type": "text", "text": text})));
+        let params = json!({"sessionId": self.conversation, "prompt": prompt});
+        let request = rpc::request(&mut self.out, "session/prompt", params);
+        self.prompted(request, send, may_be_command);
+        self.out.take()
     }
 
     fn prompted(&mut self, request: Value, send: SendId, may_be_command: bool) {

@@ -22,8 +22,8 @@ use crate::rpc::{self, Calls, Frame, Reply};
 use crate::{KnownValues, Launch, Response, Step, Translator};
 use background::Background;
 use handshake::Stage;
-use idle::Inquiry;
-use mentions::Skills;
+use idle::{Idleness, Inquiry};
+pub(crate) use mentions::Skills;
 use prompts::Prompts;
 use timers::Timers;
 use turns::Turns;
@@ -51,8 +51,7 @@ pub struct Codex {
     is_opening: bool,
     /// The thread is in the process's own folder, until a message moves it.
     is_in_wrong_folder: bool,
-    /// `Active(false)` was given for the running turn.
-    seems_idle: bool,
+    idleness: Idleness,
     /// Codex stores a thread only once it holds a message.
     is_stored: bool,
     turns: Turns,
@@ -96,7 +95,7 @@ impl Codex {
             other_threads: VecDeque::new(),
             is_opening: false,
             is_in_wrong_folder: false,
-            seems_idle: false,
+            idleness: Idleness::Working,
             is_stored: false,
             turns: Turns::default(),
             prompts: Prompts::default(),
@@ -174,6 +173,8 @@ impl Translator for Codex {
                 Some(words) => self.out.notice(&words),
                 None => self.out.sign_of_life(now),
             },
+            // An answer to a question of our own is no progress.
+            Frame::Reply { .. } if self.idleness != Idleness::Working => {}
             _ => self.out.sign_of_life(now),
         }
         match frame {
@@ -184,6 +185,15 @@ impl Translator for Codex {
             Frame::Notification { method, params } => self.notified(method, params, now),
             Frame::Other => {}
         }
+        self.out.take()
+    }
+
+    fn minds_silence(&self) -> bool {
+        matches!(self.idleness, Idleness::Asked | Idleness::Denied)
+    }
+
+    fn heard_silence(&mut self) -> Vec<Step> {
+        self.follow_up_on_idle();
         self.out.take()
     }
 
@@ -349,7 +359,7 @@ impl Codex {
         let (thread, wire_id) = (self.thread.as_deref().unwrap_or_default(), text(&turn["id"]));
         let Some((id, course)) = self.turns.close(&mut self.out, wire_id) else { return };
         let end = course.end(&mut self.out, id, turn, self.limits.reset_after(now));
-        self.seems_idle = false;
+        self.idleness = Idleness::Working;
         self.prompts.turn_ends(&mut self.out, thread, wire_id);
         self.timers.end_all(&mut self.out);
         self.background.turn_ends(&mut self.out, thread, turn["status"] == "interrupted");

@@ -147,7 +147,8 @@ impl<Program> Driver<Program> {
     pub fn deadline(&self) -> Option<Duration> {
         let start_up = self.agent.as_ref().and_then(Connection::start_deadline);
         let probe = self.next_probe.map(|(due, _)| due);
-        [start_up, probe, self.backlog.retry_at()].into_iter().flatten().min()
+        let silence = self.agent.as_ref().and_then(Connection::silence_deadline);
+        [start_up, silence, probe, self.backlog.retry_at()].into_iter().flatten().min()
     }
 
     /// Whether it has nothing to do, now or later, so that it can be dropped.
@@ -176,6 +177,7 @@ impl<Program> Driver<Program> {
             self.act_on(input, context);
         } else {
             return self.give_up_on_slow_start()
+                || self.tell_of_silence()
                 || self.probe_again(context)
                 || self.deliver(context);
         }
@@ -185,7 +187,7 @@ impl<Program> Driver<Program> {
     fn act_on(&mut self, input: Input, context: &impl Context<Program>) {
         match input {
             Input::Effect(effect) => self.carry_out(effect, context),
-            Input::Line { line, at } => self.translate(|translator| translator.heard(&line, at)),
+            Input::Line { line, at } => self.hear(&line, at),
             Input::Overheard(frame) => self.translate(|translator| translator.overheard(&frame)),
             Input::ToolMessage { connection, line } => {
                 let message = crate::parse_line(&line).unwrap_or_default();

@@ -1,32 +1,89 @@
-//! From a line of an agent's output to a frame.
+//! From a line of an agent's output to its frames.
 
-use serde_json::Value;
+use std::fmt;
+
+use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
+use serde_json::{Map, Value, json};
 
 use crate::Step;
 
-/// What marks the frame that ends a turn: Claude Code's, Codex's and ACP's.
-const END_MARKS: [&str; 3] = [r#""type":"result""#, r#""turn/completed""#, r#""stopReason""#];
 const SHOWN_CHARS: usize = 80;
+/// The fields that say what kind of frame it is, in any of the protocols.
+const ENVELOPE: [&str; 4] = ["id", "method", "type", "request_id"];
 
 /// Parses a line of an agent's output.
 ///
-/// A frame is read even behind stray bytes, as when a plug-in sets the terminal's title and writes
+/// A frame is read even between stray bytes, as when a plug-in sets the terminal's title and writes
 /// no newline. JavaScript writes half of a surrogate pair where it cuts a text inside an emoji,
 /// which reads as U+FFFD here, so that the rest of the frame is not lost.
 pub fn parse_line(line: &str) -> serde_json::Result<Value> {
-    serde_json::from_str(line).or_else(|_| {
-        serde_json::from_str(&without_lone_surrogates(from_first_object(line).unwrap_or(line)))
-    })
+    frames(line).map(|frames| frames.into_iter().next().unwrap_or_default())
 }
 
-/// What to do about a line that [`parse_line`] refused. Mere text, such as a log line, is ignored.
-pub(crate) fn unreadable(line: &str, error: &serde_json::Error) -> Vec<Step> {
-    let Some(frame) = from_first_object(line) else { return Vec::new() };
+/// There is at least one. Two writers to one pipe can put several on a line.
+pub(crate) fn frames(line: &str) -> serde_json::Result<Vec<Value>> {
+    let error = match serde_json::from_str(line) {
+        Ok(frame) => return Ok(vec![frame]),
+        Err(error) => error,
+    };
+    let mended = without_lone_surrogates(from_first_object(line).unwrap_or(line));
+    let mut values = serde_json::Deserializer::from_str(&mended).into_iter();
+    let first = values.next().ok_or(error)??;
+    Ok([first].into_iter().chain(values.map_while(Result::ok)).collect())
+}
+
+/// What to do about a line that [`frames`] refused: a frame to translate in its place, so that
+/// nobody waits for ever, and further steps. Mere text, such as a log line, gives `Null` and none.
+pub(crate) fn unreadable(line: &str, error: &serde_json::Error) -> (Value, Vec<Step>) {
+    let Some(frame) = from_first_object(line) else { return (Value::Null, Vec::new()) };
     let beginning: String = frame.chars().take(SHOWN_CHARS).collect();
     let notice = format!("cannot read a frame of the agent's ({error}); it begins {beginning}");
-    // If that was the turn's end, no other will come.
-    let is_an_end = END_MARKS.iter().any(|mark| frame.contains(mark));
-    [Step::Notice(notice)].into_iter().chain(is_an_end.then_some(Step::Active(false))).collect()
+    let mut steps = vec![Step::Notice(notice.clone())];
+
+    let envelope = envelope(frame);
+    let (id, method, kind) = (&envelope["id"], &envelope["method"], &envelope["type"]);
+    let ends_a_prompt = envelope["error"] == true || frame.contains(r#""stopReason""#);
+    if kind == "result" || method == "turn/completed" {
+        steps.push(Step::Active(false));
+    }
+    let substitute = if kind == "control_request" {
+        // Each translator refuses a request that it does not know.
+        json!({"type": kind, "request_id": envelope["request_id"]})
+    } else if !id.is_null() && !method.is_null() {
+        json!({"id": id, "method": "unreadable"})
+    } else if !id.is_null() && ends_a_prompt {
+        json!({"id": id, "error": {"message": notice, "data": {"errorKind": "unknown"}}})
+    } else {
+        Value::Null
+    };
+    (substitute, steps)
+}
+
+/// The [`ENVELOPE`] as far as it can be read, with `true` for each other field that begins.
+fn envelope(frame: &str) -> Value {
+    struct Fields<'m>(&'m mut Map<String, Value>);
+    impl<'j> Visitor<'j> for Fields<'_> {
+        type Value = ();
+
+        fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+            f.write_str("a frame")
+        }
+
+        fn visit_map<M: MapAccess<'j>>(self, mut fields: M) -> Result<(), M::Error> {
+            while let Some(name) = fields.next_key::<String>()? {
+                if ENVELOPE.contains(&name.as_str()) {
+                    self.0.insert(name, fields.next_value()?);
+                } else {
+                    self.0.insert(name, true.into());
+                    fields.next_value::<IgnoredAny>()?;
+                }
+            }
+            Ok(())
+        }
+    }
+    let mut fields = Map::new();
+    let _ = serde_json::Deserializer::from_str(frame).deserialize_map(Fields(&mut fields));
+    fields.into()
 }
 
 fn from_first_object(line: &str) -> Option<&str> {
@@ -55,17 +112,41 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_frame_is_read_behind_stray_bytes() {
-        assert_eq!(parse_line("\u{1b}]0;a {title}\u{7}{\"id\":1}").unwrap()["id"], 1);
+    fn frames_are_read_between_stray_bytes() {
+        let line = "\u{1b}]0;a {title}\u{7}{\"id\":1}{\"id\":2}\u{1b}]0;more\u{7}";
+        assert_eq!(frames(line).unwrap(), [json!({"id": 1}), json!({"id": 2})]);
+    }
+
+    fn salvage(line: &str) -> (Value, Vec<Step>) {
+        unreadable(line, &frames(line).unwrap_err())
     }
 
     #[test]
-    fn an_unreadable_frame_is_reported_and_an_unreadable_end_is_not_waited_for() {
-        let steps = |line| unreadable(line, &parse_line(line).unwrap_err());
-        assert_eq!(steps("Loading plug-ins..."), []);
-        assert!(matches!(steps(r#"{"type":"assistant","mess"#)[..], [Step::Notice(_)]));
-        let end = steps(r#"{"id":3,"result":{"stopReason":"end_"#);
-        assert!(matches!(end[..], [Step::Notice(_), Step::Active(false)]));
+    fn an_unreadable_frame_is_reported_and_a_log_line_is_not() {
+        assert_eq!(salvage("Loading plug-ins..."), (Value::Null, vec![]));
+        for line in [r#"{"type":"assistant","mess"#, r#"[debug] got {"stopReason":"end_turn" …"#]
+        {
+            let (substitute, steps) = salvage(line);
+            assert!(substitute.is_null() && matches!(steps[..], [Step::Notice(_)]), "{steps:?}");
+        }
+    }
+
+    #[test]
+    fn an_unreadable_end_is_not_waited_for() {
+        assert_eq!(salvage(r#"{"type":"result","subt"#).1.last(), Some(&Step::Active(false)));
+        for reply in [r#"{"id":3,"result":{"stopReason":"end_"#, r#"{"id":3,"error":{"co"#] {
+            let (substitute, _) = salvage(reply);
+            assert!(substitute["id"] == 3 && substitute["error"].is_object(), "{substitute}");
+        }
+    }
+
+    #[test]
+    fn a_request_that_nests_too_deep_is_still_answered() {
+        let deep = format!("{}{}", "[".repeat(200), "]".repeat(200));
+        let request = format!(r#"{{"method":"ask","params":{deep},"id":3}}"#);
+        assert_eq!(salvage(&request).0, json!({"id": 3, "method": "unreadable"}));
+        let request = format!(r#"{{"type":"control_request","request_id":"r","request":{deep}}}"#);
+        assert_eq!(salvage(&request).0, json!({"type": "control_request", "request_id": "r"}));
     }
 
     #[test]

@@ -3,8 +3,7 @@ use std::fmt::Debug;
 use lastword_core::{AgentNumber, SendId, SessionId, Timestamp, TurnId, WaitId};
 use serde_json::Value;
 
-use crate::json::unreadable;
-use crate::{Response, Step, ToolRequest};
+use crate::{Response, Step, ToolRequest, json};
 
 /// Speaks one agent's protocol, for one process. Implement it to add an agent.
 ///
@@ -34,10 +33,23 @@ pub trait Translator: Debug + Send {
     /// As [`Translator::heard_frame`], for a line that is not parsed yet. A frame that cannot be
     /// read is reported as a [`Step::Notice`].
     fn heard(&mut self, line: &str, now: Timestamp) -> Vec<Step> {
-        match crate::parse_line(line) {
-            Ok(frame) => self.heard_frame(&frame, now),
-            Err(error) => [self.heard_frame(&Value::Null, now), unreadable(line, &error)].concat(),
+        match json::frames(line) {
+            Ok(frames) => frames.iter().flat_map(|frame| self.heard_frame(frame, now)).collect(),
+            Err(error) => {
+                let (substitute, steps) = json::unreadable(line, &error);
+                [steps, self.heard_frame(&substitute, now)].concat()
+            }
         }
+    }
+
+    /// Whether it wants [`Translator::heard_silence`] called if the agent writes nothing for 5 s.
+    fn minds_silence(&self) -> bool {
+        false
+    }
+
+    /// The agent has written nothing for 5 s, or for 5 s since the last such call.
+    fn heard_silence(&mut self) -> Vec<Step> {
+        Vec::new()
     }
 
     /// The arguments that make the agent's program speak this protocol.

@@ -55,6 +55,9 @@ pub struct Arguments {
     /// Stop the agent if it shows no progress for this long, unless it waits for an answer
     #[arg(long, value_name = "TIME", value_parser = duration)]
     stall: Option<Duration>,
+    /// A model wrote the worker's task: the agent runs no /command and reads no @file for it
+    #[arg(long, requires = "worker")]
+    verbatim: bool,
     /// Let workers that a person stopped work again
     #[arg(long)]
     resume: bool,
@@ -128,7 +131,8 @@ fn carry_out(
     let send = SendId::from(format!("run-{:016x}", fastrand::u64(..)));
     let by = if arguments.worker { By::Orchestrator } else { By::Person };
     let (is_team, timeout, grace) = (arguments.cast.team, arguments.timeout, arguments.grace);
-    let mut task = StartTask::new(&session, &send, by).text(prompt).team(is_team).typed(true);
+    let mut task = StartTask::new(&session, &send, by).text(prompt).team(is_team);
+    task.typed = !arguments.verbatim;
     (task.timeout_ms, task.grace_ms) = (timeout.map(millis), Some(millis(grace)));
     task.stall_ms = arguments.stall.map(millis);
     host.call(task)?;

@@ -5,8 +5,9 @@ use std::io::{self, Read, Write};
 
 use lastword_core::limits::MAX_WAITING_BYTES;
 
-/// A longer line reads as an empty one.
+/// Of a longer line only the beginning is kept, which is enough to report it.
 const MAX_LINE_BYTES: usize = 64 << 20;
+const KEPT_OF_LONG_LINE: usize = 4 << 10;
 /// A pipe that is this far behind is closed, since nobody reads it. Every waiting message fits.
 const MAX_UNWRITTEN_BYTES: usize = 4 * MAX_WAITING_BYTES;
 pub(crate) const READ_BYTES: usize = 64 << 10;
@@ -24,7 +25,8 @@ impl Incoming {
         for piece in bytes.split_inclusive(|&byte| byte == b'\n') {
             self.skipping |= self.partial.len() + piece.len() > MAX_LINE_BYTES;
             if self.skipping {
-                self.partial = Vec::new();
+                self.partial.truncate(KEPT_OF_LONG_LINE);
+                self.partial.shrink_to_fit();
             } else {
                 self.partial.extend(piece.strip_suffix(b"\n").unwrap_or(piece));
             }
@@ -91,11 +93,11 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_line_over_the_limit_reads_as_empty_and_spoils_no_other() {
-        let mut incoming = Incoming { partial: vec![0; MAX_LINE_BYTES - 1], skipping: false };
+    fn a_line_over_the_limit_is_cut_and_spoils_no_other() {
+        let mut incoming = Incoming { partial: vec![b'x'; MAX_LINE_BYTES - 1], skipping: false };
         assert!(incoming.add(b"xx").is_empty());
-        assert!(incoming.partial.is_empty());
-        assert_eq!(incoming.add(b"x\nnext\n"), ["", "next"]);
+        assert_eq!(incoming.partial.capacity(), KEPT_OF_LONG_LINE);
+        assert_eq!(incoming.add(b"x\nnext\n"), [&"x".repeat(KEPT_OF_LONG_LINE), "next"]);
     }
 
     #[test]

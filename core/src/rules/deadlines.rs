@@ -42,7 +42,8 @@ impl Session {
             Timer::IdleSweep => self.present_agent().is_some(),
             Timer::WrapUpStart => self.duty.wrap_up.is_some(),
             Timer::AfterLastWait | Timer::LongWait => self.waiting().is_some(),
-            Timer::Stall | Timer::MissingEnd => self.turn.is_some(),
+            Timer::Stall => self.is_watched_for_stalls(),
+            Timer::MissingEnd => self.turn.is_some(),
             // A task's timers are cleared when it ends.
             Timer::TaskTimeout | Timer::TaskGrace | Timer::TaskContact | Timer::TaskNextTurn => {
                 true

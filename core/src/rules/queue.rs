@@ -1,6 +1,6 @@
 //! Q: a send's way from the queue into a turn, and what follows when it never gets there.
 
-use super::{agents, background, briefing, digest, holds, stops, teams, wrap_up};
+use super::{agents, background, briefing, digest, holds, stalls, stops, teams, wrap_up};
 use crate::command::{HandOver, SendAnswer, SendMessage, StartFailed, Withdraw};
 use crate::draft::Scope;
 use crate::event::Fact;
@@ -85,6 +85,9 @@ fn give_to_agent(s: &mut Scope, send: SendId) {
         background::allow(s);
     }
     s.emit(Fact::SendHandedOver { send });
+    if s.turn.is_none() {
+        stalls::watch(s);
+    }
     lapse_report(s);
 }
 

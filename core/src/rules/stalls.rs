@@ -5,12 +5,19 @@ use std::time::Duration;
 use super::{deadlines, digest, stops, tasks};
 use crate::draft::Scope;
 use crate::session::{About, Timer};
-use crate::{News, Session};
+use crate::{News, Session, Timestamp};
 
 /// Starts the wait for the next sign of life, if anyone would be told of a stall.
 pub(super) fn watch(s: &mut Scope) {
     if s.is_watched_for_stalls() {
         deadlines::start(s, Timer::Stall);
+    }
+}
+
+/// An agent that sets a timer and then says nothing is asleep until that is due.
+pub(super) fn watch_from(s: &mut Scope, due: Timestamp) {
+    if s.is_watched_for_stalls() {
+        deadlines::start_from(s, Timer::Stall, due.max(s.now()));
     }
 }
 
@@ -34,8 +41,9 @@ pub(super) fn stall(s: &mut Scope) {
 }
 
 impl Session {
-    fn is_watched_for_stalls(&self) -> bool {
-        self.turn.is_some() && (self.is_worker() || self.open_task().is_some())
+    pub(super) fn is_watched_for_stalls(&self) -> bool {
+        self.turn.is_some() && self.is_worker()
+            || self.agent_has_work() && self.open_task().is_some()
     }
 
     pub(crate) fn is_stalled(&self) -> bool {

@@ -22,6 +22,9 @@ pub(crate) fn begin(s: &mut Scope, command: &command::Wait) -> Reply {
     open(s, wait)?;
     if needs_tie {
         s.emit(Fact::WaitTiedToAgent { wait: command.wait.clone() });
+        if let Some(due) = command.until {
+            stalls::watch_from(s, due);
+        }
     }
     Ok(Answer::Ok)
 }

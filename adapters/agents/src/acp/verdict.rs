@@ -96,6 +96,7 @@ impl Signs {
             Some(failure) if failure.len() < MAX_DETAIL_BYTES => failure.push_str(words),
             Some(_) => {}
             None if words.is_empty() => {}
+            None if words.trim().is_empty() && self.possible_failure.is_some() => {}
             None => {
                 self.worked(out);
                 match self.vendor {

@@ -67,6 +67,13 @@ const ERROR_KINDS: &[Row] = &[
     ("unknown", Failed, "The request to the API failed"),
 ];
 
+/// The API's reasons for which the model's last message is not a whole answer.
+const STOP_REASONS: &[Row] = &[
+    ("max_tokens", MaxTurns, "The reply reached its cap on tokens"),
+    ("model_context_window_exceeded", CutShort, "The reply filled the context window"),
+    ("refusal", Failed, "The model refused to go on"),
+];
+
 /// The Agent SDK's `USAGE_LIMIT_ERROR_PREFIXES`: how the words for a usage or spend limit begin.
 const LIMIT_PREFIXES: &[&str] = &[
     "You've hit your",
@@ -211,7 +218,8 @@ fn read_success(result: &Value, clues: &Clues) -> (End, Option<Detail>) {
         let reason = reason.unwrap_or_else(|| format!("The prompt reached no model: {ending}"));
         (if by_hook { Failed } else { NoVerdict }, Some(reason.into()))
     } else {
-        (Completed, None)
+        let row = STOP_REASONS.iter().find(|row| result["stop_reason"] == row.0);
+        row.map_or((Completed, None), |&(_, end, reason)| (end, Some(reason.into())))
     }
 }
 

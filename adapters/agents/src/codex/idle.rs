@@ -9,6 +9,19 @@ use crate::Step;
 use crate::out::list;
 use crate::rpc::Reply;
 
+/// How far it is known whether the running turn is over.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub(super) enum Idleness {
+    /// Codex has not said that it is idle, or has worked since.
+    #[default]
+    Working,
+    Asked,
+    /// It said that the turn goes on, and is asked again after a silence.
+    Denied,
+    /// `Active(false)` was given.
+    Reported,
+}
+
 /// A request for the state of the turn with Codex's id `turn`.
 #[derive(Debug)]
 pub(super) struct Inquiry {
@@ -22,6 +35,9 @@ impl Codex {
         let params = json!({"threadId": self.thread, "limit": 1, "itemsView": "notLoaded"});
         let inquiry = Inquiry { turn, reads_whole_history: false };
         self.call("thread/turns/list", params, Call::Inquiry(inquiry));
+        if self.idleness != Idleness::Reported {
+            self.idleness = Idleness::Asked;
+        }
     }
 
     pub(super) fn learn_turns_state(&mut self, inquiry: Inquiry, reply: Reply, now: Timestamp) {
@@ -32,23 +48,37 @@ impl Codex {
         let mut turns = list(&result["data"]).iter().chain(list(&result["thread"]["turns"]));
         match turns.find(|turn| turn["id"] == inquiry.turn) {
             Some(turn) if verdict::has_ended(turn) => self.end_turn(turn, now),
-            Some(turn) if turn["status"] == "inProgress" => {}
+            _ if self.idleness == Idleness::Working => {}
+            Some(turn) if turn["status"] == "inProgress" => {
+                self.take_back_idle();
+                self.idleness = Idleness::Denied;
+            }
             // The whole history is large, and Codex warns whoever reads it, so it comes second.
             None if !inquiry.reads_whole_history && !result["data"].is_array() => {
                 let params = json!({"threadId": self.thread, "includeTurns": true});
                 let inquiry = Inquiry { reads_whole_history: true, ..inquiry };
                 self.call("thread/read", params, Call::Inquiry(inquiry));
             }
-            _ => {
-                self.seems_idle = true;
-                self.out.steps.push(Step::Active(false));
-            }
+            _ => self.report_idle(),
         }
+    }
+
+    pub(super) fn follow_up_on_idle(&mut self) {
+        match self.idleness {
+            Idleness::Asked => self.report_idle(),
+            Idleness::Denied => self.ask_for_turns_state(),
+            Idleness::Working | Idleness::Reported => {}
+        }
+    }
+
+    fn report_idle(&mut self) {
+        self.idleness = Idleness::Reported;
+        self.out.steps.push(Step::Active(false));
     }
 
     /// The turn has shown that it goes on.
     pub(super) fn take_back_idle(&mut self) {
-        if std::mem::take(&mut self.seems_idle) {
+        if std::mem::take(&mut self.idleness) == Idleness::Reported {
             self.out.steps.push(Step::Active(true));
         }
     }

@@ -6,7 +6,7 @@ use serde_json::Value;
 use crate::out::{list, text};
 
 #[derive(Debug, Default)]
-pub(super) struct Skills {
+pub(crate) struct Skills {
     /// `None` while they are unknown, when any name may be a skill's.
     names: Option<Vec<String>>,
 }

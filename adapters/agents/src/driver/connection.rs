@@ -9,6 +9,8 @@ use serde_json::Value;
 use super::interface::{EndCause, Plan, Seat};
 use crate::Translator;
 
+const SILENCE: Duration = Duration::from_secs(5);
+
 #[derive(Debug)]
 pub(super) struct Connection {
     pub number: AgentNumber,
@@ -20,6 +22,8 @@ pub(super) struct Connection {
     /// Unknown until it has listed them, or has done some work without that.
     pub tools_listed: Option<bool>,
     pub start_up: StartUp,
+    /// The uptime of its last line, or of the last time that its translator was told of a silence.
+    pub silent_since: Duration,
     pub open_prompts: BTreeSet<WaitId>,
     /// The last entry that `read_digest` has shown in this turn, until the model proves to have it.
     pub shown_cursor: Option<Cursor>,
@@ -48,6 +52,7 @@ impl Connection {
             tools: Vec::new(),
             tools_listed: None,
             start_up: StartUp::Ready,
+            silent_since: Duration::ZERO,
             open_prompts: BTreeSet::new(),
             shown_cursor: None,
             end_was_ordered: false,
@@ -72,6 +77,10 @@ impl Connection {
             StartUp::Until(deadline) if !self.is_ending() => Some(deadline),
             _ => None,
         }
+    }
+
+    pub fn silence_deadline(&self) -> Option<Duration> {
+        (self.translator.minds_silence() && !self.is_ending()).then(|| self.silent_since + SILENCE)
     }
 
     /// When it exited, if it did so by itself.

@@ -1,9 +1,9 @@
 //! Carries out the steps that a translator makes of the agent's lines and of the effects.
 
 use lastword_core::command::{AgentActive, Ask, DigestRead, Respond, SetConversation};
-use lastword_core::{Command, End, PromptAnswer, PromptQuestion, Text, WaitId};
+use lastword_core::{Command, End, PromptAnswer, PromptQuestion, Text, Timestamp, WaitId};
 
-use super::connection::StartUp;
+use super::connection::{Connection, StartUp};
 use super::interface::{Activity, Context, Output};
 use super::{Driver, Job, ToolRoute};
 use crate::{Prompt, Response, Step, Translator};
@@ -15,6 +15,24 @@ impl<Program> Driver<Program> {
         for step in call(&mut *agent.translator).into_iter().rev() {
             self.jobs.push_front(Job::Step(step));
         }
+    }
+
+    pub(super) fn hear(&mut self, line: &str, at: Timestamp) {
+        if let Some(agent) = &mut self.agent {
+            agent.silent_since = self.now.uptime;
+        }
+        self.translate(|translator| translator.heard(line, at));
+    }
+
+    /// Says whether it was time for that.
+    pub(super) fn tell_of_silence(&mut self) -> bool {
+        let now = self.now.uptime;
+        let is_due =
+            |agent: &&mut Connection| agent.silence_deadline().is_some_and(|due| due <= now);
+        let Some(agent) = self.agent.as_mut().filter(is_due) else { return false };
+        agent.silent_since = now;
+        self.translate(|translator| translator.heard_silence());
+        true
     }
 
     pub(super) fn take_step(&mut self, step: Step, context: &impl Context<Program>) {

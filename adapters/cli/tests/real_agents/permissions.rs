@@ -25,6 +25,15 @@ mod long {
         [the_defaults_allow_the_same a_changed_setting_allows_the_same]
     );
 
+    mod follow_ups {
+        use super::*;
+
+        for_agents!(
+            [claude Claude, codex Codex, gemini Gemini, qwen Qwen, copilot Copilot]
+            [a_follow_up_without_the_setting_allows_the_same]
+        );
+    }
+
     mod adapters {
         use super::*;
 
@@ -55,6 +64,14 @@ fn a_changed_setting_allows_the_same(agent: Agent) {
 fn a_follow_up_obeys_new_settings(agent: Agent) {
     let tighten = |rig: &mut Rig| rig.permissions = Permissions::Ask;
     assert_both_allow([true, false], || Rig::new(agent, []), tighten);
+}
+
+/// The permission was given for the first run alone.
+fn a_follow_up_without_the_setting_allows_the_same(agent: Agent) {
+    let drop_setting = |rig: &mut Rig| rig.permissions = Permissions::Default;
+    let [headless, hosted] = [run_headless, run_hosted]
+        .map(|start| commands_run(Rig::new(agent, []), start, drop_setting));
+    assert_eq!((headless[0], hosted), (true, headless));
 }
 
 fn an_adapter_obeys_the_wrapped_agents_settings(agent: Agent) {

@@ -43,6 +43,17 @@ fn gemini_in_an_untrusted_folder_cannot_report_and_the_run_says_why() {
 
 #[test]
 #[ignore = "needs real agents"]
+fn a_task_names_a_file_to_claude_unless_it_is_verbatim() {
+    for flags in [&["--worker"][..], &["--worker", "--verbatim"]] {
+        let rig = worker(Agent::Claude, [report("done", "Read."), Say("Reported.")]);
+        std::fs::write(rig.user.path("secret.txt"), "The key is under the mat.").unwrap();
+        rig.run(&[flags, &["Read @~/secret.txt"]].concat()).finish().exits(0);
+        assert_eq!(rig.model.heard().contains("under the mat"), flags.len() == 1);
+    }
+}
+
+#[test]
+#[ignore = "needs real agents"]
 fn a_leaders_words_are_no_command_and_name_no_file_to_claude() {
     let task = json!({"name": "w", "task": "/cost of @~/secret.txt"});
     let mut rig = worker(Agent::Claude, [report("done", "Cheap."), Say("Reported.")]);

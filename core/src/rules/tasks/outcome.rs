@@ -1,6 +1,6 @@
 //! K4: what became of a task.
 
-use crate::session::{Cut, Ending, Send, Task, Verdict};
+use crate::session::{Cut, Ending, Role, Send, Task, Turn};
 use crate::{By, Detail, End, Outcome, ReportState, SendState, Session, TaskOutcome, TaskReport};
 
 /// The outcome, and what it does not say, such as why the message that counts never ran.
@@ -16,9 +16,12 @@ pub(super) fn of(task: &Task, session: &Session) -> (TaskOutcome, Option<Detail>
     let last_outcome =
         last_outcome.filter(|outcome| was_delivered || *outcome != Outcome::Completed);
     let was_refused = send.as_ref().is_some_and(|send| send.state == SendState::Refused);
-    let is_cut =
-        |verdict: &&Verdict| matches!(verdict.ending, Ending::Said(End::MaxTurns | End::CutShort));
-    let cut_short = last_turn.and_then(|turn| turn.verdict.as_ref()).filter(is_cut);
+    let is_cut_short = last_turn.is_some_and(|last| {
+        // A wrap-up that brings no report must not hide why the work ended.
+        let mut earlier = session.past_turns.iter().rev().skip_while(|turn| turn.id == last.id);
+        let worked = earlier.next().filter(|_| last.role != Role::Ordinary);
+        was_cut_short(last) || worked.is_some_and(was_cut_short)
+    });
     let reported = task.report.as_ref().filter(|report| report.decides());
 
     let outcome = match (reported.map(|report| report.state), last_outcome) {
@@ -27,7 +30,7 @@ pub(super) fn of(task: &Task, session: &Session) -> (TaskOutcome, Option<Detail>
         (Some(ReportState::Question), _) => TaskOutcome::Question,
         // The agent's own verdict stands, even after a stop.
         (_, Some(Outcome::Completed)) if !session.is_worker() && !task.unfinished => {
-            if cut_short.is_some() { TaskOutcome::CutShort } else { TaskOutcome::Completed }
+            if is_cut_short { TaskOutcome::CutShort } else { TaskOutcome::Completed }
         }
         _ if stopped_by == Some(By::Person) => TaskOutcome::Stopped,
         _ if task.was_cut_by(Cut::Quit) => TaskOutcome::Quit,
@@ -36,7 +39,7 @@ pub(super) fn of(task: &Task, session: &Session) -> (TaskOutcome, Option<Detail>
         (_, Some(Outcome::Limited)) => TaskOutcome::Limited,
         _ if task.was_cut_by(Cut::PersonsStop) => TaskOutcome::Stopped,
         _ if task.was_cut_by(Cut::OutOfContact) => TaskOutcome::Unconfirmed,
-        (_, Some(Outcome::Completed)) if cut_short.is_some() => TaskOutcome::CutShort,
+        (_, Some(Outcome::Completed)) if is_cut_short => TaskOutcome::CutShort,
         (_, Some(Outcome::Completed)) => TaskOutcome::NoReport,
         (_, Some(Outcome::Interrupted)) => TaskOutcome::Interrupted,
         (_, None) if was_refused => TaskOutcome::NotRun,
@@ -50,6 +53,11 @@ pub(super) fn of(task: &Task, session: &Session) -> (TaskOutcome, Option<Detail>
         _ => None,
     };
     (outcome, send.and_then(why_unrun).or(detail))
+}
+
+fn was_cut_short(turn: &Turn) -> bool {
+    let ending = turn.verdict.as_ref().map(|verdict| verdict.ending);
+    matches!(ending, Some(Ending::Said(End::MaxTurns | End::CutShort)))
 }
 
 /// A team's task is not done until its leader has heard the news, so a last message that could not

@@ -97,6 +97,7 @@ fn a_models_words_are_neither_a_command_nor_a_mention() {
     for name in ["@agentclientprotocol/claude-agent-acp", "qwen-code", "unheard-of"] {
         assert!(verbatim(name, "@a and @~/b").starts_with("\\@a and \\@~/b\n\n(A backslash"));
     }
+    assert_eq!(verbatim("codex-acp", "Use $deploy."), "Use $", "the rest is another block");
     assert_eq!(verbatim("gemini-cli", "Add @types/node."), "Add @types/node.");
     assert_eq!(delivered("qwen-code", launch(), |acp| acp.deliver("a".into(), "/x @a")), "/x @a");
 }

@@ -19,6 +19,7 @@ fn copilots_last_words_can_be_its_failure() {
     let end = |name, lines: &[Value]| end_of(name, "Go.", lines, stop_reason((), "end_turn"));
     assert_eq!(end("Copilot", &[says("Hi."), says("Error: 400")]), (End::Failed, "400".into()));
     assert_eq!(end("other", &[says("Error: 400")]).0, End::Completed);
+    assert_eq!(end("Copilot", &[says("Error: 400"), says("\n")]).0, End::Failed);
     let recovered = [says("Error: "), says("a noun.")];
     assert_eq!(end("Copilot", &recovered).0, End::Completed);
     assert_eq!(shown(hear_all(&mut worker("Copilot"), recovered)), "Error: a noun.");

@@ -33,6 +33,8 @@ fn a_turn_that_was_cut_short_keeps_the_reason() {
         (&[], deferred, End::CutShort, "Bash"),
         (&[], json!({"subtype": "error_max_budget_usd"}), End::MaxTurns, "budget"),
         (&[api_error("max_output_tokens")], json!({}), End::MaxTurns, "tokens"),
+        (&[], json!({"stop_reason": "max_tokens"}), End::MaxTurns, "tokens"),
+        (&[], json!({"stop_reason": "refusal"}), End::Failed, "refused"),
         (&[], json!({"terminal_reason": "from_the_future"}), End::NoVerdict, "from_the_future"),
     ] {
         let (end, detail) = end_of(lines, fields);

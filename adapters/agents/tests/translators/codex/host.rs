@@ -191,6 +191,20 @@ fn an_idle_agent_is_asked_how_its_turn_stands() {
 }
 
 #[test]
+fn an_idle_agent_that_stays_silent_is_asked_again_or_given_up() {
+    let mut codex = working();
+    let idle = event("thread/status/changed", json!({"status": {"type": "idle"}}));
+    let id = written(hear(&mut codex, idle)).remove(0)["id"].take();
+    let goes_on = ok(id, json!({"data": [{"id": "A", "status": "inProgress"}]}));
+    assert_eq!(hear_later(&mut codex, goes_on), [], "an answer is no progress");
+    assert!(codex.minds_silence());
+    assert_eq!(requests(codex.heard_silence()), ["thread/turns/list main"]);
+    assert_eq!(codex.heard_silence(), [Step::Active(false)]);
+    assert!(!codex.minds_silence());
+    assert!(hear(&mut codex, command("started")).contains(&Step::Active(true)));
+}
+
+#[test]
 fn a_subagents_call_is_known_by_its_thread() {
     let is_subagents = |marks| working().is_subagents_call(&json!({"params": {"_meta": marks}}));
     assert!(is_subagents(json!({"threadId": "sub"})));
