@@ -201,6 +201,8 @@ commands! {
     ) [
         /// What `deliver` will carry.
         text: Text,
+        /// The host's own data, which the view keeps with the message. No agent gets it.
+        data: Data,
     ] {
         /// Waits until the session is at rest.
         queue: bool,
@@ -426,7 +428,12 @@ commands! {
     ) [
         /// The folder that it works in.
         folder: Text,
+        /// All that the host needs in order to start it again, without any secret.
+        description: Json,
     ] {
+        /// If this changes anything, a live agent is ended once it has no work, so that the next
+        /// message gets one that is started in the new way.
+        restart: bool,
         /// The arguments that the host gives it.
         arguments: Vec<Text>,
         /// The names of the environment variables that the host sets, without their values.
@@ -487,11 +494,17 @@ commands! {
         /// The tool that the agent wants to use.
         tool: Text,
     ) [
-        /// What it would give the tool, as JSON text.
-        input: Text,
+        /// What it would give the tool.
+        input: Json,
+        /// What the agent wants the person to know before they answer.
+        warning: Text,
     ] {
         /// None, if the agent only wants permission.
         questions: Vec<PromptQuestion>,
+        /// The agent takes the answer `allow_always`.
+        can_allow_always: bool,
+        /// The agent takes a changed `input`.
+        can_change_input: bool,
     };
 
     /// Records a person's answer to an open prompt, and ends its wait (Q8).
@@ -502,7 +515,10 @@ commands! {
         prompt: WaitId,
         /// What the person says.
         answer: PromptAnswer,
-    ) {
+    ) [
+        /// With `allow`, what the tool gets in place of the prompt's own input.
+        input: Json,
+    ] {
         /// The reason for a denial, or one answer for each question.
         words: Vec<Text>,
     };

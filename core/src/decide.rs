@@ -170,6 +170,7 @@ fn dispatch(draft: &mut Draft, command: &Command) -> Reply {
 /// The rules that follow from where a session now stands, whichever command took it there.
 fn settle(s: &mut Scope, before: &Session) {
     background::end_after_persons_stop(s);
+    conversations::end_outdated_agent(s);
     briefing::advance(s);
     wrap_up::judge_if_at_rest(s);
     waits::watch_last_wait(s);

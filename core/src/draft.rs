@@ -98,7 +98,8 @@ impl<'a> Draft<'a> {
     }
 
     pub fn create(&mut self, id: &SessionId, parent: Option<SessionId>) {
-        self.adopt(Arc::new(Session::new(id.clone(), parent.clone(), self.shared.first_ordinal)));
+        let session = Session::new(id.clone(), parent.clone(), self.shared.first_ordinal);
+        self.adopt(Arc::new(session.opened(self.now)));
         self.record(Some(id.clone()), Fact::Opened { parent });
     }
 

@@ -138,7 +138,7 @@ pub(crate) enum Fact {
     BackgroundEndListed,
     WaitTiedToAgent { wait: WaitId },
     Asked { wait: WaitId, prompt: Arc<Prompt> },
-    Responded { wait: WaitId, answer: PromptAnswer, words: Vec<Text> },
+    Responded { wait: WaitId, answer: PromptAnswer, words: Vec<Text>, input: Option<Json> },
     Attached { send: SendId, attachment: Attachment },
     BriefingSet { briefing: Option<Arc<Briefing>> },
 
@@ -148,6 +148,8 @@ pub(crate) enum Fact {
     TaskEnded { outcome: TaskOutcome, detail: Option<Detail> },
 
     AgentToolsSet { listed: bool },
+    AgentOutdated,
+    SendAnnotated { send: SendId, data: Data },
 }
 
 /// Why an agent is to be ended.
@@ -161,6 +163,7 @@ pub(crate) enum EndOrder {
     Cleared,
     Idle,
     Quit,
+    Outdated,
 }
 
 /// G6: the first answer to a command with a key.

@@ -28,6 +28,7 @@ pools! {
     Text: "text ", 4;
     Detail: "detail ", 4;
     Data: "", 4;
+    Json: "", 4;
 }
 
 macro_rules! any_number {
@@ -105,6 +106,7 @@ fn aimed(u: &mut Unstructured, s: &Session, now: Timestamp) -> Result<Command> {
                 0..=3 => send.queue(true).into(),
                 4 => send.written(true).into(),
                 5 => send.attachments([u.arbitrary()?]).into(),
+                6 => send.data(u.arbitrary::<Data>()?).into(),
                 _ => send.into(),
             }
         }
@@ -180,16 +182,13 @@ fn about_conversation(u: &mut Unstructured, s: &Session, agent: AgentNumber) -> 
     let open_prompt = s.waits.iter().find(|wait| wait.kind.is_prompt());
     Ok(match (u.int_in_range(0..=5)?, open_prompt) {
         (0..=3, Some(prompt)) => {
-            let (answer, words) = u.arbitrary()?;
-            Respond { session, prompt: prompt.id.clone(), answer, words }.into()
+            let (answer, words, input) = u.arbitrary()?;
+            Respond { session, prompt: prompt.id.clone(), answer, words, input }.into()
         }
-        (0..=1, None) => {
-            let (prompt, input, questions) = u.arbitrary()?;
-            Ask { session, agent, prompt, tool: name, input, questions }.into()
-        }
+        (0..=1, None) => Ask { session, agent, ..u.arbitrary()? }.into(),
         (2..=3, None) => SetConversation { session, conversation: name, protocol, folder }.into(),
         (4, _) => ConversationLost { session, folder }.into(),
-        _ => ConfigureAgent { folder, ..ConfigureAgent::new(session, protocol, name) }.into(),
+        _ => ConfigureAgent { session, ..u.arbitrary()? }.into(),
     })
 }
 

@@ -1,7 +1,9 @@
 //! Stored events in plain words, and explanations made of them. Nothing here decides again (G3).
 
 mod explain;
+mod happening;
 mod sentences;
+mod turns;
 
 use serde::Serialize;
 
@@ -9,6 +11,8 @@ use crate::event::Fact;
 use crate::words::words;
 use crate::{Change, Event, SessionId, Timestamp};
 pub use explain::{Explainer, Explanation, Finding, Statement};
+pub use happening::Happening;
+pub use turns::{PastTurn, TurnPage, TurnReader};
 
 words! {
     /// What an event is about.
@@ -72,6 +76,8 @@ pub struct HistoryEntry {
     pub topic: Topic,
     /// What happened, in a sentence whose wording may change. It quotes the start of long texts.
     pub text: String,
+    /// What happened, for programs.
+    pub what: Happening,
     /// What was stored, whole. A kind of event never changes its shape, but kinds are added.
     pub event: Change,
 }
@@ -80,7 +86,8 @@ impl HistoryEntry {
     /// Words the event that is stored at this position.
     pub fn new(position: u64, event: Event) -> Self {
         let (topic, text) = (event.topic(), sentences::of(&event.change.0));
-        Self { position, at: event.at, session: event.session, topic, text, event: event.change }
+        let Event { session, at, change } = event;
+        Self { position, at, session, topic, text, what: Happening::of(&change.0), event: change }
     }
 }
 
@@ -120,11 +127,11 @@ impl Event {
 
             ScriptMarked | TeamJoined { .. } | ConversationSet { .. } => Topic::Session,
             AgentDeathExplained { .. } => Topic::Agent,
-            Attached { .. } => Topic::Message,
+            Attached { .. } | SendAnnotated { .. } => Topic::Message,
             Asked { .. } | Responded { .. } => Topic::Wait,
             TaskStarted { .. } | TaskCut { .. } | TaskEnded { .. } => Topic::Task,
             AgentConfigured { .. } | QuitSet { .. } | AgentActiveSet { .. } => Topic::Routine,
-            AgentToolsSet { .. } => Topic::Routine,
+            AgentToolsSet { .. } | AgentOutdated => Topic::Routine,
             BackgroundEndListed | WaitTiedToAgent { .. } | BriefingSet { .. } => Topic::Routine,
             BackgroundBanSet { .. } | TaskReported { .. } => Topic::Routine,
         }

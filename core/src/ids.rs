@@ -95,6 +95,8 @@ strings! {
     Detail(Arc<str>);
     /// The host's own data, which the rules never read. JSON text, by convention.
     Data(Arc<str>);
+    /// JSON text that may be as long as a [`Text`]. The rules never read it.
+    Json(Arc<str>);
 }
 
 impl Detail {

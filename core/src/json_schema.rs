@@ -28,5 +28,5 @@ described! {
     SessionId, SendId, TurnId, WaitId, Group, Key, Text, Detail => {"type": "string"};
     AgentNumber, Cursor, EffectId, Timestamp => {"type": "integer", "minimum": 0};
     // The protocol takes and gives the host's data as JSON, not as the text that the rules keep.
-    Data, Change => {};
+    Data, Json, Change => {};
 }

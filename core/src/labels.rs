@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::session::{Ending, Verdict};
-use crate::{End, News, Outcome, Timestamp};
+use crate::{Cause, End, News, Outcome, Timestamp, Tone};
 
 /// The words in views. In a turn's label, `{duration}` stands for how long the turn took.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -28,6 +28,9 @@ pub struct Labels {
     /// How each kind of digest entry reads after its worker's name. A kind that is left out
     /// reads as its protocol name.
     pub news: Vec<(News, String)>,
+    /// Another label and mark for a failed or interrupted turn that has this cause. A turn gets an
+    /// error row only if its mark is red.
+    pub by_cause: Vec<(Cause, String, Option<Tone>)>,
 }
 
 impl Default for Labels {
@@ -54,6 +57,7 @@ impl Default for Labels {
             unconfirmed: "Couldn't confirm".into(),
             units: ["h", "m", "s"].map(String::from),
             news: news.map(|(kind, words)| (kind, words.into())).into(),
+            by_cause: Vec::new(),
         }
     }
 }
@@ -76,11 +80,28 @@ impl Labels {
     pub(crate) fn verdict(&self, verdict: Option<&Verdict>, started_at: Timestamp) -> String {
         let Some(verdict) = verdict else { return self.turn(Outcome::Running, Duration::ZERO) };
         let took = verdict.ended_at.since(started_at);
+        if let Some((_, template, _)) = self.for_cause_of(verdict) {
+            return self.fill(template, took);
+        }
         match (verdict.outcome, verdict.ending) {
             (Outcome::Unconfirmed, _) => self.turn(Outcome::Unconfirmed, Duration::ZERO),
             (_, Ending::Said(End::CutShort)) => self.fill(&self.cut_short, took),
             (outcome, _) => self.turn(outcome, took),
         }
+    }
+
+    pub(crate) fn mark(&self, verdict: Option<&Verdict>) -> Option<Tone> {
+        match (self.for_cause_of(verdict?), verdict?.outcome) {
+            (Some((.., mark)), _) => *mark,
+            (None, Outcome::Interrupted) => Some(Tone::Muted),
+            (None, Outcome::Failed) => Some(Tone::Red),
+            (None, _) => None,
+        }
+    }
+
+    fn for_cause_of(&self, verdict: &Verdict) -> Option<&(Cause, String, Option<Tone>)> {
+        let is_unfinished = matches!(verdict.outcome, Outcome::Failed | Outcome::Interrupted);
+        self.by_cause.iter().find(|(cause, ..)| is_unfinished && verdict.cause == Some(*cause))
     }
 
     fn fill(&self, template: &str, took: Duration) -> String {

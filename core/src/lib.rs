@@ -58,8 +58,8 @@ pub use event::{Change, Event};
 #[cfg(feature = "arbitrary")]
 pub use generate::plausible_request;
 pub use ids::{
-    AgentNumber, Cursor, Data, Detail, EffectId, Group, Key, SendId, SessionId, Text, Timestamp,
-    TurnId, WaitId,
+    AgentNumber, Cursor, Data, Detail, EffectId, Group, Json, Key, SendId, SessionId, Text,
+    Timestamp, TurnId, WaitId,
 };
 pub use labels::Labels;
 pub use records::{AgentConfig, Attachment, Conversation, PromptQuestion, TaskReport};

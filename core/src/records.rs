@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{ReportState, Text};
+use crate::{Json, ReportState, Text};
 
 /// How a session's agent is started.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -19,6 +19,8 @@ pub struct AgentConfig {
     pub folder: Option<Text>,
     /// The names of the environment variables that the host sets. Their values are never stored.
     pub variables: Vec<Text>,
+    /// All that the host needs in order to start it again, without any secret.
+    pub description: Option<Json>,
 }
 
 /// A conversation that a new agent can resume.
@@ -65,12 +67,16 @@ pub struct PromptQuestion {
     pub text: Text,
     /// The answers that the agent suggests.
     pub options: Vec<Text>,
+    /// Several of them may be chosen.
+    #[serde(default)]
+    pub multiple: bool,
 }
 
 impl PromptQuestion {
     /// A question with these suggested answers.
     pub fn new(text: impl Into<Text>, options: impl IntoIterator<Item = impl Into<Text>>) -> Self {
-        Self { text: text.into(), options: options.into_iter().map(Into::into).collect() }
+        let options = options.into_iter().map(Into::into).collect();
+        Self { text: text.into(), options, multiple: false }
     }
 }
 

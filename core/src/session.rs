@@ -28,6 +28,7 @@ pub struct Session {
     pub(crate) groups: Arc<[Group]>,
     /// That of its latest event.
     pub(crate) ordinal: Ordinal,
+    pub(crate) opened_at: ForViews<Option<Timestamp>>,
     pub(crate) closed: bool,
     pub(crate) paused: bool,
     pub(crate) resumable: bool,
@@ -80,6 +81,7 @@ impl Session {
             parent,
             groups: Arc::default(),
             ordinal,
+            opened_at: ForViews::default(),
             closed: false,
             paused: false,
             resumable: false,
@@ -110,6 +112,10 @@ impl Session {
             wake_listed_at: ordinal,
             briefing: None,
         }
+    }
+
+    pub(crate) fn opened(self, at: Timestamp) -> Self {
+        Self { opened_at: ForViews(Some(at)), ..self }
     }
 
     /// The session's name.

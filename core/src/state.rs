@@ -162,7 +162,7 @@ pub fn evolve(state: &mut State, event: &Event) {
         (None, fact) => Arc::make_mut(&mut state.shared).evolve(fact),
         (Some(id), Fact::Opened { parent }) => {
             let ordinal = state.shared.first_ordinal;
-            state.put(Arc::new(Session::new(id.clone(), parent.clone(), ordinal)));
+            state.put(Arc::new(Session::new(id.clone(), parent.clone(), ordinal).opened(event.at)));
         }
         (Some(id), Fact::Forgotten { ordinal }) => {
             state.remove(id);

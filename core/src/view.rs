@@ -1,10 +1,12 @@
 //! What a host draws. As JSON, a [`View`] is the result of the protocol's `view`.
 
 mod of_session;
+mod send_result;
 
 use serde::Serialize;
 
 use crate::*;
+pub use send_result::SendResult;
 
 /// One session at one moment. Lists are oldest first: all that is open, and a window of the rest.
 ///
@@ -79,6 +81,10 @@ pub struct View {
     pub team_agent: Option<Text>,
     /// It stands for a script that directs workers.
     pub script: bool,
+    /// When it was created. Version 0.1.0 did not always keep this.
+    pub opened_at: Option<Timestamp>,
+    /// When it was created, or a turn last started or ended.
+    pub active_at: Option<Timestamp>,
 }
 
 /// An agent's process.
@@ -125,6 +131,8 @@ pub struct TurnView {
     pub started_at: Timestamp,
     /// When it ended. None while it is running or unconfirmed.
     pub ended_at: Option<Timestamp>,
+    /// The messages that opened or joined it: the last 32.
+    pub sends: Vec<SendId>,
 }
 
 /// A message.
@@ -146,6 +154,10 @@ pub struct SendView {
     pub detail: Option<Detail>,
     /// What goes with its text, unless it was delivered.
     pub attachments: Vec<Attachment>,
+    /// The host's own data.
+    pub data: Option<Data>,
+    /// The turn that it opened or joined, for as long as the view has that turn.
+    pub turn: Option<TurnId>,
 }
 
 /// A recorded stop.
@@ -188,13 +200,19 @@ pub struct WaitView {
 #[non_exhaustive]
 pub struct PromptView {
     /// Its id, which is also that of its wait.
-    pub prompt: WaitId,
+    pub id: WaitId,
     /// The tool that the agent wants to use.
     pub tool: Text,
-    /// What it would give the tool, as JSON text.
-    pub input: Option<Text>,
-    /// None, if the agent only wants permission.
+    /// What it would give the tool.
+    pub input: Option<Json>,
+    /// Empty if the agent only wants permission.
     pub questions: Vec<PromptQuestion>,
+    /// What the agent wants the person to know before they answer.
+    pub warning: Option<Text>,
+    /// The agent takes the response `allow_always`.
+    pub can_allow_always: bool,
+    /// The agent takes a changed `input`.
+    pub can_change_input: bool,
 }
 
 /// A digest on its way to an orchestrator's agent.

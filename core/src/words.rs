@@ -347,6 +347,8 @@ words! {
         Deny,
         /// The person has answered its questions.
         Answers,
+        /// The agent may use the tool, and need not ask about such a use again.
+        AllowAlways,
     }
 }
 

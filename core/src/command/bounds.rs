@@ -47,6 +47,12 @@ impl Bounded for Text {
     }
 }
 
+impl Bounded for Json {
+    fn check(&self, parameter: &str) -> Result<(), Refusal> {
+        at_most(MAX_TEXT_BYTES, self.as_bytes(), parameter)
+    }
+}
+
 impl Bounded for Data {
     fn check(&self, parameter: &str) -> Result<(), Refusal> {
         at_most(MAX_DATA_BYTES, self.as_bytes(), parameter)

@@ -25,10 +25,13 @@ impl Fact {
             WaitTiedToAgent { .. } | Asked { .. } | Responded { .. } | Attached { .. } => true,
             BriefingSet { .. } | TaskStarted { .. } | TaskCut { .. } => true,
             TaskReported { .. } | TaskEnded { .. } | AgentToolsSet { .. } => true,
+            AgentOutdated | SendAnnotated { .. } => true,
 
             TimerSet { timer, .. } => *timer as usize >= Timer::IN_FORMAT_1,
             StopRecorded { reason, .. } => is_timeout(reason),
-            AgentEndOrdered { why } => *why == EndOrder::Stop(StopReason::Timeout),
+            AgentEndOrdered { why } => {
+                matches!(why, EndOrder::Stop(StopReason::Timeout) | EndOrder::Outdated)
+            }
             TurnClaimed { claim } | SendClaimed { claim, .. } => is_timeout(&claim.reason),
             TurnDisowned { kept } => kept.is_some_and(|claim| is_timeout(&claim.reason)),
             TurnDecided { verdict, .. } => {

@@ -145,6 +145,7 @@ impl<'s> Explainer<'s> {
         let matters = match &event.change.0 {
             Fact::DigestNoted { entry } => entry.worker == self.session.id,
             Fact::Sent { .. } | Fact::Attached { .. } | Fact::Annotated { .. } => false,
+            Fact::SendAnnotated { .. } => false,
             _ => is_own && event.topic() != Topic::Routine,
         };
         if !matters {

@@ -157,13 +157,15 @@ pub(super) fn of(fact: &Fact) -> String {
                 ending_with(Some(&prompt.tool))
             ),
         },
-        Responded { wait, answer, words } => {
+        Responded { wait, answer, words, .. } => {
             let end = ending_with(words.first().map(Text::as_str));
             format!("Prompt {wait:?} got the response `{answer}`{end}")
         }
         Attached { send, attachment } => {
             format!("Message {send:?} has an attachment of the type {:?}.", attachment.mime_type)
         }
+        SendAnnotated { send, .. } => format!("Message {send:?} has data of the host's."),
+        AgentOutdated => "The agent was started in a way that no longer holds.".into(),
         BriefingSet { briefing } => briefed(briefing.as_deref()).into(),
 
         TaskStarted { terms } => format!("A task started with message {:?}.", terms.send),
@@ -278,6 +280,7 @@ fn reason(why: EndOrder) -> String {
         }
         EndOrder::Cleared => "the session was cleared".into(),
         EndOrder::Idle => "it had long been idle".into(),
+        EndOrder::Outdated => "its settings had changed".into(),
         EndOrder::Quit => "the host was quitting".into(),
     }
 }

@@ -2,25 +2,46 @@
 
 use std::sync::Arc;
 
-use super::queue;
+use super::{queue, stops};
 use crate::command::{ConfigureAgent, ConversationLost, SetConversation};
 use crate::draft::Scope;
-use crate::event::Fact;
+use crate::event::{EndOrder, Fact};
 use crate::reply::{Reply, refuse};
 use crate::{AgentConfig, Answer, Conversation, Outcome};
 
 pub(crate) fn configure(s: &mut Scope, command: &ConfigureAgent) -> Reply {
-    let ConfigureAgent { protocol, program, folder, arguments, variables, .. } = command.clone();
+    let ConfigureAgent { protocol, program, folder, arguments, variables, description, .. } =
+        command.clone();
     if let Some(theirs) = s.conversation.as_ref().map(|conversation| &conversation.protocol)
         && *theirs != protocol
     {
         refuse!(Invalid, "this conversation is with {theirs}; use that agent, or a new session");
     }
-    let config = Arc::new(AgentConfig { protocol, program, arguments, folder, variables });
-    if s.agent_config.as_ref() != Some(&config) {
-        s.emit(Fact::AgentConfigured { config });
+    let config =
+        Arc::new(AgentConfig { protocol, program, arguments, folder, variables, description });
+    if s.agent_config.as_ref() == Some(&config) {
+        return Ok(Answer::Ok);
     }
+    if let Some(agent) = s.serving_agent().filter(|agent| command.restart && !agent.outdated) {
+        if agent.was_handed_a_send && s.conversation.is_none() {
+            refuse!(
+                Busy,
+                "the agent of session {:?} has named no conversation that another could resume; \
+                 wait for that, or clear the session to begin a new one",
+                s.id
+            );
+        }
+        s.emit(Fact::AgentOutdated);
+    }
+    s.emit(Fact::AgentConfigured { config });
     Ok(Answer::Ok)
+}
+
+/// No further turn may run with settings that the host has taken back.
+pub(crate) fn end_outdated_agent(s: &mut Scope) {
+    if s.serving_agent().is_some_and(|agent| agent.outdated) && !s.agent_has_work() {
+        stops::end_agent(s, EndOrder::Outdated);
+    }
 }
 
 pub(crate) fn set(s: &mut Scope, command: &SetConversation) -> Reply {

@@ -9,17 +9,28 @@ use crate::event::Fact;
 use crate::limits::MAX_WAITING_BYTES;
 use crate::reply::{Reply, refuse};
 use crate::session::{Prompt, Wait};
-use crate::{Answer, WaitKind};
+use crate::{Answer, PromptAnswer, WaitKind};
 
 pub(crate) fn ask(s: &mut Scope, command: &Ask) -> Reply {
-    let Ask { agent, prompt: id, tool, input, questions, .. } = command.clone();
+    let Ask {
+        agent,
+        prompt: id,
+        tool,
+        input,
+        questions,
+        warning,
+        can_allow_always,
+        can_change_input,
+        ..
+    } = command.clone();
     agents::hear(s, agent)?;
     let kind = if questions.is_empty() { WaitKind::Approval } else { WaitKind::Question };
     let wait = Wait::new(id.clone(), kind, None);
     if !s.waits.contains(&wait) {
         waits::open(s, wait)?;
     }
-    s.emit(Fact::Asked { wait: id, prompt: Arc::new(Prompt { tool, input, questions }) });
+    let prompt = Prompt { tool, input, questions, warning, can_allow_always, can_change_input };
+    s.emit(Fact::Asked { wait: id, prompt: Arc::new(prompt) });
 
     let open = s.waits.iter().filter_map(|wait| wait.prompt.as_deref());
     if open.map(Prompt::bytes).sum::<usize>() > MAX_WAITING_BYTES {
@@ -29,21 +40,40 @@ pub(crate) fn ask(s: &mut Scope, command: &Ask) -> Reply {
 }
 
 pub(crate) fn respond(s: &mut Scope, command: &Respond) -> Reply {
-    let Respond { session, prompt, answer, words } = command.clone();
-    if !s.waits.iter().any(|wait| wait.id == prompt && wait.kind.is_prompt()) {
+    let Respond { session, prompt, answer, words, input } = command.clone();
+    let Some(wait) = s.waits.iter().find(|wait| wait.id == prompt && wait.kind.is_prompt()) else {
         refuse!(
             UnknownPrompt,
             "prompt {prompt:?} of session {session:?} is not open; the view lists those that are"
         );
+    };
+    if let Some(problem) = wait.prompt.as_ref().and_then(|asked| asked.misfit(command)) {
+        refuse!(Invalid, "prompt {prompt:?} {problem}");
     }
-    s.emit(Fact::Responded { wait: prompt.clone(), answer, words });
+    s.emit(Fact::Responded { wait: prompt.clone(), answer, words, input });
     waits::end(s, &WaitEnd::new(session, prompt))
 }
 
 impl Prompt {
+    /// Why the agent could not take this response. It would otherwise pass for a denial.
+    fn misfit(&self, Respond { answer, words, input, .. }: &Respond) -> Option<&'static str> {
+        use PromptAnswer::*;
+        let has_questions = !self.questions.is_empty();
+        Some(match answer {
+            Allow | AllowAlways if has_questions => "has questions; answer them, or deny it",
+            Answers if !has_questions => "has no questions; allow or deny it",
+            Answers if words.len() != self.questions.len() => "needs one answer for each question",
+            AllowAlways if !self.can_allow_always => "cannot be allowed for always; allow it once",
+            Allow if input.is_some() && self.can_change_input => return None,
+            _ if input.is_some() => "takes no changed input with this response; leave that out",
+            _ => return None,
+        })
+    }
+
     fn bytes(&self) -> usize {
         let asked =
             self.questions.iter().flat_map(|asked| asked.options.iter().chain([&asked.text]));
-        asked.chain(&self.input).chain([&self.tool]).map(|text| text.len()).sum()
+        let texts = asked.chain(&self.warning).chain([&self.tool]).map(|text| text.len());
+        texts.chain(self.input.as_deref().map(str::len)).sum()
     }
 }

@@ -15,7 +15,8 @@ pub(super) const RESERVED: &str = "lastword:";
 const MAX_FALSE_STARTS: u8 = 3;
 
 pub(crate) fn send(s: &mut Scope, command: &SendMessage) -> Reply {
-    let SendMessage { session, send, by, text, queue, written, attachments } = command.clone();
+    let SendMessage { session, send, by, text, data, queue, written, attachments } =
+        command.clone();
     if s.find_send(&send).is_some() {
         return Ok(Answer::Duplicate);
     }
@@ -32,7 +33,7 @@ pub(crate) fn send(s: &mut Scope, command: &SendMessage) -> Reply {
         refuse!(TooLarge, "a message has at most {MAX_ATTACHMENTS} attachments; send several");
     }
     let waiting_bytes: usize = s.sends.iter().map(Send::bytes).sum();
-    if waiting_bytes + message_bytes(&text, &attachments) > MAX_WAITING_BYTES {
+    if waiting_bytes + message_bytes(&text, &attachments, &data) > MAX_WAITING_BYTES {
         refuse!(
             TooLarge,
             "over {MAX_WAITING_BYTES} bytes would wait in {session:?}; withdraw some"
@@ -51,6 +52,9 @@ pub(crate) fn send(s: &mut Scope, command: &SendMessage) -> Reply {
     s.emit(Fact::Sent { send: send.clone(), by, queued: queue || overruled, text, notice: None });
     for attachment in attachments {
         s.emit(Fact::Attached { send: send.clone(), attachment });
+    }
+    if let Some(data) = data {
+        s.emit(Fact::SendAnnotated { send: send.clone(), data });
     }
     stops::set_resumable(s, false);
     stops::set_quit(s, false);

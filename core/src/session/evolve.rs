@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::{
-    Agent, Claims, Contact, Interrupt, PastSend, Reported, Role, Send, Session, Stop, Task, Turn,
-    Undelivered, Verdict, Wait, WrapUp,
+    Agent, Claims, Contact, ForViews, Interrupt, PastSend, Reported, Role, Send, Session, Stop,
+    Task, Turn, Undelivered, Verdict, Wait, WrapUp,
 };
 use crate::event::{EndOrder, Fact};
 use crate::ids::Ordinal;
@@ -71,6 +71,7 @@ impl Session {
                 made_at: ordinal,
                 listed_at: ordinal,
                 attachments: Vec::new(),
+                data: None,
             }),
             Fact::SendRelisted { send } => self.send_mut(send)?.listed_at = ordinal,
             Fact::SendHandedOver { send } => {
@@ -94,6 +95,7 @@ impl Session {
                     reported: Reported::Nothing,
                     role: Role::Ordinary,
                     verdict: None,
+                    sends: ForViews::default(),
                 });
             }
             Fact::TurnDecided { turn, verdict } => self.decide_turn(turn, verdict)?,
@@ -172,6 +174,8 @@ impl Session {
             Fact::QuitSet { quit } => self.quit = *quit,
 
             Fact::AgentToolsSet { listed } => self.agent.as_mut()?.lacks_tools = !listed,
+            Fact::AgentOutdated => self.agent.as_mut()?.outdated = true,
+            Fact::SendAnnotated { send, data } => self.send_mut(send)?.data = Some(data.clone()),
             Fact::AgentActiveSet { active } => self.agent.as_mut()?.active = *active,
             Fact::AgentDeathExplained { detail } => {
                 self.agent.as_mut()?.detail = Some(detail.clone())
@@ -220,6 +224,7 @@ impl Session {
             detail: None,
             background_banned: false,
             background_end_listed_at: Ordinal::default(),
+            outdated: false,
         });
     }
 
@@ -244,10 +249,14 @@ impl Session {
 
     fn end_send(&mut self, id: &SendId, state: SendState, detail: &Option<Detail>) -> Option<()> {
         let send = self.sends.remove(self.sends.iter().position(|send| send.id == *id)?);
-        let Send { id, by, notice, made_at, text, attachments, .. } = send;
+        let Send { id, by, notice, made_at, text, attachments, data, .. } = send;
+        if let Some(turn) = self.turn.as_mut().filter(|_| state == SendState::Delivered) {
+            turn.sends.0.push(SEND_WINDOW, id.clone());
+        }
         let undelivered = (state != SendState::Delivered)
             .then(|| Arc::new(Undelivered { text, detail: detail.clone(), attachments }));
-        self.past_sends.push(SEND_WINDOW, PastSend { id, by, state, notice, made_at, undelivered });
+        let past = PastSend { id, by, state, notice, made_at, undelivered, data };
+        self.past_sends.push(SEND_WINDOW, past);
         Some(())
     }
 

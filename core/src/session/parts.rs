@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::Window;
 use crate::ids::{Ordinal, StopNumber};
 use crate::*;
 
@@ -36,7 +37,23 @@ pub(crate) struct Agent {
     pub background_banned: bool,
     #[serde(skip)]
     pub background_end_listed_at: Ordinal,
+    /// It was started in a way that no longer holds (Q7).
+    #[serde(skip)]
+    pub outdated: bool,
 }
+
+/// What the events of format 1 imply, and its snapshots left out. A session that was restored from
+/// such a snapshot lacks it, so no rule reads it and comparisons pass over it.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct ForViews<T>(pub T);
+
+impl<T> PartialEq for ForViews<T> {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl<T> Eq for ForViews<T> {}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -70,6 +87,9 @@ pub(crate) struct Turn {
     pub role: Role,
     /// None while it runs.
     pub verdict: Option<Verdict>,
+    /// Those that opened or joined it, up to a window's worth.
+    #[serde(skip)]
+    pub sends: ForViews<Window<SendId>>,
 }
 
 /// The weightiest report made during a turn.
@@ -126,11 +146,13 @@ pub(crate) struct Send {
     pub listed_at: Ordinal,
     #[serde(skip)]
     pub attachments: Vec<Attachment>,
+    #[serde(skip)]
+    pub data: Option<Data>,
 }
 
 impl Send {
     pub fn bytes(&self) -> usize {
-        message_bytes(&self.text, &self.attachments)
+        message_bytes(&self.text, &self.attachments, &self.data)
     }
 
     pub fn is_with_agent(&self) -> bool {
@@ -142,9 +164,13 @@ impl Send {
     }
 }
 
-pub(crate) fn message_bytes(text: &Option<Text>, attachments: &[Attachment]) -> usize {
+pub(crate) fn message_bytes(
+    text: &Option<Text>,
+    attachments: &[Attachment],
+    data: &Option<Data>,
+) -> usize {
     let attached = attachments.iter().map(|attachment| &attachment.data);
-    text.iter().chain(attached).map(|text| text.len()).sum()
+    text.iter().chain(attached).map(|text| text.len()).chain(data.as_deref().map(str::len)).sum()
 }
 
 /// What is kept of a send that has ended.
@@ -157,6 +183,8 @@ pub(crate) struct PastSend {
     pub made_at: Ordinal,
     /// Unless it was delivered, its text and its detail, so that a host can offer to send it again.
     pub undelivered: Option<Arc<Undelivered>>,
+    #[serde(skip)]
+    pub data: Option<Data>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -169,11 +197,11 @@ pub(crate) struct Undelivered {
 
 impl From<&PastSend> for Send {
     fn from(past: &PastSend) -> Self {
-        let PastSend { id, by, state, notice, made_at, undelivered } = past.clone();
+        let PastSend { id, by, state, notice, made_at, undelivered, data } = past.clone();
         let Undelivered { text, detail, attachments } =
             undelivered.as_deref().cloned().unwrap_or_default();
         let (claims, listed_at) = (Claims::default(), made_at);
-        Self { id, by, state, text, notice, detail, claims, made_at, listed_at, attachments }
+        Self { id, by, state, text, notice, detail, claims, made_at, listed_at, attachments, data }
     }
 }
 
@@ -250,8 +278,11 @@ impl Wait {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Prompt {
     pub tool: Text,
-    pub input: Option<Text>,
+    pub input: Option<Json>,
     pub questions: Vec<PromptQuestion>,
+    pub warning: Option<Text>,
+    pub can_allow_always: bool,
+    pub can_change_input: bool,
 }
 
 /// The telling of an orchestrator's digest to its agent (W11).

@@ -40,9 +40,13 @@ impl<T: Clone> Window<T> {
         }
     }
 
-    pub fn find_mut(&mut self, wanted: impl Fn(&T) -> bool) -> Option<&mut T> {
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut T> {
         let (newer, older) = Arc::make_mut(&mut self.items).split_at_mut(self.oldest);
-        older.iter_mut().chain(newer).find(|item| wanted(item))
+        older.iter_mut().chain(newer)
+    }
+
+    pub fn find_mut(&mut self, wanted: impl Fn(&T) -> bool) -> Option<&mut T> {
+        self.iter_mut().find(|item| wanted(item))
     }
 }
 

@@ -5,9 +5,10 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::ids::Ordinal;
-use crate::session::{Agent, Briefing, Prompt, Task, Timer};
+use crate::session::{Agent, Briefing, Prompt, Task, Timer, Window};
 use crate::{
-    AgentConfig, AgentNumber, Attachment, Conversation, Detail, Session, Text, Timestamp, WaitId,
+    AgentConfig, AgentNumber, Attachment, Conversation, Data, Detail, SendId, Session, Text,
+    Timestamp, WaitId,
 };
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -42,6 +43,14 @@ pub(crate) enum Addition {
         attachments: Vec<Attachment>,
     },
     AgentLacksTools(AgentNumber),
+    AgentOutdated(AgentNumber),
+    SendData {
+        made_at: Ordinal,
+        data: Data,
+    },
+    OpenedAt(Timestamp),
+    /// The messages of each turn, oldest turn first.
+    TurnSends(Vec<Window<SendId>>),
 }
 
 impl Addition {
@@ -58,9 +67,10 @@ impl Addition {
         all.extend(session.task.clone().map(Self::Task));
         all.extend(session.briefing.clone().map(Self::Briefing));
         all.extend(session.replaced.iter().chain(&session.agent).filter_map(Self::of_agent));
-        let agents = session.replaced.iter().chain(&session.agent);
-        let without_tools = agents.filter(|agent| agent.lacks_tools);
-        all.extend(without_tools.map(|agent| Self::AgentLacksTools(agent.number)));
+        for agent in session.replaced.iter().chain(&session.agent) {
+            all.extend(agent.lacks_tools.then_some(Self::AgentLacksTools(agent.number)));
+            all.extend(agent.outdated.then_some(Self::AgentOutdated(agent.number)));
+        }
         for wait in session.waits.iter().filter(|wait| wait.tied_to_agent || wait.prompt.is_some())
         {
             let (tied_to_agent, prompt) = (wait.tied_to_agent, wait.prompt.clone());
@@ -72,6 +82,15 @@ impl Addition {
         for (made_at, attachments) in open.chain(past).filter(|(_, list)| !list.is_empty()) {
             all.push(Self::Attachments { made_at, attachments: attachments.clone() });
         }
+        let open = session.sends.iter().map(|send| (send.made_at, &send.data));
+        let past = session.past_sends.iter().map(|send| (send.made_at, &send.data));
+        for (made_at, data) in open.chain(past) {
+            all.extend(data.clone().map(|data| Self::SendData { made_at, data }));
+        }
+        all.extend(session.opened_at.0.map(Self::OpenedAt));
+        let turns = session.past_turns.iter().chain(&session.turn);
+        let sends = Vec::from_iter(turns.map(|turn| turn.sends.0.clone()));
+        all.extend((!sends.is_empty()).then_some(Self::TurnSends(sends)));
         all
     }
 
@@ -107,6 +126,23 @@ impl Addition {
                 agent.background_end_listed_at = background_end_listed_at;
             }
             Self::AgentLacksTools(agent) => agent_mut(session, agent)?.lacks_tools = true,
+            Self::AgentOutdated(agent) => agent_mut(session, agent)?.outdated = true,
+            Self::SendData { made_at, data } => {
+                match session.sends.iter_mut().find(|send| send.made_at == made_at) {
+                    Some(open) => open.data = Some(data),
+                    None => {
+                        session.past_sends.find_mut(|send| send.made_at == made_at)?.data =
+                            Some(data)
+                    }
+                }
+            }
+            Self::OpenedAt(at) => session.opened_at.0 = Some(at),
+            Self::TurnSends(all) => {
+                for (turn, sends) in session.past_turns.iter_mut().chain(&mut session.turn).zip(all)
+                {
+                    turn.sends.0 = sends;
+                }
+            }
             Self::Wait { wait, tied_to_agent, prompt } => {
                 let wait = session.wait_mut(&wait)?;
                 (wait.tied_to_agent, wait.prompt) = (tied_to_agent, prompt);

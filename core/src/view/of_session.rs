@@ -7,7 +7,7 @@ use super::{
     WaitView,
 };
 use crate::session::{self, Agent, Briefing, Contact, Cut, Entry, Send, Stop, Task, Turn, Wait};
-use crate::{AgentState, Labels, Outcome, Session, Tone};
+use crate::{AgentState, Labels, Outcome, SendState, Session, Tone};
 
 impl Session {
     /// The session as a host draws it.
@@ -21,6 +21,12 @@ impl Session {
         let mut sends: Vec<_> =
             self.past_sends.iter().map(Send::from).chain(self.sends.clone()).collect();
         sends.sort_by_key(|send| send.made_at);
+        let turn_times = turns.last().map(|latest| latest.ended_at.unwrap_or(latest.started_at));
+        let with_turn = |send: Send| {
+            let is_delivered = send.state == SendState::Delivered;
+            let turn = is_delivered.then(|| self.turn_of(&send.id)).flatten();
+            SendView { turn: turn.map(|turn| turn.id.clone()), ..send.view() }
+        };
         View {
             session: self.id.clone(),
             parent: self.parent.clone(),
@@ -37,7 +43,7 @@ impl Session {
             replaced: self.replaced.iter().map(Agent::view).collect(),
             data: self.data.clone(),
             turns,
-            sends: sends.into_iter().map(Send::view).collect(),
+            sends: sends.into_iter().map(with_turn).collect(),
             stops: self.stops.iter().map(Stop::view).collect(),
             waits: self.waits.iter().map(Wait::view).collect(),
             effects: self.effects(),
@@ -49,6 +55,8 @@ impl Session {
             conversation: self.conversation.as_deref().cloned(),
             team_agent: self.team_agent.clone(),
             script: self.is_script,
+            opened_at: self.opened_at.0,
+            active_at: turn_times.or(self.opened_at.0),
         }
     }
 
@@ -72,10 +80,11 @@ impl Agent {
 }
 
 impl Turn {
-    fn view(&self, labels: &Labels) -> TurnView {
+    pub(crate) fn view(&self, labels: &Labels) -> TurnView {
         let outcome = self.outcome();
         let verdict = self.verdict.as_ref().filter(|_| outcome != Outcome::Unconfirmed);
         let ended_at = verdict.map(|verdict| verdict.ended_at);
+        let mark = labels.mark(self.verdict.as_ref());
         TurnView {
             turn: self.id.clone(),
             kind: self.kind,
@@ -83,24 +92,21 @@ impl Turn {
             by: verdict.and_then(|it| it.by),
             cause: verdict.and_then(|it| it.cause),
             label: labels.verdict(self.verdict.as_ref(), self.started_at),
-            mark: match outcome {
-                Outcome::Interrupted => Some(Tone::Muted),
-                Outcome::Failed => Some(Tone::Red),
-                _ => None,
-            },
-            error_row: outcome == Outcome::Failed,
+            mark,
+            error_row: mark == Some(Tone::Red),
             detail: verdict.and_then(|it| it.detail.clone()),
             wrap_up: self.role != session::Role::Ordinary,
             started_at: self.started_at,
             ended_at,
+            sends: self.sends.0.iter().cloned().collect(),
         }
     }
 }
 
 impl Send {
-    fn view(self) -> SendView {
-        let Self { id, by, state, text, notice, detail, attachments, .. } = self;
-        SendView { send: id, by, state, text, notice, detail, attachments }
+    pub(crate) fn view(self) -> SendView {
+        let Self { id, by, state, text, notice, detail, attachments, data, .. } = self;
+        SendView { send: id, by, state, text, notice, detail, attachments, data, turn: None }
     }
 }
 
@@ -119,8 +125,10 @@ impl Wait {
     }
 
     fn prompt_view(&self) -> Option<PromptView> {
-        let session::Prompt { tool, input, questions } = self.prompt.as_deref()?.clone();
-        Some(PromptView { prompt: self.id.clone(), tool, input, questions })
+        let session::Prompt { tool, input, questions, warning, can_allow_always, can_change_input } =
+            self.prompt.as_deref()?.clone();
+        let id = self.id.clone();
+        Some(PromptView { id, tool, input, questions, warning, can_allow_always, can_change_input })
     }
 }
 
