@@ -4,6 +4,7 @@ mod calls;
 mod handshake;
 mod login;
 mod prompts;
+mod settings;
 mod turns;
 mod updates;
 mod vendor;
@@ -11,18 +12,20 @@ mod verdict;
 mod wording;
 
 use lastword_core::command::Stop;
-use lastword_core::{By, SendId, StopReceipt, Timestamp, TurnId, WaitId};
+use lastword_core::{Attachment, By, SendId, StopReceipt, Timestamp, TurnId, WaitId};
 use serde_json::{Value, json};
 
 use crate::codex::Skills;
 use crate::out::{Out, list, text};
 use crate::rpc::{self, Calls, Frame, Reply};
-use crate::{KnownValues, Launch, Response, Step, Translator};
+use crate::translator::NO_ATTACHMENTS;
+use crate::update::Update;
+use crate::{KnownValues, Launch, Message, Response, Step, Translator};
 use calls::ToolCalls;
 use handshake::Stage;
 use prompts::{Asked, Prompts};
 use turns::{Turns, Written};
-use updates::Update;
+use updates::SessionUpdate;
 use vendor::Vendor;
 use verdict::Signs;
 
@@ -38,6 +41,8 @@ pub struct Acp {
     greeting: Value,
     vendor: Vendor,
     has_tried_login: bool,
+    /// The requests for the model and mode that the host has chosen, until each is made.
+    choices: Vec<settings::Choice>,
     /// ACP's id for the conversation.
     conversation: Option<String>,
     can_resume: bool,
@@ -75,6 +80,7 @@ impl Acp {
             greeting: Value::Null,
             vendor: Vendor::default(),
             has_tried_login: false,
+            choices: Vec::new(),
             conversation: None,
             can_resume: true,
             is_stored: false,
@@ -107,15 +113,25 @@ impl Translator for Acp {
     }
 
     fn deliver(&mut self, send: SendId, text: &str) -> Vec<Step> {
-        self.write_prompt(send, &[text])
+        self.write_prompt(send, &[text], &[])
     }
 
-    fn deliver_verbatim(&mut self, send: SendId, text: &str) -> Vec<Step> {
-        let text = wording::verbatim(text, self.vendor);
-        match self.vendor {
-            Vendor::Codex => self.write_prompt(send, &Skills::default().split_mentions(&text)),
-            _ => self.write_prompt(send, &[&text]),
+    fn deliver_message(&mut self, send: SendId, message: Message) -> Result<Vec<Step>, String> {
+        let images = message.images()?;
+        let takes_images =
+            self.greeting["agentCapabilities"]["promptCapabilities"]["image"] == true;
+        if !images.is_empty() && !takes_images {
+            return Err(NO_ATTACHMENTS.into());
         }
+        if !message.verbatim {
+            return Ok(self.write_prompt(send, &[message.text], images));
+        }
+        let text = wording::verbatim(message.text, self.vendor);
+        let pieces = match self.vendor {
+            Vendor::Codex => Skills::default().split_mentions(&text),
+            _ => vec![&*text],
+        };
+        Ok(self.write_prompt(send, &pieces, images))
     }
 
     fn is_subagents_call(&self, message: &Value) -> bool {
@@ -204,7 +220,7 @@ impl Acp {
         self.phase == Phase::Observing && both_are_known && !self.is_ours(params)
     }
 
-    fn write_prompt(&mut self, send: SendId, pieces: &[&str]) -> Vec<Step> {
+    fn write_prompt(&mut self, send: SendId, pieces: &[&str], images: &[Attachment]) -> Vec<Step> {
         let may_be_command = pieces.first().is_some_and(|first| wording::may_be_command(first));
         let mut pieces = Vec::from_iter(pieces.iter().map(|&piece| String::from(piece)));
         // A command would take the tools' names for its arguments.
@@ -213,8 +229,11 @@ impl Acp {
         if let Some(last) = pieces.last_mut().filter(|_| names_tools) {
             *last = wording::with_tool_names(last);
         }
-        let prompt =
-            Vec::from_iter(pieces.iter().map(|text| json!({"type": "text", "text": text})));
+        let words = pieces.iter().map(|text| json!({"type": "text", "text": text}));
+        let images = images.iter().map(|Attachment { mime_type, data, .. }| {
+            json!({"type": "image", "mimeType": mime_type, "data": data})
+        });
+        let prompt = Vec::from_iter(words.chain(images));
         let params = json!({"sessionId": self.conversation, "prompt": prompt});
         let request = rpc::request(&mut self.out, "session/prompt", params);
         self.prompted(request, send, may_be_command);
@@ -259,32 +278,43 @@ impl Acp {
         if self.turns.awaits(id) {
             self.prompts.cancel_all(&mut self.out);
             self.calls.forget_main_agents();
+            if let Some(usage) = reply.ok().and_then(updates::tokens) {
+                self.out.update(Update::Usage(usage));
+            }
         }
         self.turns.answered(&mut self.out, id, reply);
     }
 
     fn updated(&mut self, fields: &Value, now: Timestamp) {
-        let update = Update::read(fields, self.vendor);
+        let update = SessionUpdate::read(fields, self.vendor);
         if update.is_progress() {
             self.out.sign_of_life(now);
         }
-        if let Update::Retry(words) | Update::Warning(words) = &update {
+        if let SessionUpdate::Retry(words) | SessionUpdate::Warning(words) = &update {
             self.out.notice(words);
         }
         // Until a prompt is written, an update is the replay of a loaded conversation.
         let is_replay = !self.turns.has_had_one() || self.is_replaying;
         match (update, self.turns.signs()) {
             (_, None) if is_replay => {}
-            (Update::Words(words), None) => self.out.say(words),
-            (Update::Words(words), Some(signs)) => {
+            (SessionUpdate::Words(words), None) => self.out.say(words),
+            (SessionUpdate::Words(words), Some(signs)) => {
                 signs.said(&mut self.out, words);
                 self.note_stored();
             }
-            (Update::ToolCall, _) => self.tool_call_updated(fields),
-            (Update::Thought, Some(signs)) => signs.worked(&mut self.out),
-            (Update::Retry(words), Some(signs)) => signs.retried(words),
-            (Update::Warning(words), Some(signs)) => signs.warned(words),
-            (Update::Failure, Some(signs)) => signs.failed(),
+            (SessionUpdate::ToolCall, _) => self.tool_call_updated(fields),
+            (SessionUpdate::Thought(words), Some(signs)) => {
+                signs.worked(&mut self.out);
+                self.out.think(words);
+            }
+            (SessionUpdate::Plan(entries), Some(signs)) => {
+                signs.worked(&mut self.out);
+                self.out.update(Update::Plan(entries));
+            }
+            (SessionUpdate::Usage(usage), _) => self.out.update(Update::Usage(usage)),
+            (SessionUpdate::Retry(words), Some(signs)) => signs.retried(words),
+            (SessionUpdate::Warning(words), Some(signs)) => signs.warned(words),
+            (SessionUpdate::Failure, Some(signs)) => signs.failed(),
             _ => {}
         }
     }
@@ -294,9 +324,11 @@ impl Acp {
             self.worked();
             self.out.end_line();
         }
-        if self.calls.updated(update) {
+        let call = self.calls.updated(update);
+        if call.is_over() {
             self.prompts.cancel_for_call(&mut self.out, &update["toolCallId"]);
         }
+        self.out.update(Update::ToolCall(call.into()));
     }
 
     fn worked(&mut self) {

@@ -2,23 +2,27 @@
 
 mod notices;
 mod prompts;
+mod servers;
 mod timers;
 mod tools;
 mod turns;
+mod updates;
 mod verdict;
 mod waits;
 
 use std::collections::HashMap;
 
 use lastword_core::command::Stop;
-use lastword_core::{By, SendId, StopReceipt, Timestamp, TurnId, WaitId};
+use lastword_core::{Attachment, By, SendId, StopReceipt, Timestamp, TurnId, WaitId};
 use serde_json::{Value, json};
 
 use crate::out::{Out, list, text};
-use crate::{KnownValues, Launch, Response, Step, ToolRequest, Translator};
+use crate::update::Update;
+use crate::{KnownValues, Launch, Message, Response, Step, ToolRequest, Translator};
 use prompts::Prompts;
 use tools::OwnCalls;
 use turns::Turns;
+use updates::Updates;
 pub(crate) use verdict::end_of_error;
 use waits::Waits;
 
@@ -31,6 +35,7 @@ pub struct Claude {
     waits: Waits,
     prompts: Prompts,
     own_calls: OwnCalls,
+    updates: Updates,
     /// The turn that each unanswered interrupt named, by the interrupt's request id.
     interrupts: HashMap<String, Option<TurnId>>,
     handshake: Handshake,
@@ -69,6 +74,7 @@ impl Claude {
             waits: Waits::default(),
             prompts: Prompts::default(),
             own_calls: OwnCalls::default(),
+            updates: Updates::default(),
             interrupts: HashMap::new(),
             handshake: Handshake::NotBegun,
             conversation: None,
@@ -79,7 +85,7 @@ impl Claude {
 }
 
 impl Translator for Claude {
-    /// They name no permission mode, so the user's settings decide what is put to the host.
+    /// Unless the host names a permission mode, the user's settings decide what is put to it.
     fn arguments(&self) -> Vec<String> {
         let always = "-p --verbose --input-format stream-json --output-format stream-json \
             --replay-user-messages --include-partial-messages \
@@ -87,11 +93,16 @@ impl Translator for Claude {
         let mut arguments: Vec<_> = always.split_whitespace().map(String::from).collect();
         arguments.extend(self.launch.conversation.iter().map(|id| format!("--resume={id}")));
         arguments.extend(self.launch.tools.iter().flat_map(|_| tools::arguments()));
+        let Launch { model, permission_mode, mcp_servers, .. } = &self.launch;
+        arguments.extend(model.iter().map(|model| format!("--model={model}")));
+        arguments.extend(permission_mode.iter().map(|mode| format!("--permission-mode={mode}")));
+        arguments.extend(servers::settings(mcp_servers).0);
         arguments
     }
 
     fn environment(&self) -> Vec<(String, String)> {
-        vec![("CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS".into(), "1".into())]
+        let (_, secrets) = servers::settings(&self.launch.mcp_servers);
+        [vec![("CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS".into(), "1".into())], secrets].concat()
     }
 
     fn begin(&mut self) -> Vec<Step> {
@@ -108,11 +119,23 @@ impl Translator for Claude {
         self.write_message(send, &frame)
     }
 
-    /// Claude Code then reads no file for an `@path`, and runs no command for a leading `/`.
-    fn deliver_verbatim(&mut self, send: SendId, text: &str) -> Vec<Step> {
-        let mut frame = self.message(text);
-        frame["client_composed"] = true.into();
-        self.write_message(send, &frame)
+    fn deliver_message(&mut self, send: SendId, message: Message) -> Result<Vec<Step>, String> {
+        let (images, mut frame) = (message.images()?, self.message(message.text));
+        if !images.is_empty() {
+            let images = images.iter().map(|Attachment { mime_type, data, .. }| {
+                let source = json!({"type": "base64", "media_type": mime_type, "data": data});
+                json!({"type": "image", "source": source})
+            });
+            // The API refuses a block with no text.
+            let words =
+                (!message.text.is_empty()).then(|| json!({"type": "text", "text": message.text}));
+            frame["message"]["content"] = images.chain(words).collect();
+        }
+        // Claude Code then reads no file for an `@path`, and runs no command for a leading `/`.
+        if message.verbatim {
+            frame["client_composed"] = true.into();
+        }
+        Ok(self.write_message(send, &frame))
     }
 
     fn interrupt(&mut self, turn: Option<TurnId>) -> Vec<Step> {
@@ -159,9 +182,17 @@ impl Translator for Claude {
         // A subagent's frames open no turn, and its words are not for the person.
         if frame["parent_tool_use_id"].is_null() {
             self.own_calls.heard(frame);
+            // Usage belongs to the turn that a result ends, and all else to one that has begun.
+            let is_result = frame["type"] == "result";
+            if is_result {
+                self.updates.heard(&mut self.out, frame);
+            }
             self.turns.heard(&mut self.out, frame);
             self.waits.heard(&mut self.out, frame, now);
             self.pass_on(frame);
+            if !is_result {
+                self.updates.heard(&mut self.out, frame);
+            }
         }
         self.out.take()
     }
@@ -229,7 +260,13 @@ impl Claude {
             ("stream_event", _) if event["type"] == "message_start" => {
                 self.streamed_message = event["message"]["id"].clone();
             }
-            ("stream_event", _) => self.out.say(text(&event["delta"]["text"])),
+            ("stream_event", _) => {
+                self.out.think(text(&event["delta"]["thinking"]));
+                self.out.say(text(&event["delta"]["text"]));
+            }
+            ("lastword_bridge", _) if self.handshake != Handshake::Done => {
+                self.out.update(Update::ClientNeeded(text(&frame["socket"]).into()));
+            }
             ("assistant", _) => self.show_message(frame),
             ("control_response", _) => self.note_receipt(&frame["response"]),
             ("control_request", _) => self.take_request(frame),
@@ -271,6 +308,9 @@ impl Claude {
     fn show_message(&mut self, frame: &Value) {
         let message = &frame["message"];
         let was_streamed = !message["id"].is_null() && message["id"] == self.streamed_message;
+        for block in blocks(frame, "thinking").filter(|_| !was_streamed) {
+            self.out.think(text(&block["thinking"]));
+        }
         // An error's text comes back as the turn's detail.
         for block in blocks(frame, "text").filter(|_| frame["error"].is_null()) {
             self.out.say(if was_streamed { "" } else { text(&block["text"]) });

@@ -10,16 +10,17 @@ mod prompts;
 mod settings;
 mod timers;
 mod turns;
+mod updates;
 mod verdict;
 
 use std::collections::VecDeque;
 
-use lastword_core::{End, SendId, StopReceipt, Timestamp, TurnId, WaitId};
+use lastword_core::{Attachment, End, SendId, StopReceipt, Timestamp, TurnId, WaitId};
 use serde_json::{Value, json};
 
 use crate::out::{Out, text};
 use crate::rpc::{self, Calls, Frame, Reply};
-use crate::{KnownValues, Launch, Response, Step, Translator};
+use crate::{KnownValues, Launch, Message, Response, Step, Translator};
 use background::Background;
 use handshake::Stage;
 use idle::{Idleness, Inquiry};
@@ -27,6 +28,7 @@ pub(crate) use mentions::Skills;
 use prompts::Prompts;
 use timers::Timers;
 use turns::Turns;
+use updates::Updates;
 use verdict::Limits;
 pub(crate) use verdict::end_of_error;
 
@@ -60,6 +62,7 @@ pub struct Codex {
     timers: Timers,
     skills: Skills,
     limits: Limits,
+    updates: Updates,
     /// While it has a goal, Codex follows a completed turn with one of its own.
     has_goal: bool,
     /// The item whose text arrives in pieces, and so must not be shown again when it is whole.
@@ -103,6 +106,7 @@ impl Codex {
             timers: Timers::default(),
             skills: Skills::default(),
             limits: Limits::default(),
+            updates: Updates::default(),
             has_goal: false,
             streamed_item: Value::Null,
             messages: 0,
@@ -112,7 +116,7 @@ impl Codex {
 
 impl Translator for Codex {
     fn arguments(&self) -> Vec<String> {
-        vec!["app-server".into()]
+        ["app-server".into()].into_iter().chain(settings::flags(&self.launch)).collect()
     }
 
     fn begin(&mut self) -> Vec<Step> {
@@ -125,11 +129,13 @@ impl Translator for Codex {
     }
 
     fn deliver(&mut self, send: SendId, text: &str) -> Vec<Step> {
-        self.write_message(send, &[text])
+        self.write_message(send, &[text], &[])
     }
 
-    fn deliver_verbatim(&mut self, send: SendId, text: &str) -> Vec<Step> {
-        self.write_message(send, &self.skills.split_mentions(text))
+    fn deliver_message(&mut self, send: SendId, message: Message) -> Result<Vec<Step>, String> {
+        let Message { text, verbatim, .. } = message;
+        let pieces = if verbatim { self.skills.split_mentions(text) } else { vec![text] };
+        Ok(self.write_message(send, &pieces, message.images()?))
     }
 
     /// Subagents get the same tools. Codex names the calling thread, where no model can write.
@@ -223,11 +229,14 @@ impl Codex {
         self.calls.expect(rpc::request(&mut self.out, method, params), call);
     }
 
-    fn write_message(&mut self, send: SendId, pieces: &[&str]) -> Vec<Step> {
+    fn write_message(&mut self, send: SendId, pieces: &[&str], images: &[Attachment]) -> Vec<Step> {
         self.messages += 1;
         let tag = json!(format!("{:032x}", self.launch.seed.wrapping_add(self.messages.into())));
-        let input =
-            Value::from_iter(pieces.iter().map(|text| json!({"type": "text", "text": text})));
+        let images = images.iter().map(|Attachment { mime_type, data, .. }| {
+            json!({"type": "image", "url": format!("data:{mime_type};base64,{data}")})
+        });
+        let words = pieces.iter().map(|text| json!({"type": "text", "text": text}));
+        let input = Value::from_iter(images.chain(words));
         let mut params =
             json!({"threadId": self.thread, "input": input, "clientUserMessageId": tag});
         if self.is_in_wrong_folder {
@@ -308,6 +317,10 @@ impl Codex {
             || params["willRetry"] == true
         {
             self.take_back_idle();
+        }
+        // A resumed thread begins with the count of its last turn.
+        if self.turns.running().is_some() || method == "item/completed" {
+            self.updates.heard(&mut self.out, method, params);
         }
 
         let item = &params["item"];

@@ -14,17 +14,18 @@ pub(crate) fn questions(schema: &Value) -> Vec<Question> {
             Some(description) => format!("{title}: {description}"),
             None => title.into(),
         };
-        Question::new(words, choices(field).into_iter().map(|(label, _)| label))
+        let options = choices(field).into_iter().map(|(label, _)| label);
+        Question { multiple: field["type"] == "array", ..Question::new(words, options) }
     };
     fields(schema).map(question).collect()
 }
 
 /// The filled form. An empty answer leaves its field out. `None` if an answer does not fit its
 /// field, or one that is required is missing: the form must then be declined.
-pub(crate) fn content(schema: &Value, answers: &[String]) -> Option<Value> {
+pub(crate) fn content(schema: &Value, answers: &[Vec<String>]) -> Option<Value> {
     let mut content = Map::new();
     for ((name, field), answer) in fields(schema).zip(answers) {
-        if !answer.trim().is_empty() {
+        if answer.iter().any(|part| !part.trim().is_empty()) {
             content.insert(name.clone(), value(field, answer)?);
         }
     }
@@ -36,7 +37,7 @@ fn fields(schema: &Value) -> impl Iterator<Item = (&String, &Value)> {
     schema["properties"].as_object().into_iter().flatten()
 }
 
-fn value(field: &Value, answer: &str) -> Option<Value> {
+fn value(field: &Value, answers: &[String]) -> Option<Value> {
     let choices = choices(field);
     let chosen = |answer: &str| {
         let fits = |(label, value): &&(String, Value)| {
@@ -44,12 +45,17 @@ fn value(field: &Value, answer: &str) -> Option<Value> {
         };
         choices.iter().find(fits).map(|(_, value)| value.clone())
     };
-    match text(&field["type"]) {
+    let kind = text(&field["type"]);
+    let [answer] = answers else {
+        return answers.iter().map(|answer| chosen(answer).filter(|_| kind == "array")).collect();
+    };
+    match kind {
+        "array" if chosen(answer).is_some() => [chosen(answer)].into_iter().collect(),
         "array" => answer.split(',').map(chosen).collect(),
         _ if !choices.is_empty() => chosen(answer),
         "integer" => answer.trim().parse::<i64>().ok().map(Value::from),
         "number" => answer.trim().parse::<serde_json::Number>().ok().map(Value::from),
-        _ => Some(answer.into()),
+        _ => Some(answer.as_str().into()),
     }
 }
 
@@ -81,7 +87,7 @@ mod tests {
     }
 
     fn filled(answers: [&str; 4]) -> Option<Value> {
-        content(&schema(), &answers.map(String::from))
+        content(&schema(), &answers.map(|answer| vec![answer.into()]))
     }
 
     #[test]
@@ -96,6 +102,14 @@ mod tests {
         let expected = json!({"a": "eu", "b": false, "c": 3, "d": ["x", "y"]});
         assert_eq!(filled(["Europe", "No", " 3", "x, y"]), Some(expected));
         assert_eq!(filled(["eu", "", "", ""]), Some(json!({"a": "eu"})));
+    }
+
+    #[test]
+    fn only_a_list_takes_several_answers() {
+        let (one, two) = (vec!["eu".to_owned()], vec!["x".to_owned(), "y".into()]);
+        let filled = content(&schema(), &[one, vec![], vec![], two]);
+        assert_eq!(filled, Some(json!({"a": "eu", "d": ["x", "y"]})));
+        assert_eq!(content(&schema(), &[vec!["eu".into(), "eu".into()]]), None);
     }
 
     #[test]

@@ -28,6 +28,7 @@ pub mod simulation;
 mod step;
 mod trace;
 mod translator;
+pub mod update;
 
 pub use acp::Acp;
 pub use claude::Claude;
@@ -35,7 +36,7 @@ pub use codex::Codex;
 pub use json::parse_line;
 pub use step::{Prompt, Question, Response, Step, ToolRequest};
 pub use trace::{Trace, TraceError};
-pub use translator::{Launch, Translator};
+pub use translator::{Launch, Message, Translator};
 
 /// The stop reasons and errors that a translator's tables have, by the vendor's name for each list.
 type KnownValues = Vec<(&'static str, Vec<String>)>;

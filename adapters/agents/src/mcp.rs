@@ -15,9 +15,13 @@
 //! assert_eq!(reply.unwrap()["result"]["content"][0]["text"], "Stored as done.");
 //! ```
 
+mod server;
+
 use lastword_core::command::Report;
 use lastword_core::{ReportState, SessionId};
 use serde_json::{Value, json};
+
+pub use server::Server;
 
 /// The server's name, which agents put before the names of its tools.
 pub const SERVER: &str = "lastword";

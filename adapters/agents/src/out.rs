@@ -8,6 +8,7 @@ use lastword_core::{
 };
 use serde_json::Value;
 
+use crate::update::Update;
 use crate::{Launch, Step};
 
 const HEARTBEAT_INTERVAL: Duration = Duration::from_secs(1);
@@ -63,6 +64,16 @@ impl Out {
         if !words.is_empty() {
             self.is_mid_line = !words.ends_with('\n');
             self.steps.push(Step::Text(words.into()));
+        }
+    }
+
+    pub fn update(&mut self, update: Update) {
+        self.steps.push(Step::Update(update));
+    }
+
+    pub fn think(&mut self, words: &str) {
+        if !words.is_empty() {
+            self.update(Update::Thought(words.into()));
         }
     }
 
@@ -131,4 +142,8 @@ pub(crate) fn text(field: &Value) -> &str {
 
 pub(crate) fn list(field: &Value) -> &[Value] {
     field.as_array().map_or(&[], Vec::as_slice)
+}
+
+pub(crate) fn owned(field: &Value) -> Option<String> {
+    field.as_str().map(String::from)
 }

@@ -1,7 +1,9 @@
-use lastword_core::{Command, WaitId};
+use lastword_core::command::Respond;
+use lastword_core::{Command, PromptAnswer, SessionId, WaitId};
 use serde_json::Value;
 
 use crate::out::{list, text};
+use crate::update::Update;
 
 /// One thing for the host to do, or to know. Order matters: a command comes before the line that
 /// must not reach the agent until the command is durable.
@@ -33,6 +35,8 @@ pub enum Step {
     Unusable(String),
     /// The agent retries, or warns of something. Show it to the person. It ends nothing.
     Notice(String),
+    /// The agent thinks, uses a tool, plans or counts its tokens.
+    Update(Update),
 }
 
 /// A request for permission, or some questions.
@@ -49,12 +53,24 @@ pub struct Prompt {
     pub questions: Vec<Question>,
     /// What the agent wants the person to know before they answer, such as why it asks.
     pub warning: Option<String>,
+    /// The agent takes [`Response::AllowAlways`].
+    pub can_allow_always: bool,
+    /// The agent takes [`Response::AllowWith`].
+    pub can_change_input: bool,
 }
 
 impl Prompt {
     /// A request for permission. Assign to its fields to add questions or a warning.
     pub fn new(id: impl Into<WaitId>, tool: impl Into<String>, input: Value) -> Self {
-        Self { id: id.into(), tool: tool.into(), input, questions: Vec::new(), warning: None }
+        Self {
+            id: id.into(),
+            tool: tool.into(),
+            input,
+            questions: Vec::new(),
+            warning: None,
+            can_allow_always: false,
+            can_change_input: false,
+        }
     }
 }
 
@@ -66,6 +82,8 @@ pub struct Question {
     pub text: String,
     /// The answers that the agent suggests.
     pub options: Vec<String>,
+    /// Several of them may be chosen.
+    pub multiple: bool,
 }
 
 impl Question {
@@ -74,13 +92,17 @@ impl Question {
         text: impl Into<String>,
         options: impl IntoIterator<Item = impl Into<String>>,
     ) -> Self {
-        Self { text: text.into(), options: options.into_iter().map(Into::into).collect() }
+        let options = options.into_iter().map(Into::into).collect();
+        Self { text: text.into(), options, multiple: false }
     }
 
     /// Claude Code and Codex word theirs alike.
     pub(crate) fn read(asked: &Value) -> Self {
-        let options = list(&asked["options"]).iter().map(|option| text(&option["label"]).into());
-        Self { text: text(&asked["question"]).into(), options: options.collect() }
+        let options = list(&asked["options"]).iter().map(|option| text(&option["label"]));
+        Self {
+            multiple: asked["multiSelect"] == true,
+            ..Self::new(text(&asked["question"]), options)
+        }
     }
 }
 
@@ -94,6 +116,39 @@ pub enum Response {
     Deny(String),
     /// One answer for each question, in order.
     Answers(Vec<String>),
+    /// The agent may use the tool, and need not ask about such a use again. The agent decides what
+    /// counts as one, and for how long.
+    AllowAlways,
+    /// The agent may use the tool this once, with this input in place of its own.
+    AllowWith(Value),
+    /// As [`Response::Answers`], where a question can have several.
+    Choices(Vec<Vec<String>>),
+}
+
+impl Response {
+    /// What was chosen for each question, if it answers questions.
+    pub(crate) fn choices(&self) -> Option<Vec<Vec<String>>> {
+        match self {
+            Self::Answers(answers) => Some(answers.iter().map(|one| vec![one.clone()]).collect()),
+            Self::Choices(choices) => Some(choices.clone()),
+            _ => None,
+        }
+    }
+
+    /// The command that stores it.
+    pub fn to_command(&self, session: &SessionId, prompt: &WaitId) -> Respond {
+        let command = |answer| Respond::new(session, prompt, answer);
+        match self {
+            Self::Allow => command(PromptAnswer::Allow),
+            Self::AllowAlways => command(PromptAnswer::AllowAlways),
+            Self::AllowWith(input) => command(PromptAnswer::Allow).input(input.to_string()),
+            Self::Deny(reason) => command(PromptAnswer::Deny).words([reason.as_str().into()]),
+            Self::Answers(_) | Self::Choices(_) => {
+                let answers = self.choices().into_iter().flatten().map(|all| all.join(", ").into());
+                command(PromptAnswer::Answers).words(Vec::from_iter(answers))
+            }
+        }
+    }
 }
 
 /// An MCP message that came over the agent's own pipes.

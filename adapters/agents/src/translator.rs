@@ -1,9 +1,10 @@
+use std::collections::BTreeMap;
 use std::fmt::Debug;
 
-use lastword_core::{AgentNumber, SendId, SessionId, Timestamp, TurnId, WaitId};
+use lastword_core::{AgentNumber, Attachment, SendId, SessionId, Timestamp, TurnId, WaitId};
 use serde_json::Value;
 
-use crate::{Response, Step, ToolRequest, json};
+use crate::{Response, Step, ToolRequest, json, mcp};
 
 /// Speaks one agent's protocol, for one process. Implement it to add an agent.
 ///
@@ -21,10 +22,13 @@ pub trait Translator: Debug + Send {
     /// Carries out `deliver`. Call it only once `hand_over` has been taken.
     fn deliver(&mut self, send: SendId, text: &str) -> Vec<Step>;
 
-    /// Carries out a `deliver` that is `verbatim`. Implement it if the agent gives a person's
-    /// typing powers that a model's words must not have, such as commands or the names of files.
-    fn deliver_verbatim(&mut self, send: SendId, text: &str) -> Vec<Step> {
-        self.deliver(send, text)
+    /// As [`Translator::deliver`], with all that the effect carries. An error says why the agent
+    /// cannot take the message. By default that is so if it has attachments.
+    fn deliver_message(&mut self, send: SendId, message: Message) -> Result<Vec<Step>, String> {
+        match message.attachments {
+            [] => Ok(self.deliver(send, message.text)),
+            _ => Err(NO_ATTACHMENTS.into()),
+        }
     }
 
     /// Carries out `interrupt`.
@@ -110,6 +114,36 @@ pub trait Translator: Debug + Send {
     }
 }
 
+pub(crate) const NO_ATTACHMENTS: &str = "this agent takes no attachments; send the text alone";
+
+/// What the effect `deliver` carries. Start from [`Message::new`] and assign.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Message<'m> {
+    /// Its text.
+    pub text: &'m str,
+    /// What goes with the text.
+    pub attachments: &'m [Attachment],
+    /// A model may have written the text. It must not get the powers of a person's typing, such as
+    /// running a command or reading a file that it names.
+    pub verbatim: bool,
+}
+
+impl<'m> Message<'m> {
+    /// A person's typing, with no attachments.
+    pub fn new(text: &'m str) -> Self {
+        Self { text, attachments: &[], verbatim: false }
+    }
+
+    /// Its attachments, unless one of them is no image.
+    pub(crate) fn images(&self) -> Result<&'m [Attachment], String> {
+        match self.attachments.iter().find(|other| !other.mime_type.starts_with("image/")) {
+            Some(other) => Err(format!("only images can be attached, not {:?}", other.mime_type)),
+            None => Ok(self.attachments),
+        }
+    }
+}
+
 /// What a translator is told about its process. Start from [`Launch::new`] and assign.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -132,6 +166,14 @@ pub struct Launch {
     pub program: Option<String>,
     /// The id of the method to log in with, if an ACP agent asks for a login.
     pub auth_method: Option<String>,
+    /// The model to use, if not the one in the agent's own settings.
+    pub model: Option<String>,
+    /// The agent's own name for the mode that says what it asks permission for.
+    pub permission_mode: Option<String>,
+    /// Codex's own name for its sandbox.
+    pub sandbox: Option<String>,
+    /// The host's own MCP servers, by name.
+    pub mcp_servers: BTreeMap<String, mcp::Server>,
     /// No other translator will serve this agent, so its number alone keeps the ids apart.
     pub(crate) is_sole_translator: bool,
 }
@@ -149,6 +191,10 @@ impl Launch {
             tools: None,
             program: None,
             auth_method: None,
+            model: None,
+            permission_mode: None,
+            sandbox: None,
+            mcp_servers: BTreeMap::new(),
             is_sole_translator: false,
         }
     }

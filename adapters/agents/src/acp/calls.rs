@@ -2,11 +2,13 @@
 
 use std::collections::VecDeque;
 
+use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::vendor::Vendor;
 use crate::mcp::SERVER;
-use crate::out::text;
+use crate::out::{list, owned, text};
+use crate::update::{Diff, ToolCall, ToolKind, ToolStatus, text_of};
 
 /// How many can be under way at once and still be described in their prompts.
 const MAX_CALLS: usize = 64;
@@ -21,32 +23,39 @@ struct Call {
     /// With OpenCode this is the tool's name. Later titles are the model's.
     first_title: String,
     fields: Value,
+    diffs: Vec<Diff>,
     is_subagents: bool,
 }
 
 impl ToolCalls {
-    /// Takes a `tool_call` or a `tool_call_update`, and says whether that call is over.
-    pub fn updated(&mut self, update: &Value) -> bool {
+    /// Takes a `tool_call` or a `tool_call_update`, and gives all that is now known of that call.
+    pub fn updated(&mut self, update: &Value) -> ToolCall {
         let place = self.0.iter().position(|call| call.id == update["toolCallId"]);
         let known = place.and_then(|place| self.0.remove(place));
-        if matches!(text(&update["status"]), "completed" | "failed") {
-            return true;
-        }
         let mut call = known.unwrap_or_else(|| Call {
             id: update["toolCallId"].clone(),
             first_title: text(&update["title"]).into(),
             fields: Map::new().into(),
+            diffs: Vec::new(),
             is_subagents: false,
         });
         call.is_subagents |= has_subagents_mark(&update["_meta"]);
-        for name in ["title", "rawInput", "content", "_meta"] {
+        for name in ["title", "kind", "status", "rawInput", "rawOutput", "content", "_meta"] {
             if !update[name].is_null() {
                 call.fields[name] = update[name].clone();
             }
         }
-        self.0.truncate(MAX_CALLS - 1);
-        self.0.push_front(call);
-        false
+        // The content that tells of the result often leaves out the changes.
+        let diffs = Vec::from_iter(list(&update["content"]).iter().filter_map(diff));
+        if !diffs.is_empty() {
+            call.diffs = diffs;
+        }
+        let shown = call.shown();
+        if !shown.is_over() {
+            self.0.truncate(MAX_CALLS - 1);
+            self.0.push_front(call);
+        }
+        shown
     }
 
     /// What has been said of this call, or `Null`.
@@ -80,6 +89,27 @@ impl ToolCalls {
             }
         }
     }
+}
+
+impl Call {
+    fn shown(&self) -> ToolCall {
+        let fields = &self.fields;
+        ToolCall {
+            id: text(&self.id).into(),
+            title: text(&fields["title"]).into(),
+            kind: ToolKind::deserialize(&fields["kind"]).unwrap_or_default(),
+            status: ToolStatus::read(&fields["status"]),
+            input: fields["rawInput"].clone(),
+            output: text_of(&fields["content"]).or_else(|| text_of(&fields["rawOutput"])),
+            diffs: self.diffs.clone(),
+        }
+    }
+}
+
+fn diff(content: &Value) -> Option<Diff> {
+    let (old_text, new_text) = (owned(&content["oldText"]), owned(&content["newText"]));
+    let path = owned(&content["path"]).filter(|_| content["type"] == "diff")?;
+    Some(Diff { path, old_text, new_text, patch: None })
 }
 
 /// The marks of claude-agent-acp, Qwen and Copilot.

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::settings::{self, Choice};
 use super::vendor::Vendor;
 use super::{Acp, Phase, login};
 use crate::Step;
@@ -30,6 +31,8 @@ pub(super) enum Stage {
     Resume,
     /// Looks for the conversation that could not be resumed, for this reason.
     List(String),
+    /// Sets this.
+    Choose(String),
 }
 
 impl Acp {
@@ -71,13 +74,17 @@ impl Acp {
             (Stage::New, Ok(result)) => {
                 self.conversation = result["sessionId"].as_str().map(String::from);
                 match self.conversation {
-                    Some(_) => Step::Ready,
+                    Some(_) => return self.opened(result),
                     None => Step::Unusable("the agent opened a session without an id".into()),
                 }
             }
-            (Stage::Resume, Ok(_)) => {
+            (Stage::Resume, Ok(result)) => {
                 self.conversation = self.launch.conversation.clone();
-                Step::Ready
+                return self.opened(result);
+            }
+            (Stage::Choose(_), Ok(_)) => return self.choose_next(),
+            (Stage::Choose(subject), Err(error)) => {
+                Step::Unusable(format!("the agent cannot use {subject}: {}", rpc::explain(error)))
             }
             (Stage::List(_), Ok(result)) if self.is_unlisted(result) => Step::ConversationLost,
             (Stage::List(reason), _) => cannot_resume(&reason),
@@ -96,10 +103,26 @@ impl Acp {
                 Step::Unusable(format!("the agent cannot start: {}", rpc::explain(error)))
             }
         };
-        if step == Step::Ready {
-            self.phase = Phase::Ready;
-        }
         self.out.steps.push(step);
+    }
+
+    fn opened(&mut self, result: &Value) {
+        match settings::choices(&self.launch, result) {
+            Ok(choices) => {
+                self.choices = choices;
+                self.choose_next();
+            }
+            Err(problem) => self.out.steps.push(Step::Unusable(problem)),
+        }
+    }
+
+    fn choose_next(&mut self) {
+        let Some(Choice { subject, method, mut params }) = self.choices.pop() else {
+            self.phase = Phase::Ready;
+            return self.out.steps.push(Step::Ready);
+        };
+        params["sessionId"] = json!(self.conversation);
+        self.call(method, params, Stage::Choose(subject));
     }
 
     fn open(&mut self) {
@@ -115,6 +138,7 @@ impl Acp {
         let servers = tools.map(|(program, arguments)| {
             json!({"name": SERVER, "command": program, "args": arguments, "env": []})
         });
+        let servers = servers.chain(self.launch.mcp_servers.iter().map(settings::mcp_server));
         let mut params = json!({"cwd": self.launch.folder, "mcpServers": Vec::from_iter(servers)});
         // Its default mode has a model judge each call of a tool that is not allowed in advance.
         if self.vendor == Vendor::Claude && self.launch.tools.is_some() {

@@ -38,6 +38,8 @@ impl Asked {
             prompt.warning =
                 parts.find_map(|part| part["content"]["text"].as_str()).map(Into::into);
         }
+        let options = list(&params["options"]);
+        prompt.can_allow_always = options.iter().any(|option| option["kind"] == "allow_always");
         let kind = Kind::Permission { options: params["options"].clone() };
         (Self { call: call["toolCallId"].clone(), kind }, prompt)
     }
@@ -53,7 +55,11 @@ impl Asked {
     pub fn reply(&self, response: &Response) -> Value {
         match &self.kind {
             Kind::Permission { options } => {
-                let kind = if *response == Response::Allow { "allow_once" } else { "reject_once" };
+                let kind = match response {
+                    Response::Allow => "allow_once",
+                    Response::AllowAlways => "allow_always",
+                    _ => "reject_once",
+                };
                 // No other option stands in: one that holds for always is more than the person said.
                 match list(options).iter().find(|option| option["kind"] == kind) {
                     Some(option) => {
@@ -65,7 +71,7 @@ impl Asked {
             Kind::Form { schema } => {
                 let content = match (response, form::questions(schema).is_empty()) {
                     (Response::Allow, true) => Some(json!({})),
-                    (Response::Answers(answers), false) => form::content(schema, answers),
+                    (_, false) => response.choices().and_then(|all| form::content(schema, &all)),
                     _ => None,
                 };
                 match content {

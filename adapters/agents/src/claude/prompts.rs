@@ -24,6 +24,8 @@ struct Open {
     subagent: Option<String>,
     /// The schema, if it is a form.
     form: Option<Value>,
+    /// The changes to its permissions with which Claude Code would not ask this again.
+    suggestions: Value,
 }
 
 impl Prompts {
@@ -43,6 +45,7 @@ impl Prompts {
             call: request["tool_use_id"].as_str().map(String::from),
             subagent: request["agent_id"].as_str().map(String::from),
             form: is_form.then(|| request["requested_schema"].clone()),
+            suggestions: request["permission_suggestions"].clone(),
         });
     }
 
@@ -85,7 +88,7 @@ impl Prompts {
         };
         let reply = match &open.form {
             Some(schema) => form_reply(out, schema, &open.prompt, response),
-            None => tool_reply(open.prompt, response),
+            None => tool_reply(open.prompt, open.suggestions, response),
         };
         super::reply(out, &open.request_id, reply);
     }
@@ -102,6 +105,10 @@ fn tool_prompt(id: String, request: &Value) -> Prompt {
     let mut prompt = Prompt::new(id, text(&request["tool_name"]), request["input"].clone());
     if prompt.tool == "AskUserQuestion" {
         prompt.questions = list(&prompt.input["questions"]).iter().map(Question::read).collect();
+    } else {
+        prompt.can_change_input = true;
+        prompt.can_allow_always = !list(&request["permission_suggestions"]).is_empty()
+            && request["suppress_always_allow_rule"] != true;
     }
     let reason = match (text(&request["decision_reason"]), text(&request["decision_reason_type"])) {
         ("", "mode") => "Its permission mode does not allow this.",
@@ -144,29 +151,37 @@ fn without_colours(words: &str) -> String {
 }
 
 /// Answers never pass for a permission, nor a permission for answers.
-fn tool_reply(Prompt { mut input, questions, .. }: Prompt, response: Response) -> Value {
+fn tool_reply(prompt: Prompt, suggestions: Value, response: Response) -> Value {
+    let Prompt { mut input, questions, can_allow_always, .. } = prompt;
     let deny = |message: &str| json!({"behavior": "deny", "message": message});
-    match (response, questions.is_empty()) {
-        (Response::Deny(message), _) => return deny(&message),
-        (Response::Answers(_), true) => return deny("Not allowed."),
-        (Response::Allow, false) => return deny("The questions were not answered."),
-        (Response::Allow, true) => {}
-        (Response::Answers(answers), false) => {
-            let pairs = questions.into_iter().zip(answers);
-            let answers = pairs.map(|(asked, answer)| (asked.text, json!(answer)));
+    let allow = |input| json!({"behavior": "allow", "updatedInput": input});
+    match (response.choices(), response, questions.is_empty()) {
+        (_, Response::Deny(message), _) => deny(&message),
+        (Some(choices), _, false) => {
+            let pairs = questions.into_iter().zip(choices);
+            let answers = pairs.map(|(asked, chosen)| (asked.text, json!(chosen.join(", "))));
             if let Some(input) = input.as_object_mut() {
                 input.insert("answers".into(), Map::from_iter(answers).into());
             }
+            allow(input)
         }
+        (None, _, false) => deny("The questions were not answered."),
+        (_, Response::Allow, true) => allow(input),
+        (_, Response::AllowWith(changed), true) => allow(changed),
+        (_, Response::AllowAlways, true) if can_allow_always => {
+            let mut reply = allow(input);
+            reply["updatedPermissions"] = suggestions;
+            reply
+        }
+        _ => deny("Not allowed."),
     }
-    json!({"behavior": "allow", "updatedInput": input})
 }
 
 fn form_reply(out: &mut Out, schema: &Value, prompt: &Prompt, response: Response) -> Value {
-    match (response, prompt.questions.is_empty()) {
-        (Response::Allow, true) if schema.is_null() => return json!({"action": "accept"}),
-        (Response::Allow, true) => return json!({"action": "accept", "content": {}}),
-        (Response::Answers(answers), false) => match form::content(schema, &answers) {
+    match (response.choices(), response, prompt.questions.is_empty()) {
+        (_, Response::Allow, true) if schema.is_null() => return json!({"action": "accept"}),
+        (_, Response::Allow, true) => return json!({"action": "accept", "content": {}}),
+        (Some(choices), _, false) => match form::content(schema, &choices) {
             Some(content) => return json!({"action": "accept", "content": content}),
             None => out.notice("the answers do not fit the form, so it was declined"),
         },

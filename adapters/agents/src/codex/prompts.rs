@@ -79,7 +79,13 @@ impl Prompts {
         let thread = text(&params["threadId"]).into();
         let origin = Origin { thread, turn: field("turnId"), item: field("itemId") };
         let warning = field("reason").or(field("message")).filter(|words| !words.is_empty());
-        let prompt = Prompt { questions, warning, ..Prompt::new("", tool, input.into()) };
+        let offered = params["availableDecisions"].as_array();
+        let can_allow_always = match form {
+            Form::Decision => offered.is_none_or(|all| all.contains(&json!("acceptForSession"))),
+            _ => matches!(form, Form::Permissions(_)),
+        };
+        let prompt =
+            Prompt { questions, warning, can_allow_always, ..Prompt::new("", tool, input.into()) };
         self.open.open(out, id, prompt, (origin, form));
     }
 
@@ -115,28 +121,30 @@ impl Prompts {
 
     /// A denial is `decline`, since `cancel` would also abort the turn.
     pub fn respond(&mut self, out: &mut Out, prompt: &WaitId, response: Response) {
+        let choices = response.choices();
         self.open.answer(out, prompt, |(_, form)| match (form, response) {
             (Form::Decision, Response::Allow) => json!({"decision": "accept"}),
+            (Form::Decision, Response::AllowAlways) => json!({"decision": "acceptForSession"}),
             (Form::Decision, _) => json!({"decision": "decline"}),
             (Form::Consent, Response::Allow) => json!({"action": "accept", "content": {}}),
-            (Form::Fields(schema), Response::Answers(answers)) => {
-                match form::content(&schema, &answers) {
+            (Form::Fields(schema), _) => {
+                match choices.and_then(|choices| form::content(&schema, &choices)) {
                     Some(content) => json!({"action": "accept", "content": content}),
                     None => json!({"action": "decline"}),
                 }
             }
-            (Form::Consent | Form::Fields(_) | Form::Unanswerable, _) => {
-                json!({"action": "decline"})
-            }
+            (Form::Consent | Form::Unanswerable, _) => json!({"action": "decline"}),
             (Form::Permissions(asked), Response::Allow) => {
                 json!({"permissions": asked, "scope": "turn"})
             }
+            (Form::Permissions(asked), Response::AllowAlways) => {
+                json!({"permissions": asked, "scope": "session"})
+            }
             (Form::Permissions(_), _) => json!({"permissions": {}}),
-            (Form::Answers(ids), Response::Answers(answers)) => {
-                let answers = answers.into_iter().map(|answer| json!({"answers": [answer]}));
+            (Form::Answers(ids), _) => {
+                let answers = choices.into_iter().flatten().map(|all| json!({"answers": all}));
                 json!({"answers": Map::from_iter(ids.into_iter().zip(answers))})
             }
-            (Form::Answers(_), _) => json!({"answers": {}}),
         });
     }
 }

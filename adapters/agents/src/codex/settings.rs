@@ -5,7 +5,7 @@ use std::path::Path;
 use serde_json::{Map, Value, json};
 
 use crate::Launch;
-use crate::mcp::SERVER;
+use crate::mcp::{SERVER, Server};
 use crate::out::list;
 
 /// What a resumed thread keeps from its past, unless the request names it.
@@ -19,9 +19,20 @@ const PERMISSIONS: [&str; 6] = [
 ];
 const DEFAULT_PROVIDER: &str = "openai";
 
+/// The arguments for the settings that the host has chosen. A JSON string is a TOML one too.
+pub(super) fn flags(launch: &Launch) -> impl Iterator<Item = String> {
+    let Launch { model, permission_mode, sandbox, .. } = launch;
+    let chosen =
+        [("model", model), ("approval_policy", permission_mode), ("sandbox_mode", sandbox)];
+    let flag = |(name, value): (_, &Option<_>)| {
+        Some(["-c".into(), format!("{name}={}", json!(value.as_ref()?))])
+    };
+    chosen.into_iter().filter_map(flag).flatten()
+}
+
 /// The parameters of `thread/start`. `settings` is the result of `config/read`.
 pub(super) fn to_start(launch: &Launch, settings: &Value) -> Value {
-    let mut params = json!({"config": tool_server(launch)});
+    let mut params = json!({"config": mcp_servers(launch)});
     // Codex takes a `cwd` here for the person's word that they trust the project, and stores that.
     if is_trust_decided(&launch.folder, settings) {
         params["cwd"] = json!(launch.folder);
@@ -31,7 +42,7 @@ pub(super) fn to_start(launch: &Launch, settings: &Value) -> Value {
 
 /// The parameters of `thread/resume`, whose `cwd` marks nothing as trusted.
 pub(super) fn to_resume(launch: &Launch, thread: &str, settings: &Value) -> Value {
-    let mut config = tool_server(launch);
+    let mut config = mcp_servers(launch);
     for flags in layers(settings, "sessionFlags") {
         let given = |name: &str| Some((name.into(), flags["config"].get(name)?.clone()));
         config.extend(PERMISSIONS.into_iter().filter_map(given));
@@ -47,7 +58,7 @@ pub(super) fn to_resume(launch: &Launch, thread: &str, settings: &Value) -> Valu
     })
 }
 
-fn tool_server(launch: &Launch) -> Map<String, Value> {
+fn mcp_servers(launch: &Launch) -> Map<String, Value> {
     let server = |(program, arguments): &(String, Vec<String>)| {
         let server = json!({
             "command": program,
@@ -60,7 +71,15 @@ fn tool_server(launch: &Launch) -> Map<String, Value> {
         });
         (format!("mcp_servers.{SERVER}"), server)
     };
-    launch.tools.iter().map(server).collect()
+    let hosts_own = launch.mcp_servers.iter().map(|(name, server)| {
+        let Server { program, arguments, environment, url, headers } = server;
+        let server = match url {
+            Some(url) => json!({"url": url, "http_headers": headers}),
+            None => json!({"command": program, "args": arguments, "env": environment}),
+        };
+        (format!("mcp_servers.{name}"), server)
+    });
+    hosts_own.chain(launch.tools.iter().map(server)).collect()
 }
 
 /// Whether the person has said if they trust this folder, or the project whose settings it uses.

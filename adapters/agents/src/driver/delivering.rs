@@ -8,7 +8,7 @@ use lastword_core::{Action, AgentNumber, AgentState, Data, Found, Reason, Receip
 use super::connection::{Connection, StartUp};
 use super::interface::{Activity, Context, Output, Plan, StoreFailure, Stored};
 use super::{Awaited, Driver, team};
-use crate::{Launch, Translator};
+use crate::{Launch, Message, Step, Translator};
 
 impl<Program> Driver<Program> {
     /// Takes the first delivery one stage on. Says whether it could.
@@ -21,7 +21,9 @@ impl<Program> Driver<Program> {
             return false;
         }
         match (&self.agent, &effect.action, self.view(context)) {
-            (None, _, Some(view)) => self.start(&view, true, context),
+            (None, _, Some(view)) if context.is_described(&view) => {
+                self.start(&view, true, context)
+            }
             (Some(agent), Action::Deliver { send, .. }, _) if agent.takes_message() => {
                 let hand_over = HandOver::new(&self.session, send);
                 self.request(Output::Submit(vec![hand_over.into()]), Awaited::HandOver);
@@ -37,27 +39,20 @@ impl<Program> Driver<Program> {
             return self.delivery_failed(failure);
         }
         let action = self.deliveries.pop_front().map(|effect| effect.action);
-        let (Some(Action::Deliver { send, text, notice, attachments, verbatim, .. }), Some(agent)) =
-            (action, &self.agent)
-        else {
+        let Some(Action::Deliver { send, text, notice, attachments, verbatim, .. }) = action else {
             return;
         };
-        // Without them the text could mean something else. The refused send keeps both.
-        if !attachments.is_empty() {
-            let refusal = SendAnswer::new(&self.session, agent.number, send, Receipt::Refused);
-            let problem =
-                "the supervisor cannot pass on attachments; send the message without them";
-            return self.record(refusal.detail(problem));
-        }
+        let Some(agent) = &self.agent else { return };
+        let refusal = SendAnswer::new(&self.session, agent.number, &send, Receipt::Refused);
+        let text = text.as_deref().unwrap_or_default();
         self.translate(|translator| {
             if notice.is_none() {
                 translator.allow_background_work();
             }
-            let text = text.as_deref().unwrap_or_default();
-            match verbatim {
-                true => translator.deliver_verbatim(send, text),
-                false => translator.deliver(send, text),
-            }
+            // The text alone could mean something else. A refused send keeps its attachments.
+            let steps = translator
+                .deliver_message(send, Message { text, attachments: &attachments, verbatim });
+            steps.unwrap_or_else(|problem| vec![Step::Submit(refusal.detail(problem).into())])
         });
     }
 

@@ -9,6 +9,7 @@ use lastword_core::{
 };
 use serde_json::Value;
 
+use crate::update::Update;
 use crate::{Launch, Prompt, Response, Translator};
 
 /// The time, by two clocks.
@@ -37,6 +38,8 @@ pub enum Input {
     Gone(Exit),
     /// A person has answered a prompt.
     Respond { prompt: WaitId, response: Response },
+    /// The agent's output waits for the host's own reader, so its silence is not the agent's.
+    HeldBack,
     /// The host wants a new agent in place of a lost one.
     Replace,
     /// The host wants the agent ended, whatever the store says.
@@ -128,6 +131,7 @@ pub enum Activity {
     Wake,
     Trouble(String),
     Notice(String),
+    Update(Update),
 }
 
 /// What a driver reads. None of it blocks.
@@ -143,6 +147,11 @@ pub trait Context<Program> {
 
     /// How to start this session's next agent, or why none can be.
     fn plan(&self, view: &View) -> Result<Plan<Program>, String>;
+
+    /// Whether the host has said how to start it. Until then its messages wait.
+    fn is_described(&self, _view: &View) -> bool {
+        true
+    }
 
     /// The session's place in a team, if it has one.
     fn seat(&self, view: &View) -> Option<Seat>;

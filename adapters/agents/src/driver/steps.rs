@@ -1,7 +1,8 @@
 //! Carries out the steps that a translator makes of the agent's lines and of the effects.
 
-use lastword_core::command::{AgentActive, Ask, DigestRead, Respond, SetConversation};
-use lastword_core::{Command, End, PromptAnswer, PromptQuestion, Text, Timestamp, WaitId};
+use lastword_core::command::{AgentActive, Ask, DigestRead, SetConversation};
+use lastword_core::limits::MAX_TEXT_BYTES;
+use lastword_core::{AgentNumber, Command, End, PromptQuestion, SessionId, Timestamp, WaitId};
 
 use super::connection::{Connection, StartUp};
 use super::interface::{Activity, Context, Output};
@@ -68,10 +69,10 @@ impl<Program> Driver<Program> {
                 self.tell(Activity::Text(words));
             }
             Step::Notice(words) => self.tell(Activity::Notice(words)),
+            Step::Update(update) => self.tell(Activity::Update(update)),
             Step::Prompt(prompt) => {
                 agent.open_prompts.insert(prompt.id.clone());
-                let ask = Ask::new(&self.session, number, &prompt.id, &*prompt.tool);
-                self.record(ask.input(prompt.input.to_string()).questions(questions(&prompt)));
+                self.record(ask(&self.session, number, &prompt));
                 self.tell(Activity::Prompt(prompt));
             }
             Step::PromptWithdrawn(prompt) => {
@@ -101,20 +102,26 @@ impl<Program> Driver<Program> {
         if !self.agent.as_mut().is_some_and(|agent| agent.open_prompts.remove(prompt)) {
             return;
         }
-        let (answer, words) = match &response {
-            Response::Allow => (PromptAnswer::Allow, &[][..]),
-            Response::Deny(reason) => (PromptAnswer::Deny, std::slice::from_ref(reason)),
-            Response::Answers(answers) => (PromptAnswer::Answers, &answers[..]),
-        };
-        let words: Vec<_> = words.iter().map(|words| Text::from(words.as_str())).collect();
-        self.record(Respond::new(&self.session, prompt, answer).words(words));
+        self.record(response.to_command(&self.session, prompt));
         self.translate(|translator| translator.respond(prompt, response));
     }
 }
 
-fn questions(prompt: &Prompt) -> Vec<PromptQuestion> {
-    let stored = |asked: &crate::Question| {
-        PromptQuestion::new(asked.text.as_str(), asked.options.iter().map(String::as_str))
-    };
-    prompt.questions.iter().map(stored).collect()
+fn ask(session: &SessionId, agent: AgentNumber, prompt: &Prompt) -> Ask {
+    let questions = prompt.questions.iter().map(|asked| {
+        let mut question =
+            PromptQuestion::new(&*asked.text, asked.options.iter().map(String::as_str));
+        question.multiple = asked.multiple;
+        question
+    });
+    let mut ask = Ask::new(session, agent, &prompt.id, &*prompt.tool)
+        .questions(Vec::from_iter(questions))
+        .can_allow_always(prompt.can_allow_always)
+        .can_change_input(prompt.can_change_input);
+    ask.warning = prompt.warning.as_deref().map(Into::into);
+    match prompt.input.to_string() {
+        input if input.len() <= MAX_TEXT_BYTES => ask.input(input),
+        // The whole prompt would be refused, and nobody could answer it.
+        _ => ask.warning("The tool's input is too large to show."),
+    }
 }

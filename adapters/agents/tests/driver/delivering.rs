@@ -83,11 +83,11 @@ fn an_agent_that_is_being_ended_gets_no_message() {
 }
 
 #[test]
-fn a_message_with_attachments_is_refused() {
+fn a_message_is_refused_whole_if_the_agent_cannot_take_an_attachment() {
     let mut rig = Rig::new().working();
-    let attachment = Attachment::new("image/png", "picture");
+    let attachment = Attachment::new("text/csv", "a,b");
     rig.run(SendMessage::new("c", "m2", By::Person).text("m2").attachments(vec![attachment]));
-    assert!(rig.last_send().starts_with("refused: the supervisor cannot pass on attachments"));
+    assert!(rig.last_send().starts_with("refused: only images can be attached"));
     assert_eq!(rig.messages(), ["m1"]);
 }
 

@@ -4,6 +4,7 @@ mod handshake;
 mod host;
 mod tools;
 mod turns;
+mod updates;
 mod verdicts;
 
 use lastword_agents::Acp;

@@ -4,6 +4,7 @@ mod ends;
 mod host;
 mod prompts;
 mod turns;
+mod updates;
 mod verdicts;
 
 use lastword_agents::Claude;

@@ -3,6 +3,7 @@
 mod handshake;
 mod host;
 mod turns;
+mod updates;
 mod verdicts;
 
 use lastword_agents::Codex;

@@ -6,8 +6,9 @@ mod acp;
 mod claude;
 mod codex;
 
-use lastword_agents::{Launch, Prompt, Response, Step, Trace, Translator};
-use lastword_core::{Command, End, TurnKind, View, WaitKind};
+use lastword_agents::update::Update;
+use lastword_agents::{Launch, Message, Prompt, Response, Step, Trace, Translator};
+use lastword_core::{Attachment, Command, End, TurnKind, View, WaitKind};
 use serde_json::{Value, json};
 
 /// Plays the lines through a translator and the rules, a second apart.
@@ -127,4 +128,37 @@ fn turn_end(steps: Vec<Step>) -> Option<(End, String)> {
 /// Hears the line an hour on, when a heartbeat would be due.
 fn hear_later(translator: &mut impl Translator, line: Value) -> Vec<Step> {
     translator.heard_frame(&line["frame"], 3_600_000.into())
+}
+
+fn deliver_verbatim(translator: &mut impl Translator, text: &str) -> Vec<Step> {
+    let mut message = Message::new(text);
+    message.verbatim = true;
+    translator.deliver_message("a".into(), message).unwrap()
+}
+
+/// The frame for "Look." with an attachment of this type, whose data is "AAAA".
+fn attach(translator: &mut impl Translator, mime_type: &str) -> Result<Value, String> {
+    let (attachments, mut message) = ([Attachment::new(mime_type, "AAAA")], Message::new("Look."));
+    message.attachments = &attachments;
+    translator.deliver_message("b".into(), message).map(|steps| written(steps).remove(0))
+}
+
+/// Each update, as JSON.
+fn updates(steps: Vec<Step>) -> Vec<Value> {
+    let updates = steps.into_iter().filter_map(|step| match step {
+        Step::Update(Update::Thought(words)) => Some(json!(words)),
+        Step::Update(Update::ToolCall(call)) => Some(json!(call)),
+        Step::Update(Update::Plan(entries)) => Some(json!(entries)),
+        Step::Update(Update::Usage(usage)) => Some(json!(usage)),
+        _ => None,
+    });
+    updates.collect()
+}
+
+/// With a model, a mode, and an MCP server whose secret is "hush".
+fn with_choices(mut launch: Launch) -> Launch {
+    (launch.model, launch.permission_mode) = (Some("small".into()), Some("careful".into()));
+    let server = json!({"program": "/bin/own", "environment": {"KEY": "hush"}});
+    launch.mcp_servers.insert("own".into(), serde_json::from_value(server).unwrap());
+    launch
 }

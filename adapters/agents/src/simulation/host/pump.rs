@@ -189,6 +189,7 @@ impl World<'_> {
             }
             Activity::Text(_)
             | Activity::Notice(_)
+            | Activity::Update(_)
             | Activity::Active(_)
             | Activity::Trouble(_) => {}
         }

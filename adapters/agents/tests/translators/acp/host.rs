@@ -89,8 +89,7 @@ fn delivered(name: &str, launch: Launch, deliver: impl Fn(&mut Acp) -> Vec<Step>
 
 #[test]
 fn a_models_words_are_neither_a_command_nor_a_mention() {
-    let verbatim =
-        |name, text| delivered(name, launch(), |acp| acp.deliver_verbatim("a".into(), text));
+    let verbatim = |name, text| delivered(name, launch(), |acp| deliver_verbatim(acp, text));
     for command in ["/init", " \u{feff}\n/init", "$memory add", "!ls"] {
         assert_eq!(verbatim("gemini-cli", command), format!("Message:\n{command}"));
     }
@@ -130,8 +129,8 @@ fn retries_and_warnings_are_notices_and_no_progress() {
         let mut acp = worker("gemini-cli");
         let mut hear_later = |line| hear_later(&mut acp, line);
         assert_eq!(hear_later(line), [Step::Notice(expected.into())]);
-        assert_eq!(hear_later(update("usage_update", json!({}))), []);
-        assert!(matches!(hear_later(thinks("Hm."))[..], [Step::Submit(Command::Heartbeat(_))]));
+        assert!(matches!(hear_later(update("usage_update", json!({})))[..], [Step::Update(_)]));
+        assert!(matches!(hear_later(thinks("Hm."))[0], Step::Submit(Command::Heartbeat(_))));
     }
 }
 
@@ -148,7 +147,7 @@ fn a_prompt_shows_its_calls_latest_input_and_ends_with_the_call() {
     assert_eq!((&*prompt.tool, prompt.input), ("make", json!({"command": "make all"})));
     let others =
         [changed("d", json!({"status": "failed"})), changed("c", json!({"status": "in_progress"}))];
-    assert_eq!(hear_all(&mut acp, others), []);
+    assert!(hear_all(&mut acp, others).iter().all(|step| matches!(step, Step::Update(_))));
     let steps = hear(&mut acp, changed("c", json!({"status": "failed"})));
     assert!(steps.contains(&Step::PromptWithdrawn(prompt.id)));
     assert_eq!(choice(steps), "cancelled");

@@ -11,7 +11,7 @@ fn the_users_settings_choose_the_permission_mode() {
 #[test]
 fn only_a_models_words_are_marked_as_not_typed() {
     let mut claude = claude();
-    assert_eq!(written(claude.deliver_verbatim("a".into(), "/x"))[0]["client_composed"], true);
+    assert_eq!(written(deliver_verbatim(&mut claude, "/x"))[0]["client_composed"], true);
     assert_eq!(written(claude.deliver("b".into(), "/x"))[0].get("client_composed"), None);
 }
 

@@ -67,7 +67,7 @@ fn forbidden_background_work_ends_with_the_turn_and_not_in_it() {
     assert_eq!(requests(hear(&mut codex, ended("A", "completed"))), [format!("{CLEAN} main")]);
 
     hear(&mut codex, started("B"));
-    assert_eq!(hear(&mut codex, command("started")), []);
+    assert!(matches!(hear(&mut codex, command("started"))[..], [Step::Update(_)]));
     assert_eq!(requests(hear(&mut codex, ended("B", "completed"))), [format!("{CLEAN} main")]);
 
     codex.allow_background_work();
@@ -160,7 +160,7 @@ fn a_models_words_invoke_no_skill() {
     };
     let words = "Pay $5, $deploy and [@a](b).";
     assert_eq!(pieces(working().deliver("a".into(), words)), [words]);
-    let verbatim = working().deliver_verbatim("a".into(), words);
+    let verbatim = deliver_verbatim(&mut working(), words);
     assert_eq!(pieces(verbatim), ["Pay $5, $", "deploy and [@", "a](b)."]);
 }
 
