@@ -110,8 +110,13 @@ fn every_addition() -> Vec<Request> {
         AgentTools::new("member", 1, false).into(),
         Ask::new("member", 1, "p1", "ask").input("{}").questions([question]).into(),
         Wait::new("member", "w1", WaitKind::ScheduledWake).ends_with_agent(true).into(),
-        SendMessage::new("member", "m2", By::Host).attachments([image]).queue(true).into(),
+        SendMessage::new("member", "m2", By::Host)
+            .attachments([image])
+            .data("7")
+            .queue(true)
+            .into(),
         Report::new("member", ReportState::Progress, "Half way.").into(),
+        ConfigureAgent::new("member", "claude", "other").description("{}").restart(true).into(),
         TimeOut::new("member").into(),
         Brief::new("leader").into(),
     ]

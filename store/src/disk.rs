@@ -2,7 +2,7 @@
 //! store's platform code is here.
 
 use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
-use std::io::{self, Read};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use parking_lot::Mutex;
@@ -20,6 +20,10 @@ pub trait Disk: Send + Sync {
     fn sync_parents(&self) -> io::Result<()>;
     /// Takes the folder's lock, which a crash releases. False if another holds it.
     fn try_lock(&self) -> io::Result<bool>;
+    /// The process that took the lock last, in words.
+    fn lock_holder(&self) -> Option<String> {
+        None
+    }
     /// Releases the lock, if this holds it.
     fn unlock(&self);
     /// The names in the folder.
@@ -94,17 +98,27 @@ impl Disk for Folder {
     fn try_lock(&self) -> io::Result<bool> {
         let file = private().create(true).open(self.path.join("lock"))?;
         match file.try_lock() {
-            Ok(()) => *self.lock.lock() = Some(file),
+            Ok(()) => {
+                // Only for the next host's error message, so a full disk may leave it out.
+                let _ = (&file).write_all(format!("{:<10}\n", std::process::id()).as_bytes());
+                *self.lock.lock() = Some(file);
+            }
             Err(TryLockError::WouldBlock) => return Ok(false),
             Err(TryLockError::Error(error)) => return Err(error),
         }
         Ok(true)
     }
 
+    fn lock_holder(&self) -> Option<String> {
+        let pid: u32 = fs::read_to_string(self.path.join("lock")).ok()?.trim().parse().ok()?;
+        Some(format!("process {pid}"))
+    }
+
     fn unlock(&self) {
         // Closing is not enough: a child that another thread is spawning shares the lock until
         // it execs. If this fails, closing is all that is left.
         if let Some(file) = self.lock.lock().take() {
+            let _ = file.set_len(0);
             let _ = file.unlock();
         }
     }

@@ -15,11 +15,16 @@ pub enum Error {
     Refused(#[from] Refusal),
 
     /// Another host has the store open.
-    #[error("{path:?} is locked by another lastword host; end that one, or use another store")]
+    #[error(
+        "{path:?} is locked by another lastword host{}; end that one, or use another store",
+        .holder.as_ref().map(|holder| format!(" ({holder})")).unwrap_or_default()
+    )]
     #[non_exhaustive]
     Locked {
         /// The store's folder, or its name in a database.
         path: PathBuf,
+        /// The process that has it, in words, if that is known.
+        holder: Option<String>,
     },
 
     /// A store was to be read, and there is none.
@@ -159,8 +164,8 @@ impl Error {
     }
 
     #[doc(hidden)]
-    pub fn locked(path: impl Into<PathBuf>) -> Self {
-        Self::Locked { path: path.into() }
+    pub fn locked(path: impl Into<PathBuf>, holder: Option<String>) -> Self {
+        Self::Locked { path: path.into(), holder }
     }
 
     #[doc(hidden)]

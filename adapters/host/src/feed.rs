@@ -106,6 +106,21 @@ impl Feed<Update> {
         };
         Self { watch, published: published.clone(), item_for: Box::new(item_for) }
     }
+
+    /// It keeps each session as it was last given, which mostly shares its memory with the store.
+    pub(crate) fn changed_views(published: &Arc<Published>, labels: Arc<Labels>) -> Self {
+        let (watch, sessions, mut given) = (published.watch(), published.clone(), HashMap::new());
+        let item_for = move |session: SessionId| {
+            let state = sessions.session(&session);
+            let before = match &state {
+                Some(state) => given.insert(session.clone(), state.clone()),
+                None => given.remove(&session),
+            };
+            let [before, view] = [before, state].map(|state| Some(state?.view(&labels)));
+            (view != before).then_some(Update { session, view })
+        };
+        Self { watch, published: published.clone(), item_for: Box::new(item_for) }
+    }
 }
 
 impl Feed<Effect> {

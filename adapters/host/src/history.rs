@@ -26,13 +26,15 @@
 
 use std::ops::ControlFlow;
 
-use lastword_core::history::Explainer;
-pub use lastword_core::history::{Explanation, Finding, HistoryEntry, Statement, Topic};
+use lastword_core::history::{Explainer, TurnReader};
+pub use lastword_core::history::{
+    Explanation, Finding, Happening, HistoryEntry, PastTurn, Statement, Topic, TurnPage,
+};
 use lastword_core::{Event, Session};
 use lastword_store::{Archive, Position};
 use serde::Serialize;
 
-use crate::{Error, Labels, SessionId, Timestamp};
+use crate::{Error, Labels, Reason, Refusal, SessionId, Timestamp, TurnId};
 
 /// A page ends early once its records are this large.
 const MAX_PAGE_BYTES: usize = 16 << 20;
@@ -163,4 +165,38 @@ pub(crate) fn explain(
         ControlFlow::Continue(())
     })?;
     Ok(explainer.explain(turn, labels)?)
+}
+
+pub(crate) fn turns(
+    archive: &dyn Archive,
+    (session, end): (&Session, Position),
+    (before, limit): (Option<&str>, usize),
+    labels: &Labels,
+) -> Result<TurnPage, Error> {
+    let mut reader = TurnReader::for_page(session.id(), before.map(TurnId::from), limit, labels);
+    read_turns(archive, (session.id(), end), &mut reader)?;
+    let unknown = || {
+        let problem = format!(
+            "the history of session {:?} has no turn {:?}",
+            session.id(),
+            before.unwrap_or_default()
+        );
+        Refusal::new(Reason::UnknownTurn, problem).into()
+    };
+    reader.into_page().ok_or_else(unknown)
+}
+
+pub(crate) fn read_turns(
+    archive: &dyn Archive,
+    (session, end): (&SessionId, Position),
+    reader: &mut TurnReader,
+) -> Result<(), Error> {
+    let read = archive.events(0, std::slice::from_ref(session), &mut |position, events, _| {
+        if position > end {
+            return ControlFlow::Break(());
+        }
+        events.iter().for_each(|event| reader.take(event));
+        ControlFlow::Continue(())
+    });
+    read.map(drop)
 }

@@ -10,7 +10,7 @@ use lastword_store::{Archive, UpkeepFailure, Writer};
 use serde::Serialize;
 
 use crate::command::{Evidence, Open, Relaunch};
-use crate::history::{Explanation, Page, Query};
+use crate::history::{Explanation, Page, Query, TurnPage};
 use crate::*;
 
 /// How many sessions a reader copies under one hold of the lock.
@@ -173,6 +173,39 @@ impl Host {
         history::explain(&*self.0.archive, (&state, position), turn, &self.0.labels)
     }
 
+    /// The last `limit` turns of a session that began before the turn `before`, or before now, with
+    /// their messages. It goes as far back as history is kept, and reads the log on the caller's thread.
+    pub fn turns(
+        &self,
+        session: &str,
+        before: Option<&str>,
+        limit: usize,
+    ) -> Result<TurnPage, Error> {
+        let (state, position) = self.0.writer.published().session_and_position(session);
+        let state = state.ok_or_else(|| Refusal::unknown_session(session))?;
+        history::turns(&*self.0.archive, (&state, position), (before, limit), &self.0.labels)
+    }
+
+    /// What became of a message that has left its session's window.
+    #[cfg(all(feature = "supervisor", unix))]
+    pub(crate) fn past_result(
+        &self,
+        session: &SessionId,
+        send: SendId,
+    ) -> Result<view::SendResult, Error> {
+        let unknown = Refusal::new(
+            Reason::UnknownSend,
+            format!("session {session:?} has no send {send:?}; check its id"),
+        );
+        let mut reader = lastword_core::history::TurnReader::for_send(session, send, self.labels());
+        history::read_turns(
+            &*self.0.archive,
+            (session, self.0.writer.published().position()),
+            &mut reader,
+        )?;
+        Ok(reader.into_result().ok_or(unknown)?)
+    }
+
     /// What the host must do: each listing of an effect once, beginning with those outstanding.
     ///
     /// An effect waits for as long as it is listed, however slow the consumer. One that is no
@@ -180,15 +213,26 @@ impl Host {
     /// There is one consumer at a time.
     pub fn effects(&self) -> Result<Feed<Effect>, Error> {
         let feed = Feed::effects(self.0.writer.published(), &self.0.effects_taken)?;
-        for state in self.states(None) {
-            feed.watch.mark(std::slice::from_ref(state.id()));
-        }
+        self.mark_all(&feed);
         Ok(feed)
     }
 
     /// The sessions that change from now on. A slow subscriber gets only each one's latest view.
     pub fn subscribe(&self) -> Feed<Update> {
         Feed::updates(self.0.writer.published(), self.0.labels.clone())
+    }
+
+    /// Every session, and from then on each one whose view has changed.
+    pub fn watch(&self) -> Feed<Update> {
+        let feed = Feed::changed_views(self.0.writer.published(), self.0.labels.clone());
+        self.mark_all(&feed);
+        feed
+    }
+
+    fn mark_all<T>(&self, feed: &Feed<T>) {
+        for state in self.states(None) {
+            feed.watch.mark(std::slice::from_ref(state.id()));
+        }
     }
 
     pub(crate) fn state(&self, session: &str) -> Option<Arc<SessionState>> {

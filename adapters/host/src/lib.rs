@@ -50,8 +50,8 @@ pub use lastword_agents as agents;
 pub use lastword_core::{
     Action, AgentConfig, AgentNumber, AgentState, Answer, Attachment, BriefingState, By, Cause,
     Command, Conversation, Cursor, Data, Detail, Effect, EffectId, End, Filing, Found, Group, Hold,
-    Key, Labels, News, Notice, Outcome, PromptAnswer, PromptQuestion, Reason, Receipt, Refusal,
-    ReportState, Request, SendId, SendState, SessionId, Settings, StopReason, StopReceipt,
+    Json, Key, Labels, News, Notice, Outcome, PromptAnswer, PromptQuestion, Reason, Receipt,
+    Refusal, ReportState, Request, SendId, SendState, SessionId, Settings, StopReason, StopReceipt,
     TaskOutcome, TaskReport, Text, Timestamp, Tone, TurnId, TurnKind, View, WaitId, WaitKind,
     command, limits, view,
 };
@@ -86,9 +86,15 @@ pub use session::Session;
 #[cfg(all(feature = "supervisor", unix))]
 pub use supervisor::probe_local;
 
+/// A task's worker reports to a session that stands for the calling script. Its name is the worker's
+/// with this after it.
+#[doc(hidden)]
+pub const SCRIPT_SUFFIX: &str = ":script";
+
 /// The Rust examples in the manual run as doctests.
 #[cfg(all(doctest, feature = "supervisor", feature = "postgres", unix))]
 #[doc = include_str!("../../../README.md")]
+#[doc = include_str!("../../../docs/supervisor.md")]
 #[doc = include_str!("../../../docs/embedding.md")]
 #[doc = include_str!("../../../docs/adopting.md")]
 #[doc = include_str!("../../../docs/debugging.md")]

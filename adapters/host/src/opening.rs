@@ -3,6 +3,7 @@
 use std::hash::{BuildHasher, RandomState};
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -82,8 +83,11 @@ fn in_folder(path: &Path, options: Options) -> Result<Opened, Error> {
     let (disk, began, mut replay) = (disk(path)?, Instant::now(), Replay::default());
     let log = loop {
         match FileLog::open(disk.clone(), FileOptions::keeping(options.retention), &mut replay) {
-            Err(Error::Locked { .. }) if began.elapsed() < options.standby => {
+            Err(locked @ Error::Locked { .. }) if began.elapsed() < options.standby => {
                 thread::sleep(LOCK_POLL);
+                if options.give_up.load(Ordering::Acquire) {
+                    return Err(locked);
+                }
             }
             log => break log?,
         }
@@ -97,7 +101,8 @@ fn in_folder(path: &Path, options: Options) -> Result<Opened, Error> {
 fn in_postgres(address: &lastword_postgres::Address, options: Options) -> Result<Opened, Error> {
     let Options { lease, patience, standby, .. } = options;
     let terms = lastword_postgres::Terms { lease, patience, standby };
-    let (log, replay) = lastword_postgres::PostgresLog::open(address, terms, options.retention)?;
+    let (log, replay) =
+        lastword_postgres::PostgresLog::open(address, terms, options.retention, &options.give_up)?;
     let (mut recovery, upkeep_failure) = (Recovery::default(), log.upkeep_failure());
     recovery.unusable_snapshots = log.unusable_snapshots().into();
 

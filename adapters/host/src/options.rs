@@ -1,4 +1,6 @@
 use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use crate::{Clock, Retention, Settings};
@@ -34,6 +36,8 @@ pub struct Options {
     /// Where the supervisor keeps its agents' sockets. The store's folder, or for a database a new
     /// temporary one.
     pub socket_folder: Option<PathBuf>,
+    /// Setting this from another thread ends a standby's wait, as if its time were over.
+    pub give_up: Arc<AtomicBool>,
 }
 
 impl Default for Options {
@@ -46,6 +50,7 @@ impl Default for Options {
             lease: Duration::from_secs(8),
             patience: Duration::from_secs(30),
             socket_folder: None,
+            give_up: Arc::default(),
         }
     }
 }

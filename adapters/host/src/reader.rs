@@ -4,7 +4,7 @@ use std::sync::Arc;
 use lastword_core::State;
 use lastword_store::{Archive, Position, Replay};
 
-use crate::history::{self, Explanation, Page, Query};
+use crate::history::{self, Explanation, Page, Query, TurnPage};
 use crate::host::view_of;
 use crate::{Error, Labels, Location, Refusal, View};
 
@@ -57,6 +57,17 @@ impl Reader {
     /// A page of the log. Unlike the rest, it includes what was stored after the opening.
     pub fn history(&self, query: &Query) -> Result<Page, Error> {
         history::page(&*self.archive, query, Position::MAX)
+    }
+
+    /// As [`Host::turns`](crate::Host::turns).
+    pub fn turns(
+        &self,
+        session: &str,
+        before: Option<&str>,
+        limit: usize,
+    ) -> Result<TurnPage, Error> {
+        let state = self.state.session(session).ok_or_else(|| Refusal::unknown_session(session))?;
+        history::turns(&*self.archive, (state, self.position), (before, limit), &self.labels)
     }
 
     /// As [`Host::explain`](crate::Host::explain).

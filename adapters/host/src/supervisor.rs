@@ -1,36 +1,47 @@
-//! Runs agent processes for a host. It only carries out effects and reports facts.
+//! Runs agents for a host. It carries out every effect, so the host only sends messages and draws
+//! what comes back.
 //!
 //! ```no_run
-//! use lastword::supervisor::{Activity, Agent, Supervisor};
-//! use lastword::{By, Host};
+//! use lastword::supervisor::{AgentKind, AgentSpec, EventKind, Supervisor};
 //!
-//! let host = Host::open("state")?;
-//! let supervisor = Supervisor::start(&host, |_view| Agent::claude(), |_session, activity| {
-//!     if let Activity::Text(words) = activity {
-//!         print!("{words}");
+//! let supervisor = Supervisor::open("state")?;
+//! let chat = supervisor.session("fix", Some(AgentSpec::new(AgentKind::Claude)))?;
+//! let mut sent = chat.send("Fix the build.")?;
+//! for event in &mut sent {
+//!     if let EventKind::Text { text, .. } = event.kind {
+//!         print!("{text}");
 //!     }
-//! })?;
-//! host.session("chat")?.send("m1", By::Person, "Fix the build.")?;
-//! # supervisor.quit()?;
+//! }
+//! println!("{:?}", sent.result()?.label);
+//! supervisor.quit()?;
 //! # Ok::<(), lastword::Error>(())
 //! ```
 
 mod activity;
 mod agent;
+mod blocking;
 mod context;
+mod descriptions;
+mod event;
+mod events;
 mod mailboxes;
 pub(crate) mod migration;
+mod narrator;
 mod process;
 mod pump;
 mod recording;
 mod remote;
+mod session;
 mod settling;
 mod sockets;
+mod spec;
+mod task;
 mod team;
 
 use std::fmt;
+use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::mpsc::sync_channel;
+use std::task::Poll;
 use std::thread::{self, JoinHandle};
 
 use lastword_process::ToolSocket;
@@ -40,20 +51,29 @@ use parking_lot::Mutex;
 use crate::agents::Response;
 use crate::agents::driver::Input;
 use crate::command::{Close, Evict, Quit, Stop, TimeOut};
-use crate::{Answer, By, Effect, Error, Feed, Host, Request, SessionId, View, WaitId};
+use crate::{
+    Answer, Effect, Error, Feed, Host, Location, Reason, Refusal, Request, SessionId, View, WaitId,
+};
 pub use activity::Activity;
 pub use agent::Agent;
-use context::{AgentFor, HostContext, Observer};
-use mailboxes::Message;
-use pump::{CATCH_UP, Pumps};
+use context::HostContext;
+pub use event::{Event, EventFilter, EventKind};
+pub use events::Events;
+use pump::Pumps;
 pub use remote::Remote;
+pub use session::{AgentSession, Sent};
 pub use settling::{end_orphans, identify, probe_local, relaunch, settle, settle_remote};
 pub use sockets::{is_from_an_agent, relay_tools};
+pub use spec::{AgentKind, AgentSpec, TeamAgent, TeamSpec};
+pub use task::{Task, TaskOptions, TaskResult};
 pub use team::Team;
+
+const LASTWORD: &str = "lastword";
 
 /// Starts, feeds, interrupts and ends the agents of one [`Host`], with a thread for each process.
 ///
-/// Send messages through the host as usual. Dropping the supervisor is [`Supervisor::quit`].
+/// [`Supervisor::open`] runs agents that are described by data. [`Supervisor::start`] takes a function,
+/// for an agent with a translator or a transport of your own. Dropping the supervisor is [`Supervisor::quit`].
 ///
 /// ```
 /// use lastword::supervisor::{Activity, Agent, Supervisor};
@@ -74,13 +94,26 @@ pub use team::Team;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct Supervisor {
-    context: Arc<HostContext>,
     pumps: Pumps,
     /// Taken by the first quit, which the others then wait for.
-    dispatcher: Mutex<Option<(Arc<Watch>, JoinHandle<()>)>>,
+    threads: Mutex<Vec<(Arc<Watch>, JoinHandle<()>)>>,
 }
 
 impl Supervisor {
+    /// Opens a store, settles what the last run left, and carries on with the messages that wait.
+    /// It finds the `lastword` command on the `PATH`: Codex and ACP agents need it for their tools.
+    pub fn open(store: impl Into<Location>) -> Result<Self, Error> {
+        Self::new(&Host::open(store)?, LASTWORD)
+    }
+
+    /// As [`Supervisor::open`], for a store that is open, and with the path of the `lastword` command.
+    pub fn new(host: &Host, lastword: impl Into<PathBuf>) -> Result<Self, Error> {
+        Self::launch(
+            None,
+            HostContext::new(host.clone(), lastword.into(), None, Box::new(|_, _| {})),
+        )
+    }
+
     /// Becomes the consumer of the host's effects, after a [`relaunch`].
     ///
     /// `agent_for` says what to run for a session, unless a [`Team`] does. It and `observer` are called
@@ -91,7 +124,11 @@ impl Supervisor {
         agent_for: impl Fn(&View) -> Agent + Send + Sync + 'static,
         observer: impl Fn(&SessionId, Activity) + Send + Sync + 'static,
     ) -> Result<Self, Error> {
-        Self::launch(host, None, Box::new(agent_for), Box::new(observer))
+        let (agent_for, observer) = (Box::new(agent_for), Box::new(observer));
+        Self::launch(
+            None,
+            HostContext::new(host.clone(), LASTWORD.into(), Some(agent_for), observer),
+        )
     }
 
     /// As [`Supervisor::start`], for one session and its team. The effects of all others stay listed.
@@ -102,60 +139,130 @@ impl Supervisor {
         observer: impl Fn(&SessionId, Activity) + Send + Sync + 'static,
     ) -> Result<Self, Error> {
         let agent_for = Box::new(move |_: &View| agent.clone());
-        Self::launch(host, Some(session.into()), agent_for, Box::new(observer))
+        let context =
+            HostContext::new(host.clone(), LASTWORD.into(), Some(agent_for), Box::new(observer));
+        Self::launch(Some(session.into()), context)
     }
 
-    fn launch(
-        host: &Host,
-        only: Option<SessionId>,
-        agent_for: Box<AgentFor>,
-        observer: Box<Observer>,
-    ) -> Result<Self, Error> {
+    fn launch(only: Option<SessionId>, context: HostContext) -> Result<Self, Error> {
+        let (host, narrator) = (context.host.clone(), context.narrator.clone());
         // First, or a second supervisor would take the agents of the first for orphans.
         let effects = host.effects()?;
-        relaunch(host)?;
+        relaunch(&host)?;
         ToolSocket::remove_stale(host.socket_folder());
-        let context = Arc::new(HostContext::new(host.clone(), agent_for, observer));
-        let (pumps, watch) = (Pumps::new(context.clone()), effects.watch.clone());
-        let name = "lastword-effects";
-        let thread = thread::Builder::new().name(name.into()).spawn({
-            let (context, pumps) = (context.clone(), pumps.clone());
-            move || dispatch(effects, only, &context, &pumps)
-        });
+        let this = Self { pumps: Pumps::new(context.into()), threads: Mutex::default() };
+
+        let changes = host.0.writer.published().watch();
+        this.spawn("lastword-changes", changes.clone(), move || {
+            while let Poll::Ready(Some(session)) = changes.wait(None) {
+                narrator.note_change(&session);
+            }
+            narrator.close();
+        })?;
+        let pumps = this.pumps.clone();
+        this.spawn("lastword-effects", effects.watch.clone(), move || {
+            dispatch(effects, only, &pumps)
+        })?;
+        Ok(this)
+    }
+
+    /// `work` must end when `watch` is closed.
+    fn spawn(
+        &self,
+        name: &str,
+        watch: Arc<Watch>,
+        work: impl FnOnce() + Send + 'static,
+    ) -> Result<(), Error> {
+        let thread = thread::Builder::new().name(name.into()).spawn(work);
         let thread = thread.map_err(|cause| Error::io("start the thread", name, cause))?;
-        Ok(Self { context, pumps, dispatcher: Mutex::new(Some((watch, thread))) })
+        self.threads.lock().push((watch, thread));
+        Ok(())
+    }
+
+    /// The store, for its lists, history and other commands.
+    pub fn host(&self) -> &Host {
+        &self.pumps.context.host
+    }
+
+    /// A session, which is created if it is new. Without `agent`, it keeps the one that it has.
+    pub fn session(
+        &self,
+        name: impl Into<SessionId>,
+        agent: Option<AgentSpec>,
+    ) -> Result<AgentSession, Error> {
+        // A slip must not leave a new session behind.
+        if let Some(Err(problem)) = agent.clone().map(|agent| agent.prepare(".")) {
+            return Err(Refusal::new(Reason::Invalid, problem).into());
+        }
+        let session = self.handle(self.host().session(name)?.id().clone());
+        agent.map_or(Ok(()), |agent| session.describe(agent))?;
+        Ok(session)
+    }
+
+    /// As [`Supervisor::session`], for one that must exist already.
+    #[doc(hidden)]
+    pub fn handle(&self, id: SessionId) -> AgentSession {
+        AgentSession { pumps: self.pumps.clone(), id }
+    }
+
+    /// Gives a worker of this name a task, and blocks until there is a report or a reason why there
+    /// is none. With the same name and text, as after a crash, it takes up the same task.
+    pub fn run_task(
+        &self,
+        name: impl Into<SessionId>,
+        text: &str,
+        options: TaskOptions,
+    ) -> Result<TaskResult, Error> {
+        self.start_task(name, text, options)?.result()
+    }
+
+    /// As [`Supervisor::run_task`], but it returns once the task is stored.
+    pub fn start_task(
+        &self,
+        name: impl Into<SessionId>,
+        text: &str,
+        options: TaskOptions,
+    ) -> Result<Task, Error> {
+        Task::start(&self.pumps, name.into(), text, options)
+    }
+
+    /// The events from now on.
+    pub fn events(&self, filter: EventFilter) -> Result<Events, Error> {
+        if filter.send.is_some() && filter.session.is_none() {
+            return Err(Refusal::new(Reason::Invalid, "`send` needs its `session`").into());
+        }
+        Ok(self.pumps.context.narrator.subscribe(filter))
     }
 
     /// Stops a session's work. If the stop cannot be stored, its agent is ended all the same, and
     /// the error says that nothing was recorded.
     pub fn stop(&self, stop: Stop) -> Result<Answer, Error> {
-        if stop.by == By::Host {
-            self.catch_up(&stop.session);
-        }
-        let (session, all) = (stop.session.clone(), stop.all);
-        self.record_or_end(stop, &session, all)
+        self.submit(stop.into())()
     }
 
     /// Closes a session, judged on all that its agent has written.
     pub fn close(&self, close: Close) -> Result<Answer, Error> {
-        let session = close.session.clone();
-        self.catch_up(&session);
-        self.record_or_end(close, &session, false)
+        self.submit(close.into())()
     }
 
     /// Evicts a session's agent, judged on all that it has written.
     pub fn evict(&self, evict: Evict) -> Result<Answer, Error> {
-        let session = evict.session.clone();
-        self.catch_up(&session);
-        self.record_or_end(evict, &session, false)
+        self.submit(evict.into())()
     }
 
     /// A worker's time is up. Ends its background work and those waits, which would put off its
     /// wrap-up, then stops it with the reason `timeout`. A wrap-up under way is left to finish.
     pub fn cut_short(&self, session: impl Into<SessionId>) -> Result<Answer, Error> {
-        let session = session.into();
-        self.catch_up(&session);
-        self.record_or_end(TimeOut::new(&session), &session, false)
+        self.submit(TimeOut::new(session).into())()
+    }
+
+    /// Submits any command, with the care that a stop needs, and gives the wait for its answer.
+    #[doc(hidden)]
+    pub fn submit(
+        &self,
+        request: Request,
+    ) -> impl FnOnce() -> Result<Answer, Error> + Send + use<> {
+        self.pumps.submit(request)
     }
 
     /// Passes on a person's response to a prompt. To deny and also abort, use [`Supervisor::stop`].
@@ -170,51 +277,25 @@ impl Supervisor {
 
     /// Records that the host is quitting, ends every agent, and waits until they are gone.
     pub fn quit(&self) -> Result<(), Error> {
-        let mut dispatcher = self.dispatcher.lock();
-        let Some((watch, thread)) = dispatcher.take() else { return Ok(()) };
-        let recorded = self.context.host.call(Quit::new());
-        self.pumps.quit();
-        watch.close();
-        let _ = thread.join();
-        self.pumps.join();
-        recorded.map(drop)
-    }
-
-    /// Waits until the store has all that the session's agent has written so far.
-    fn catch_up(&self, session: &SessionId) {
-        let (done, caught_up) = sync_channel::<()>(0);
-        self.pumps.post(session, Message::CatchUp(done));
-        // Nothing is ever sent: the pump drops its end.
-        let _ = caught_up.recv_timeout(CATCH_UP);
-    }
-
-    fn record_or_end(
-        &self,
-        stop: impl Into<Request>,
-        session: &SessionId,
-        descendants_too: bool,
-    ) -> Result<Answer, Error> {
-        let result = self.context.host.call(stop);
-        if result.as_ref().is_err_and(|error| error.reason().is_none()) {
-            for running in self.pumps.sessions() {
-                if running == *session
-                    || descendants_too && self.context.is_below(&running, session)
-                {
-                    self.pumps.post(&running, Input::EndAgent);
-                }
-            }
+        let mut threads = self.threads.lock();
+        if threads.is_empty() {
+            return Ok(());
         }
-        result
+        let recorded = self.host().call(Quit::new());
+        self.pumps.quit();
+        // The feeds end only now, so that they have each turn's end.
+        self.pumps.join();
+        for (watch, thread) in threads.drain(..) {
+            watch.close();
+            let _ = thread.join();
+        }
+        recorded.map(drop)
     }
 }
 
 /// Gives each effect to its session's pump, until the supervisor quits or the store is lost.
-fn dispatch(
-    mut effects: Feed<Effect>,
-    only: Option<SessionId>,
-    context: &HostContext,
-    pumps: &Pumps,
-) {
+fn dispatch(mut effects: Feed<Effect>, only: Option<SessionId>, pumps: &Pumps) {
+    let context = &pumps.context;
     for effect in effects.by_ref() {
         let session = effect.session.clone();
         if only.as_ref().is_none_or(|leader| context.is_in_team_of(&session, leader)) {
@@ -240,6 +321,6 @@ impl Drop for Supervisor {
 
 impl fmt::Debug for Supervisor {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Supervisor").field(&self.context.host).finish()
+        f.debug_tuple("Supervisor").field(self.host()).finish()
     }
 }

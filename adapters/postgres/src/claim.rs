@@ -1,6 +1,7 @@
 //! Decides when a store's owner is gone, and takes its place.
 
 use std::hash::{BuildHasher, RandomState};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::{Duration, Instant, SystemTime};
 
@@ -99,6 +100,7 @@ impl FailureDetector {
 pub(crate) fn claim(
     address: &Address,
     terms: &Terms,
+    give_up: &AtomicBool,
 ) -> Result<(Connection, Fence, Position), Error> {
     if !(LEASES.0..=LEASES.1).contains(&terms.lease) {
         return Err(Error::database("a lease is between half a second and a day; choose another"));
@@ -106,9 +108,16 @@ pub(crate) fn claim(
     let token = RandomState::new().hash_one(std::process::id()) as i64;
     let (began, mut is_arriving) = (Instant::now(), true);
     loop {
-        match wait_and_take(address, terms, token, began, std::mem::take(&mut is_arriving)) {
+        match wait_and_take(
+            address,
+            terms,
+            token,
+            (began, give_up),
+            std::mem::take(&mut is_arriving),
+        ) {
             Ok(Some(claimed)) => return Ok(claimed),
-            Ok(None) => return Err(Error::locked(address.name())),
+            Ok(None) => return Err(Error::locked(address.name(), owner(address))),
+            Err(_) if give_up.load(Ordering::Acquire) => return Err(Error::Closed),
             Err(fault) if fault.is_retryable && began.elapsed() < terms.standby => {
                 tracing::warn!(store = %address, %fault, "the standby cannot reach the database");
                 thread::sleep(DISCONNECT_DELAY);
@@ -118,11 +127,18 @@ pub(crate) fn claim(
     }
 }
 
+/// What the store's owner calls itself.
+fn owner(address: &Address) -> Option<String> {
+    let mut connection = Connection::open(&address.database, Connection::LONG_TIMEOUT).ok()?;
+    let sql = "SELECT owner FROM lastword.stores WHERE name = $1";
+    connection.query(sql, (address.store.clone(),)).ok()?.first()?.try_get(0).ok()
+}
+
 fn wait_and_take(
     address: &Address,
     terms: &Terms,
     token: i64,
-    began: Instant,
+    (began, give_up): (Instant, &AtomicBool),
     mut is_arriving: bool,
 ) -> Result<Option<(Connection, Fence, Position)>, Fault> {
     let mut connection = Connection::open(&address.database, Connection::LONG_TIMEOUT)?;
@@ -132,6 +148,9 @@ fn wait_and_take(
 
     let (mut detector, arrived) = (FailureDetector::default(), Instant::now());
     loop {
+        if give_up.load(Ordering::Acquire) {
+            return Ok(None);
+        }
         let Some(seen) = OwnerStatus::read(&mut connection, &address.store)? else {
             let sql = "INSERT INTO lastword.stores (name) VALUES ($1) ON CONFLICT DO NOTHING";
             connection.query(sql, (address.store.clone(),))?;

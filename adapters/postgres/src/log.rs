@@ -1,5 +1,6 @@
 //! The [`Log`] in a database: a batch is one row, and one transaction.
 
+use std::sync::atomic::AtomicBool;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Weak};
 use std::thread;
@@ -51,15 +52,16 @@ impl PostgresLog {
         address: &Address,
         terms: Terms,
         retention: Retention,
+        give_up: &AtomicBool,
     ) -> Result<(Self, Replay), Error> {
-        let (ownership, fence, last) = Ownership::begin(address, terms)?;
+        let (ownership, fence, last) = Ownership::begin(address, terms, give_up)?;
         let shared =
             Arc::new(Shared { ownership: Mutex::new(ownership), listener: Mutex::new(None) });
         // First, since a replay can take longer than the lease.
         let renewing = keep_renewing(Arc::downgrade(&shared), terms.lease / 8)?;
         let replayed = replay(address, terms.patience)?;
         if replayed.replay.position != last {
-            return Err(Error::locked(address.name()));
+            return Err(Error::locked(address.name(), None));
         }
         let log = Self {
             shared,

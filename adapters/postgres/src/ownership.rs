@@ -1,5 +1,6 @@
 //! One host's ownership of a store: its commits, its lease, and its reconnections.
 
+use std::sync::atomic::AtomicBool;
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -44,8 +45,12 @@ pub(crate) struct Ownership {
 }
 
 impl Ownership {
-    pub fn begin(address: &Address, terms: Terms) -> Result<(Self, Fence, Position), Error> {
-        let (connection, fence, last) = claim::claim(address, &terms)?;
+    pub fn begin(
+        address: &Address,
+        terms: Terms,
+        give_up: &AtomicBool,
+    ) -> Result<(Self, Fence, Position), Error> {
+        let (connection, fence, last) = claim::claim(address, &terms, give_up)?;
         let (address, connection, renewed_at) = (address.clone(), Some(connection), Instant::now());
         let this = Self { address, fence, terms, connection, last, renewed_at, end: None };
         Ok((this, fence, last))

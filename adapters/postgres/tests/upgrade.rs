@@ -59,7 +59,8 @@ impl OldStore {
         // This makes a snapshot due after 64 KiB.
         let mut retention = Retention::default();
         retention.max_bytes = Some(0);
-        let (log, replay) = PostgresLog::open(&self.address, terms, retention).unwrap();
+        let (log, replay) =
+            PostgresLog::open(&self.address, terms, retention, &false.into()).unwrap();
         assert!(log.unusable_snapshots().is_empty(), "{:?}", log.unusable_snapshots());
         Engine::new(log, replay, Settings::default())
     }

@@ -41,6 +41,7 @@ pub struct Link {
     /// Set while an agent at rest is waited for: when the rest of its family is out of time.
     family_deadline: Option<Instant>,
     was_killed: bool,
+    is_paused: bool,
 }
 
 enum State {
@@ -75,6 +76,7 @@ impl Link {
             state: State::Running,
             family_deadline: None,
             was_killed: false,
+            is_paused: false,
         };
         link.pipes.set_nonblocking()?;
         Ok(link)
@@ -96,6 +98,12 @@ impl Link {
         if let Some(tools) = &mut self.tools {
             tools.reply(connection, line);
         }
+    }
+
+    /// While it is paused, the agent's output stays in its pipe, and the agent blocks once that is
+    /// full. Writing goes on, and an exit or an end still gives all the lines.
+    pub fn pause(&mut self, is_paused: bool) {
+        self.is_paused = is_paused;
     }
 
     /// Asks the agent's whole family to exit. [`Link::next`] kills what is left after 2 s.
@@ -144,13 +152,9 @@ impl Link {
             return;
         }
         self.pipes.flush();
-        // The tool socket is read first and queued last, since the start of the turn that a call
-        // belongs to may still be in the pipe.
-        let messages = self.tools.as_mut().map(|tools| tools.read_messages(self.child.id()));
-        self.read_lines();
-        let messages = messages.into_iter().flatten();
-        self.queue
-            .extend(messages.map(|(connection, line)| Output::ToolMessage { connection, line }));
+        if self.is_reading() {
+            self.read_lines_and_calls();
+        }
 
         let has_exited = self.has_exited();
         if let State::Ending(termination) = &mut self.state {
@@ -174,8 +178,11 @@ impl Link {
 
     /// Sleeps until there may be more to do. Says whether a wake ended the sleep.
     fn wait(&self, deadline: Option<Instant>) -> bool {
-        let mut interests = Vec::from_iter(self.pipes.interests());
-        interests.extend(self.tools.iter().flat_map(ToolSocket::interests));
+        let mut interests = Vec::from_iter(self.pipes.write_interest());
+        if self.is_reading() {
+            interests.extend(self.pipes.read_interests());
+            interests.extend(self.tools.iter().flat_map(ToolSocket::interests));
+        }
         let after = |interval| Some(Instant::now() + interval);
         let next_check = match (&self.state, &self.exit_notifier) {
             (State::Running, Some(notifier)) => {
@@ -187,6 +194,20 @@ impl Link {
             (State::Gone, _) => return self.waker.wait_or_poll(Vec::new(), deadline),
         };
         self.waker.wait_or_poll(interests, deadline.into_iter().chain(next_check).min())
+    }
+
+    fn is_reading(&self) -> bool {
+        !self.is_paused || !matches!(self.state, State::Running)
+    }
+
+    /// The tool socket is read first and queued last, since the start of the turn that a call
+    /// belongs to may still be in the pipe.
+    fn read_lines_and_calls(&mut self) {
+        let messages = self.tools.as_mut().map(|tools| tools.read_messages(self.child.id()));
+        self.read_lines();
+        let messages = messages.into_iter().flatten();
+        self.queue
+            .extend(messages.map(|(connection, line)| Output::ToolMessage { connection, line }));
     }
 
     fn read_lines(&mut self) {

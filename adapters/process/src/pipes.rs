@@ -41,11 +41,13 @@ impl Pipes {
         Ok(pipes.try_for_each(|pipe| ioctl_fionbio(pipe, true))?)
     }
 
-    /// What to poll for.
-    pub fn interests(&self) -> impl Iterator<Item = PollFd<'_>> {
+    pub fn read_interests(&self) -> impl Iterator<Item = PollFd<'_>> {
+        self.readable().map(|pipe| PollFd::from_borrowed_fd(pipe, PollFlags::IN))
+    }
+
+    pub fn write_interest(&self) -> Option<PollFd<'_>> {
         let input = self.input.as_ref().filter(|_| !self.unwritten.is_empty());
-        let reads = self.readable().map(|pipe| PollFd::from_borrowed_fd(pipe, PollFlags::IN));
-        reads.chain(input.map(|pipe| PollFd::new(pipe, PollFlags::OUT)))
+        input.map(|pipe| PollFd::new(pipe, PollFlags::OUT))
     }
 
     pub fn write_line(&mut self, line: &str) {

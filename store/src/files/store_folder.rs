@@ -33,7 +33,7 @@ impl StoreFolder {
         self.disk.create_folder().map_err(|cause| Error::io("create", path, cause))?;
         match self.disk.try_lock().map_err(|cause| Error::io("lock", path, cause))? {
             true => Ok(Lock(self.disk.clone())),
-            false => Err(Error::Locked { path: path.into() }),
+            false => Err(Error::locked(path, self.disk.lock_holder())),
         }
     }
 

@@ -1,6 +1,8 @@
 //! What a supervisor tells its host.
 
+use super::event::EventKind;
 use crate::WaitId;
+use crate::agents::update::Update;
 use crate::agents::{Prompt, driver};
 
 /// What a supervised session wants its host to know.
@@ -22,6 +24,8 @@ pub enum Activity {
     Trouble(String),
     /// The agent retries, or something deserves a warning. It ends nothing.
     Notice(String),
+    /// The agent thinks, uses a tool, plans or counts its tokens.
+    Update(Update),
 }
 
 impl Activity {
@@ -34,6 +38,21 @@ impl Activity {
             driver::Activity::Wake => Self::Wake,
             driver::Activity::Trouble(problem) => Self::Trouble(problem),
             driver::Activity::Notice(words) => Self::Notice(words),
+            driver::Activity::Update(update) => Self::Update(update),
         }
+    }
+
+    /// Prompts have none, since their events are read from the books.
+    pub(super) fn to_event(&self) -> Option<EventKind> {
+        Some(match self.clone() {
+            Self::Text(text) => EventKind::Text { text },
+            Self::Notice(text) | Self::Trouble(text) => EventKind::Notice { text },
+            Self::Update(Update::Thought(text)) => EventKind::Thought { text },
+            Self::Update(Update::ToolCall(call)) => EventKind::ToolCall { call },
+            Self::Update(Update::Plan(entries)) => EventKind::Plan { entries },
+            Self::Update(Update::Usage(usage)) => EventKind::Usage { usage },
+            Self::Update(Update::ClientNeeded(socket)) => EventKind::ClientNeeded { socket },
+            _ => return None,
+        })
     }
 }

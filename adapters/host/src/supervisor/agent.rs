@@ -1,5 +1,6 @@
 //! What to run for a session.
 
+use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::fmt;
 use std::io::Write;
@@ -12,9 +13,9 @@ use lastword_process::{Identity, remote_line};
 
 use super::recording::Recording;
 use super::remote::Remote;
-use crate::agents::{Acp, Claude, Codex, Launch, Translator};
+use crate::agents::{Acp, Claude, Codex, Launch, Translator, mcp};
 use crate::command::ConfigureAgent;
-use crate::{SessionId, Text};
+use crate::{Json, SessionId, Text};
 
 type MakeTranslator = dyn Fn(Launch) -> Box<dyn Translator> + Send + Sync;
 
@@ -39,6 +40,8 @@ pub struct Agent {
     pub(super) roster: Option<Arc<Roster>>,
     pub(super) remote: Option<Arc<dyn Remote>>,
     pub(super) recording: Option<Arc<Recording>>,
+    /// Set if it was made from a description.
+    pub(super) described: Option<Arc<Described>>,
 }
 
 impl Agent {
@@ -78,6 +81,7 @@ impl Agent {
             roster: None,
             remote: None,
             recording: None,
+            described: None,
         }
     }
 
@@ -148,6 +152,10 @@ impl Agent {
         launch.program =
             Path::new(&self.program).file_stem().map(|name| name.to_string_lossy().into());
         launch.auth_method = self.auth_method.clone();
+        if let Some(chosen) = self.described.as_deref().cloned() {
+            (launch.model, launch.permission_mode) = (chosen.model, chosen.permission_mode);
+            (launch.sandbox, launch.mcp_servers) = (chosen.sandbox, chosen.mcp_servers);
+        }
         (self.translator)(launch)
     }
 
@@ -155,7 +163,9 @@ impl Agent {
     pub(super) fn config(&self, session: &SessionId) -> ConfigureAgent {
         let text = |word: &OsStr| Text::from(&*word.to_string_lossy());
         let arguments = self.leading.iter().chain(&self.arguments);
-        ConfigureAgent::new(session, self.protocol.as_str(), text(&self.program))
+        let mut config = ConfigureAgent::new(session, self.protocol.as_str(), text(&self.program));
+        config.description = self.described.as_ref().map(|described| described.stored.clone());
+        config
             .folder(self.folder())
             .arguments(Vec::from_iter(arguments.map(|argument| text(argument))))
             .variables(Vec::from_iter(self.environment.iter().map(|(name, _)| text(name))))
@@ -194,6 +204,17 @@ impl Agent {
         }
         command
     }
+}
+
+/// What only a description gives an agent.
+#[derive(Clone)]
+pub(super) struct Described {
+    pub model: Option<String>,
+    pub permission_mode: Option<String>,
+    pub sandbox: Option<String>,
+    pub mcp_servers: BTreeMap<String, mcp::Server>,
+    /// The whole description, without its secrets.
+    pub stored: Json,
 }
 
 /// The agents that an orchestrator may start as workers, and how many.

@@ -1,6 +1,7 @@
 //! What a driver reads: the host's store, and the host's choice of agents.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use lastword_core::Session;
@@ -8,7 +9,9 @@ use lastword_process::Identity;
 
 use super::activity::Activity;
 use super::agent::Agent;
-use super::team::Team;
+use super::descriptions::Descriptions;
+use super::narrator::Narrator;
+use super::team::{MAX_LEVELS, MAX_WORKERS, Team};
 use crate::agents::driver::{Context, Plan, Seat};
 use crate::limits::MAX_DEPTH;
 use crate::{Host, Labels, SessionId, View};
@@ -21,23 +24,38 @@ pub(super) type Program = (Agent, Identity);
 
 pub(super) struct HostContext {
     pub host: Host,
-    agent_for: Box<AgentFor>,
+    pub descriptions: Descriptions,
+    pub narrator: Arc<Narrator>,
+    /// Without it, every session needs a description.
+    agent_for: Option<Box<AgentFor>>,
     observer: Box<Observer>,
 }
 
 impl HostContext {
-    pub fn new(host: Host, agent_for: Box<AgentFor>, observer: Box<Observer>) -> Self {
-        Self { host, agent_for, observer }
+    pub fn new(
+        host: Host,
+        lastword: PathBuf,
+        agent_for: Option<Box<AgentFor>>,
+        observer: Box<Observer>,
+    ) -> Self {
+        let (descriptions, narrator) = (Descriptions::new(lastword), Narrator::new(&host).into());
+        Self { host, descriptions, narrator, agent_for, observer }
     }
 
     pub fn tell(&self, session: &SessionId, activity: Activity) {
+        if let Some(kind) = activity.to_event() {
+            self.narrator.tell(session, kind);
+        }
         (self.observer)(session, activity);
     }
 
     /// The host chooses for the sessions that it opened, and a team's leader for all below it.
     pub fn agent(&self, view: &View) -> Result<Agent, String> {
         let (leader, depth) = self.leader(view);
-        let leaders_agent = self.ask_host(&leader)?;
+        let Some(agent_for) = self.chooser(view, &leader) else {
+            return Ok(self.descriptions.agent(&self.descriptions.startable(view, &leader)?));
+        };
+        let leaders_agent = ask_host(agent_for, &leader)?;
         let Some(name) = view.team_agent.as_deref().filter(|_| depth > 0) else {
             return Ok(leaders_agent);
         };
@@ -45,6 +63,32 @@ impl HostContext {
         chosen
             .cloned()
             .ok_or_else(|| format!("this worker's team no longer has an agent named {name:?}"))
+    }
+
+    pub fn denies_prompts(&self, session: &SessionId) -> bool {
+        let denies = |view: &View| self.descriptions.own(view)?.deny_prompts;
+        let Some(view) =
+            self.view(session).filter(|view| self.chooser(view, &self.leader(view).0).is_none())
+        else {
+            return false;
+        };
+        denies(&view).or_else(|| denies(&self.leader(&view).0)).unwrap_or(false)
+    }
+
+    /// The host may have described the agent anew between the plan for this one and its start. The
+    /// rules then end it before it gets a message.
+    pub fn recheck_description(&self, session: &SessionId, started: &Agent) {
+        let given = self.view(session).and_then(|view| self.descriptions.given(&view));
+        let config = given.map(|spec| self.descriptions.agent(&spec).config(session));
+        if let Some(config) = config.filter(|config| *config != started.config(session)) {
+            drop(self.host.call(config.restart(true)));
+        }
+    }
+
+    /// The host's own function, unless a description decides.
+    fn chooser(&self, view: &View, leader: &View) -> Option<&AgentFor> {
+        let is_described = |view| self.descriptions.given(view).is_some();
+        self.agent_for.as_deref().filter(|_| !is_described(view) && !is_described(leader))
     }
 
     pub fn is_in_team_of(&self, session: &SessionId, leader: &SessionId) -> bool {
@@ -70,11 +114,11 @@ impl HostContext {
         }
         (view, depth)
     }
+}
 
-    fn ask_host(&self, view: &View) -> Result<Agent, String> {
-        catch_unwind(AssertUnwindSafe(|| (self.agent_for)(view)))
-            .map_err(|_| "the host's own code panicked".into())
-    }
+fn ask_host(agent_for: &AgentFor, view: &View) -> Result<Agent, String> {
+    catch_unwind(AssertUnwindSafe(|| agent_for(view)))
+        .map_err(|_| "the host's own code panicked".into())
 }
 
 impl Context<Program> for HostContext {
@@ -103,9 +147,26 @@ impl Context<Program> for HostContext {
         })
     }
 
+    fn is_described(&self, view: &View) -> bool {
+        let (leader, _) = self.leader(view);
+        let is_hosts_choice = self.chooser(view, &leader).is_some();
+        let lack =
+            (!is_hosts_choice).then(|| self.descriptions.startable(view, &leader).err()).flatten();
+        self.narrator.note_lack(&view.session, lack);
+        lack.is_none()
+    }
+
     fn seat(&self, view: &View) -> Option<Seat> {
         let (leader, depth) = self.leader(view);
-        let roster = self.ask_host(&leader).ok()?.roster?;
+        let Some(agent_for) = self.chooser(&leader, &leader) else {
+            let team = self.descriptions.own(&leader)?.team?;
+            return Some(Seat {
+                agents: team.agents.into_iter().map(|agent| agent.name).collect(),
+                max_workers: team.max_workers.unwrap_or(MAX_WORKERS as u64),
+                may_lead: depth < team.max_depth.unwrap_or(MAX_LEVELS),
+            });
+        };
+        let roster = ask_host(agent_for, &leader).ok()?.roster?;
         Some(Seat {
             agents: roster.agents.iter().map(|(name, _)| name.clone()).collect(),
             max_workers: roster.max_workers as u64,

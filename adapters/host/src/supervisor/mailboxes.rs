@@ -71,6 +71,13 @@ impl Mailboxes {
         Ok(())
     }
 
+    /// Has a session's thread look again at what it waits for.
+    pub fn wake(&self, session: &SessionId) {
+        if let Some(mailbox) = self.0.lock().open.get(session) {
+            mailbox.waker.wake();
+        }
+    }
+
     /// The sessions that have a thread.
     pub fn sessions(&self) -> Vec<SessionId> {
         self.0.lock().open.keys().cloned().collect()

@@ -55,6 +55,10 @@ impl AgentProcess {
         self.link.reply_to_tool(connection, line);
     }
 
+    pub fn pause(&mut self, is_paused: bool) {
+        self.link.pause(is_paused);
+    }
+
     pub fn end(&mut self) {
         self.link.end();
     }

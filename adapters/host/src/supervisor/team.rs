@@ -6,6 +6,10 @@ use std::sync::Arc;
 use super::agent::{Agent, Roster};
 use crate::{Action, BriefingState, Host, SessionId, View};
 
+/// The defaults.
+pub(super) const MAX_WORKERS: usize = 8;
+pub(super) const MAX_LEVELS: usize = 1;
+
 /// The agents that an orchestrator may start as workers, and how many. Give it to
 /// [`Agent::leading`].
 ///
@@ -16,7 +20,11 @@ pub struct Team(Roster);
 impl Team {
     /// A team whose workers are this agent, unless the orchestrator asks for another by its name.
     pub fn new(name: impl Into<String>, agent: Agent) -> Self {
-        Self(Roster { agents: vec![(name.into(), agent)], max_workers: 8, max_depth: 1 })
+        Self(Roster {
+            agents: vec![(name.into(), agent)],
+            max_workers: MAX_WORKERS,
+            max_depth: MAX_LEVELS,
+        })
     }
 
     /// Adds another agent to choose from.

@@ -1,0 +1,170 @@
+//! One reader's unread events. A reader that has begun loses none: past a bound, it holds back the
+//! agent that makes them.
+
+use std::collections::{HashMap, VecDeque};
+use std::fmt;
+use std::sync::Arc;
+use std::task::{Context, Poll, Waker};
+
+use parking_lot::Mutex;
+
+use super::blocking::block_on;
+use super::event::{Event, EventFilter, EventKind};
+use crate::SessionId;
+
+/// What is kept for a reader that has not begun, since it may never do so.
+const MAX_BYTES_BEFORE_FIRST_READ: usize = 4 << 20;
+
+/// A feed of [`Event`]s. As an iterator it blocks. It ends when the supervisor quits.
+///
+/// Once you have begun to read it, go on or drop it. An agent is held back while 1 MiB of its events
+/// are unread.
+pub struct Events(Arc<Queue>);
+
+pub(super) struct Queue {
+    pub filter: EventFilter,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    events: VecDeque<(Arc<Event>, usize)>,
+    bytes: usize,
+    backlogs: HashMap<SessionId, Backlog>,
+    /// Stands for the events that were dropped before the first read.
+    missed: Option<Event>,
+    reader: Option<Waker>,
+    has_begun: bool,
+    has_ended: bool,
+}
+
+/// One session's share of the unread events.
+#[derive(Default)]
+struct Backlog {
+    bytes: usize,
+    /// The pump that waits, and the size at which it goes on.
+    held_back: Option<(lastword_process::Waker, usize)>,
+}
+
+impl Queue {
+    pub fn new(filter: EventFilter) -> (Arc<Self>, Events) {
+        let queue = Arc::new(Self { filter, state: Mutex::default() });
+        (queue.clone(), Events(queue))
+    }
+
+    pub fn push(&self, event: &Arc<Event>, bytes: usize) {
+        let mut state = self.state.lock();
+        if state.has_ended {
+            return;
+        }
+        state.events.push_back((event.clone(), bytes));
+        state.bytes += bytes;
+        state.backlogs.entry(event.session.clone()).or_default().bytes += bytes;
+        while !state.has_begun
+            && state.bytes > MAX_BYTES_BEFORE_FIRST_READ
+            && let Some(dropped) = state.pop()
+        {
+            let before = match state.missed.take().map(|missed| missed.kind) {
+                Some(EventKind::Missed { count }) => count,
+                _ => 0,
+            };
+            state.missed = Some(Event { kind: EventKind::Missed { count: before + 1 }, ..dropped });
+        }
+        state.wake_reader();
+    }
+
+    /// Whether this reader is too far behind the session. If so, the pump is woken once it is not.
+    pub fn holds_back(
+        &self,
+        session: &SessionId,
+        limit: usize,
+        pump: &lastword_process::Waker,
+    ) -> bool {
+        let mut state = self.state.lock();
+        let has_begun = state.has_begun;
+        let backlog = state.backlogs.get_mut(session);
+        let Some(full) = backlog.filter(|backlog| has_begun && backlog.bytes >= limit) else {
+            return false;
+        };
+        full.held_back = Some((pump.clone(), limit / 2));
+        true
+    }
+
+    /// What is unread can still be read.
+    pub fn end(&self) {
+        let mut state = self.state.lock();
+        state.has_ended = true;
+        for (pump, _) in state.backlogs.drain().filter_map(|(_, backlog)| backlog.held_back) {
+            pump.wake();
+        }
+        state.wake_reader();
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.state.lock().has_ended
+    }
+}
+
+impl State {
+    fn pop(&mut self) -> Option<Event> {
+        let (event, bytes) = self.events.pop_front()?;
+        self.bytes -= bytes;
+        if let Some(backlog) = self.backlogs.get_mut(&event.session) {
+            backlog.bytes -= bytes;
+            let left = backlog.bytes;
+            if let Some((pump, _)) = backlog.held_back.take_if(|(_, goal)| left <= *goal) {
+                pump.wake();
+            }
+            if left == 0 {
+                self.backlogs.remove(&event.session);
+            }
+        }
+        Some(Arc::unwrap_or_clone(event))
+    }
+
+    fn wake_reader(&mut self) {
+        if let Some(reader) = self.reader.take() {
+            reader.wake();
+        }
+    }
+}
+
+impl Events {
+    /// The next event, or `None` at the end. Dropping the future loses nothing.
+    pub async fn next_async(&mut self) -> Option<Event> {
+        std::future::poll_fn(|context| self.poll_next(context)).await
+    }
+
+    /// For wrapping this in an executor's `Stream`. The waker must not block.
+    pub fn poll_next(&mut self, context: &mut Context) -> Poll<Option<Event>> {
+        let mut state = self.0.state.lock();
+        state.has_begun = true;
+        let next = state.missed.take().or_else(|| state.pop());
+        if next.is_none() && !state.has_ended {
+            state.reader = Some(context.waker().clone());
+            return Poll::Pending;
+        }
+        Poll::Ready(next)
+    }
+}
+
+impl Iterator for Events {
+    type Item = Event;
+
+    fn next(&mut self) -> Option<Event> {
+        block_on(self.next_async())
+    }
+}
+
+impl Drop for Events {
+    fn drop(&mut self) {
+        self.0.end();
+        self.0.state.lock().events.clear();
+    }
+}
+
+impl fmt::Debug for Events {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Events").field(&self.0.filter).finish()
+    }
+}
