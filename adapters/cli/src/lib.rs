@@ -21,6 +21,8 @@ mod run;
 #[cfg(unix)]
 mod scripted;
 #[cfg(unix)]
+mod sdk;
+#[cfg(unix)]
 mod status;
 #[cfg(unix)]
 mod stop;
@@ -116,16 +118,31 @@ enum Cli {
     #[cfg(unix)]
     #[command(name = scripted::SUBCOMMAND, hide = true)]
     Scripted(scripted::Arguments),
+    /// Run Claude Code for both a supervisor and a host's client of the Claude Agent SDK
+    #[cfg(unix)]
+    #[command(hide = true)]
+    SdkBridge {
+        #[arg(allow_hyphen_values = true, trailing_var_arg = true)]
+        arguments: Vec<String>,
+    },
 }
 
 /// Runs the command that the arguments name.
 pub fn main() -> ExitCode {
+    #[cfg(unix)]
+    if let Some(result) = sdk::client::main_if_started_by_sdk() {
+        return exit_code(result);
+    }
     let command =
         Cli::try_parse().unwrap_or_else(|error| match terminal::redacted(error.to_string()) {
             same if same == error.to_string() => error.exit(),
             other => clap::Error::raw(error.kind(), other.trim_start_matches("error: ")).exit(),
         });
-    carry_out(command).unwrap_or_else(|error| {
+    exit_code(carry_out(command))
+}
+
+fn exit_code(result: Result<ExitCode>) -> ExitCode {
+    result.unwrap_or_else(|error| {
         // Whoever closed the pipe has read all that they wanted.
         if error.downcast_ref().is_none_or(|it: &io::Error| it.kind() != io::ErrorKind::BrokenPipe)
         {
@@ -177,6 +194,8 @@ fn carry_out(command: Cli) -> Result<ExitCode> {
         }
         #[cfg(unix)]
         Cli::Scripted(_) => scripted::main().map(succeeded),
+        #[cfg(unix)]
+        Cli::SdkBridge { arguments } => sdk::bridge::main(arguments),
     }
 }
 

@@ -16,11 +16,14 @@ use anyhow::{Context, Result, bail, ensure};
 use lastword::command::{DigestRead, Open, Resume, StartTask};
 use lastword::limits::MAX_TEXT_BYTES;
 use lastword::supervisor::{self, Activity, Agent, Remote, Supervisor, Team};
-use lastword::{AgentState, By, Filing, Hold, Host, Request, SendId, SessionId, TaskOutcome, View};
+use lastword::{
+    AgentState, By, Filing, Hold, Host, Request, SCRIPT_SUFFIX, SendId, SessionId, TaskOutcome,
+    View,
+};
 use lastword_process::Identity;
 
 use crate::amounts::duration;
-use crate::stores::{Chosen, SCRIPT_SUFFIX};
+use crate::stores::Chosen;
 use crate::{hosting, terminal};
 use cast::Cast;
 use follow::Transcript;

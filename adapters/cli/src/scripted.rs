@@ -9,6 +9,11 @@
 //! | `background` | starts a background task that never ends |
 //! | `ask TOOL` | asks for permission, and says the answer |
 //! | `choose A B` | asks a question with those options, and says the answer |
+//! | `pick A B` | the same, where several may be chosen |
+//! | `muse WORDS`, `plan WORDS` | thinks that aloud; makes that its plan |
+//! | `edit FILE` | shows a tool call that edits the file, and changes nothing |
+//! | `flood COUNT` | says that many lines of a kilobyte each, without a pause |
+//! | `argument NAME`, `variable NAME` | says the value of its `--NAME=` argument; of that variable |
 //! | `report STATE TEXT` | calls the report tool |
 //! | `call TOOL JSON` | calls another tool, with `,,` for each semicolon, and says the result |
 //! | `await FILE` | works until that file exists |
@@ -28,6 +33,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use lastword::Settings;
+use lastword::agents::mcp::SERVER;
 use lastword::supervisor::Agent;
 use serde_json::{Value, json};
 
@@ -50,18 +56,28 @@ pub fn agent() -> Result<Agent> {
 pub fn main() -> Result<()> {
     let Settings { silent_notice, stopped_notice, .. } = Settings::default();
     if std::env::args().any(|argument| argument.starts_with("--mcp-config")) {
-        let request =
-            json!({"subtype": "mcp_message", "message": {"id": 1, "method": "tools/list"}});
+        let message = json!({"id": 1, "method": "tools/list"});
+        let request = json!({"subtype": "mcp_message", "server_name": SERVER, "message": message});
         write(json!({"type": "control_request", "request_id": "tools", "request": request}));
     }
     let mut wrap_up = String::from("I have nothing to add.");
     while let Some(message) = read_until(|frame| frame["type"] == "user") {
-        let text = message["message"]["content"].as_str().unwrap_or_default();
+        let content = &message["message"]["content"];
+        let blocks = content.as_array().map_or(&[][..], Vec::as_slice);
+        let words = blocks.iter().find_map(|block| block["text"].as_str());
+        let text = content.as_str().or(words).unwrap_or_default();
         let is_wrap_up = text == silent_notice || text == stopped_notice;
         let script = if is_wrap_up { wrap_up.clone() } else { text.into() };
         write(json!({"type": "system", "subtype": "init", "session_id": "scripted"}));
 
-        let mut result = json!({"type": "result", "subtype": "success"});
+        for kind in blocks.iter().filter_map(|block| block["source"]["media_type"].as_str()) {
+            say(&format!("I see an {kind}."));
+        }
+
+        let mut result = json!({
+            "type": "result", "subtype": "success", "usage": {"output_tokens": 1}, "session_id": "scripted",
+            "is_error": false, "num_turns": 1, "duration_ms": 0, "duration_api_ms": 0,
+        });
         let is_news = text.starts_with("News of your workers");
         for step in script.split(|c| c == ';' && !is_news).map(str::trim) {
             match step.split_once(' ').unwrap_or((step, "")) {
@@ -71,8 +87,9 @@ pub fn main() -> Result<()> {
                 }
                 ("limit", "") => result["api_error"] = json!("usage_limit_reached"),
                 ("ask", tool) if ask(tool, json!({})) => {}
-                ("choose", options) if ask("AskUserQuestion", question(options)) => {}
-                (verb @ ("ask" | "choose"), _) | (verb @ ("think" | "abort"), "") => {
+                ("choose", options) if ask("AskUserQuestion", question(options, false)) => {}
+                ("pick", options) if ask("AskUserQuestion", question(options, true)) => {}
+                (verb @ ("ask" | "choose" | "pick"), _) | (verb @ ("think" | "abort"), "") => {
                     if verb == "think" {
                         read_until(|frame| frame["request"]["subtype"] == "interrupt");
                     }
@@ -106,6 +123,19 @@ fn act(verb: &str, rest: &str) -> Option<io::Result<()>> {
             "subtype": "background_tasks_changed",
             "tasks": [{"task_id": "server", "task_type": "local_bash"}],
         })),
+        ("muse", words) => show("assistant", json!({"type": "thinking", "thinking": words})),
+        ("plan", words) => use_tool("TodoWrite", json!({"todos": [{"content": words}]})),
+        ("edit", file) => {
+            use_tool("Edit", json!({"file_path": file, "old_string": "red", "new_string": "blue"}));
+        }
+        ("flood", count) => {
+            (0..count.parse::<u64>().ok()?).for_each(|line| say(&format!("{line:<1023}")))
+        }
+        ("argument", name) => {
+            let value = |word: String| Some(word.strip_prefix(&format!("--{name}="))?.to_owned());
+            say(&std::env::args().filter_map(value).next_back().unwrap_or_default());
+        }
+        ("variable", name) => say(&std::env::var(name).unwrap_or_default()),
         ("report", rest) => {
             let (state, text) = rest.split_once(' ')?;
             call("report", json!({"state": state, "text": text}));
@@ -130,21 +160,33 @@ fn act(verb: &str, rest: &str) -> Option<io::Result<()>> {
 fn call(tool: &str, arguments: Value) -> String {
     let params = json!({"name": tool, "arguments": arguments});
     let message = json!({"id": 1, "method": "tools/call", "params": params});
-    let reply = &request(json!({"subtype": "mcp_message", "message": message}))["mcp_response"];
+    let reply = &request(
+        json!({"subtype": "mcp_message", "server_name": SERVER, "message": message}),
+    )["mcp_response"];
     let words = reply["result"]["content"][0]["text"].as_str();
     words.or(reply["error"]["message"].as_str()).unwrap_or_default().into()
 }
 
 /// Says whether it got an answer, and not an interrupt.
 fn ask(tool: &str, input: Value) -> bool {
-    let reply = request(json!({"subtype": "can_use_tool", "tool_name": tool, "input": input}));
-    let answer = reply["updatedInput"]["answers"][QUESTION].as_str().or(reply["behavior"].as_str());
+    let reply = request(json!({
+        "subtype": "can_use_tool", "tool_name": tool, "input": input,
+        "permission_suggestions": [{"type": "addRules"}],
+    }));
+    let given = &reply["updatedInput"];
+    let changed = (given.is_object() && *given != input).then(|| format!("allow with {given}"));
+    let always = reply.get("updatedPermissions").map(|_| "allow always");
+    let answer = given["answers"][QUESTION]
+        .as_str()
+        .or(changed.as_deref())
+        .or(always)
+        .or(reply["behavior"].as_str());
     answer.inspect(|answer| say(&format!("The answer is {answer}."))).is_some()
 }
 
-fn question(options: &str) -> Value {
+fn question(options: &str, multiple: bool) -> Value {
     let options: Vec<_> = options.split(' ').map(|label| json!({"label": label})).collect();
-    json!({"questions": [{"question": QUESTION, "options": options}]})
+    json!({"questions": [{"question": QUESTION, "options": options, "multiSelect": multiple}]})
 }
 
 fn request(request: Value) -> Value {
@@ -167,7 +209,18 @@ fn read_until(wanted: impl Fn(&Value) -> bool) -> Option<Value> {
 }
 
 fn say(text: &str) {
-    write(json!({"type": "assistant", "message": {"content": [{"type": "text", "text": text}]}}));
+    show("assistant", json!({"type": "text", "text": text}));
+}
+
+fn use_tool(name: &str, input: Value) {
+    let id = format!("call-{:x}", fastrand::u64(..));
+    show("assistant", json!({"type": "tool_use", "id": id, "name": name, "input": input}));
+    show("user", json!({"type": "tool_result", "tool_use_id": id, "content": "Done."}));
+}
+
+fn show(role: &str, block: Value) {
+    let message = json!({"role": role, "model": "scripted", "content": [block]});
+    write(json!({"type": role, "message": message}));
 }
 
 /// Like the real one, it carries on when nobody listens.

@@ -4,8 +4,9 @@ use std::io::{self, BufRead, BufReader, BufWriter};
 use std::time::Duration;
 
 use anyhow::Result;
-use lastword::{Clock, Host, Options};
+use lastword::{Clock, Host, Options, Retention};
 use lastword_protocol::server::{self, Output};
+use lastword_protocol::{Served, parse_options};
 use parking_lot::Mutex;
 
 use crate::amounts::{Keep, duration};
@@ -14,7 +15,8 @@ use crate::terminal;
 
 pub const EXAMPLES: &str = r#"Examples:
   echo '{"jsonrpc":"2.0","id":1,"method":"hello"}' | lastword serve --data ./state
-  lastword serve --data postgres://app@db/books --store team-7 --standby"#;
+  lastword serve --data postgres://app@db/books --store team-7 --standby
+  lastword serve --data ./state --supervise"#;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -29,6 +31,12 @@ pub struct Arguments {
     /// In a database, how long a command waits for a server that is out of reach [default: 30s]
     #[arg(long, value_name = "TIME", value_parser = duration, requires = "store")]
     patience: Option<Duration>,
+    /// Run the sessions' agents too, and quit them when the input ends
+    #[arg(long)]
+    supervise: bool,
+    /// Settings and labels, as a JSON object such as {"stall_ms": 60000}
+    #[arg(long, value_name = "JSON", value_parser = parse_options)]
+    options: Option<Options>,
     /// With `manual`, deadlines are checked only on `tick`
     #[arg(long, default_value = "system")]
     clock: ClockName,
@@ -43,25 +51,32 @@ enum ClockName {
 }
 
 pub fn main(arguments: Arguments) -> Result<()> {
-    let mut options = Options::default();
-    options.clock = match arguments.clock {
-        ClockName::System => Clock::System,
-        ClockName::Manual => Clock::Manual,
-    };
-    options.retention = arguments.keep.into();
-    options.standby = if arguments.standby { Duration::MAX } else { Duration::ZERO };
+    let mut options = arguments.options.unwrap_or_default();
+    if matches!(arguments.clock, ClockName::Manual) {
+        options.clock = Clock::Manual;
+    }
+    let keep = Retention::from(arguments.keep);
+    options.retention.max_bytes = keep.max_bytes.or(options.retention.max_bytes);
+    options.retention.max_age = keep.max_age.or(options.retention.max_age);
+    if arguments.standby {
+        options.standby = Duration::MAX;
+    }
     options.lease = arguments.lease.unwrap_or(options.lease);
     options.patience = arguments.patience.unwrap_or(options.patience);
     let host = Host::open_with(arguments.store.location()?, options)?;
     terminal::warn_of_torn_tail(&host);
+    let served = match arguments.supervise {
+        true => Served::supervised(host, &std::env::current_exe()?)?,
+        false => host.into(),
+    };
     let input = BufReader::with_capacity(64 << 10, io::stdin());
-    converse(host, input, &Mutex::new(BufWriter::new(io::stdout())))
+    converse(served, input, &Mutex::new(BufWriter::new(io::stdout())))
 }
 
 /// Answers requests until the input ends.
-pub fn converse(host: Host, input: impl BufRead, output: &Output) -> Result<()> {
+pub fn converse(served: impl Into<Served>, input: impl BufRead, output: &Output) -> Result<()> {
     let mut last_warning = String::new();
-    Ok(server::serve(host, input, output, |failure| {
+    Ok(server::serve(served, input, output, |failure| {
         let warning = format!("cannot take a snapshot or drop history: {failure}");
         // On a full disk the same failure follows every command.
         if warning != last_warning {

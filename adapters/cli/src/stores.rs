@@ -5,12 +5,10 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use lastword::Location;
 use lastword::limits::MAX_ID_BYTES;
+use lastword::{Location, SCRIPT_SUFFIX};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
-/// A worker's orchestrator is a session that stands for the calling script, and is named so.
-pub const SCRIPT_SUFFIX: &str = ":script";
 /// Dots are encoded too, so that no name can be `..`.
 const NOT_IN_FOLDER_NAMES: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_');
 /// It leaves room for the suffix of a worker's script.

@@ -2,18 +2,20 @@
 //!
 //! Calls pass through three threads in turn. The first submits, and so waits if the writer's queue
 //! is full. The second waits for results. The third reads the log, so that an `explain` holds up no
-//! Stop's answer. The close follows the calls through all three.
+//! Stop's answer. The close follows the calls through all three. A call that waits for an agent gets
+//! a thread of its own.
 
 mod callbacks;
 mod local;
-pub(crate) mod options;
+pub(crate) mod offline;
 mod record;
 mod stream;
 pub(crate) mod translation;
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, Sender, channel};
-use std::thread;
+use std::thread::{self, JoinHandle};
 
 use lastword::{Error, Host};
 use parking_lot::Mutex;
@@ -21,20 +23,24 @@ use serde_json::{Value, json};
 
 use crate::failure::Failure;
 use crate::methods::{self, define::Context};
+use crate::options::Opening;
 use crate::params::typed;
 use crate::pending::Pending;
 use crate::results::update_json;
+use crate::served::Served;
 pub use callbacks::Reply;
 use callbacks::{Callback, ReplyGuard};
 pub use local::{identify, probe_local};
-use options::Opening;
+pub use offline::{ReaderBridge, maintain};
 use record::Steps;
 pub use stream::Stream;
 pub use translation::Translation;
 
 /// Dropping it finishes the calls so far and closes the store, in the background.
 pub struct Bridge {
-    host: Arc<Mutex<Option<Host>>>,
+    served: Arc<Mutex<Option<Served>>>,
+    /// Ends the wait of a standby that is closed before it has the store.
+    give_up: Arc<AtomicBool>,
     jobs: Sender<Job>,
     callbacks: Sender<Callback>,
 }
@@ -50,15 +56,23 @@ impl Bridge {
     pub fn open(opening: String, reply: Reply) -> Self {
         let (jobs, job_queue) = channel();
         let (callbacks, callback_queue) = channel();
-        let bridge = Self { host: Arc::default(), jobs, callbacks: callbacks.clone() };
-        let (slot, reply) = (bridge.host.clone(), ReplyGuard::new(reply));
+        let bridge = Self {
+            served: Arc::default(),
+            give_up: Arc::default(),
+            jobs,
+            callbacks: callbacks.clone(),
+        };
+        let (slot, give_up, reply) =
+            (bridge.served.clone(), bridge.give_up.clone(), ReplyGuard::new(reply));
         // If there is no thread to be had, every reply says that the store is closed.
-        let _ = spawn("lastword-submit", move || match start(&opening, callback_queue) {
-            Ok(host) => {
-                *slot.lock() = Some(host.clone());
+        let _ = spawn("lastword-submit", move || match start(&opening, give_up, callback_queue) {
+            Ok(served) => {
+                *slot.lock() = Some(served.clone());
                 reply.give(Ok(Value::Null));
-                let closed = submit(&host, &job_queue, &callbacks);
-                drop((slot.lock().take(), host));
+                let closed = submit(&served, &job_queue, &callbacks);
+                // The agents are ended even if the quit cannot be stored.
+                let _ = served.quit();
+                drop((slot.lock().take(), served));
                 let _ = callbacks.send(Callback::Close(closed));
             }
             Err(failure) => reply.give(Err(failure)),
@@ -84,47 +98,97 @@ impl Bridge {
     /// The updates from now on.
     pub fn changes(&self) -> Stream {
         let feed = self.with_host(|host| Ok(host.subscribe()));
-        Stream::new(feed, update_json, self.callbacks.clone())
+        Stream::of_feed(feed, update_json, self.callbacks.clone())
+    }
+
+    /// Every session, and then each one whose view changes.
+    pub fn watch(&self) -> Stream {
+        Stream::of_feed(
+            self.with_host(|host| Ok(host.watch())),
+            update_json,
+            self.callbacks.clone(),
+        )
+    }
+
+    /// The events that this filter admits, from now on.
+    #[cfg(unix)]
+    pub fn events(&self, filter: &str) -> Stream {
+        let subscribe = || {
+            let filter =
+                typed(filter).map_err(|problem| Failure::invalid_params("events", problem))?;
+            let served = self.served.lock();
+            Ok(served.as_ref().ok_or(Error::Closed)?.supervisor()?.events(filter)?)
+        };
+        let mut events: Result<_, Failure> = subscribe();
+        Stream::new(self.callbacks.clone(), move |context| {
+            let next = events.as_mut().map_err(|failure| failure.clone())?.poll_next(context);
+            next.map(|event| Ok(event.as_ref().map(crate::results::event_json)))
+        })
+    }
+
+    /// There is no supervisor here, and so there are no events.
+    #[cfg(not(unix))]
+    pub fn events(&self, _filter: &str) -> Stream {
+        Stream::new(self.callbacks.clone(), |_| std::task::Poll::Ready(Ok(None)))
     }
 
     /// The effects, beginning with those outstanding.
     pub fn effects(&self) -> Stream {
-        Stream::new(self.with_host(Host::effects), |effect| json!(effect), self.callbacks.clone())
+        Stream::of_feed(
+            self.with_host(Host::effects),
+            |effect| json!(effect),
+            self.callbacks.clone(),
+        )
     }
 
     /// Replies once the calls so far are answered and another host can have the store.
     pub fn close(&self, reply: Reply) {
+        self.give_up.store(true, Ordering::Release);
         let _ = self.jobs.send(Job::Close(ReplyGuard::new(reply)));
     }
 
     fn with_host<T>(&self, work: impl FnOnce(&Host) -> Result<T, Error>) -> Result<T, Error> {
-        work(self.host.lock().as_ref().ok_or(Error::Closed)?)
+        work(&self.served.lock().as_ref().ok_or(Error::Closed)?.host)
     }
 }
 
-fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Result<(), Error> {
-    let spawned = thread::Builder::new().name(name.into()).spawn(work);
-    spawned.map(drop).map_err(|cause| Error::io("start the thread", name, cause))
+impl Drop for Bridge {
+    fn drop(&mut self) {
+        self.give_up.store(true, Ordering::Release);
+    }
 }
 
-fn start(opening: &str, callbacks: Receiver<Callback>) -> Result<Host, Failure> {
+fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Result<JoinHandle<()>, Error> {
+    let spawned = thread::Builder::new().name(name.into()).spawn(work);
+    spawned.map_err(|cause| Error::io("start the thread", name, cause))
+}
+
+fn start(
+    opening: &str,
+    give_up: Arc<AtomicBool>,
+    callbacks: Receiver<Callback>,
+) -> Result<Served, Failure> {
     let opening: Opening =
         typed(opening).map_err(|problem| Failure::invalid_params("open", problem))?;
-    let host = opening.open()?;
+    let served = opening.open(give_up)?;
     let (reader, reads) = channel();
     spawn("lastword-read", move || reads.into_iter().for_each(Callback::run))?;
     spawn("lastword-answer", move || answer(&callbacks, &reader))?;
-    Ok(host)
+    Ok(served)
 }
 
 /// Returns the reply to the close, unless the bridge was dropped without one.
-fn submit(host: &Host, jobs: &Receiver<Job>, callbacks: &Sender<Callback>) -> Option<ReplyGuard> {
+fn submit(
+    served: &Served,
+    jobs: &Receiver<Job>,
+    callbacks: &Sender<Callback>,
+) -> Option<ReplyGuard> {
     for job in jobs {
         let callback = match job {
             Job::Call { method, params, reply } => {
-                Callback::Answer(begin(host, &method, &params), reply)
+                Callback::Answer(begin(served, &method, &params), reply)
             }
-            Job::Record(steps, reply) => Callback::Answer(Ok(steps.record(host)), reply),
+            Job::Record(steps, reply) => Callback::Answer(Ok(steps.record(&served.host)), reply),
             Job::Close(reply) => return Some(reply),
         };
         let _ = callbacks.send(callback);
@@ -132,20 +196,27 @@ fn submit(host: &Host, jobs: &Receiver<Job>, callbacks: &Sender<Callback>) -> Op
     None
 }
 
-fn begin(host: &Host, method: &str, params: &str) -> Result<Pending, Failure> {
+fn begin(served: &Served, method: &str, params: &str) -> Result<Pending, Failure> {
     let params =
         serde_json::from_str(params).map_err(|error| Failure::invalid_params(method, error))?;
-    methods::find(method)?.begin(Context { host, subscriptions: None }, params)
+    methods::find(method)?.begin(Context { served, subscriptions: None }, params)
 }
 
 /// Passes the reads of the log, and at last the close, to the thread that reads.
 fn answer(callbacks: &Receiver<Callback>, reader: &Sender<Callback>) {
+    let mut waits: Vec<JoinHandle<()>> = Vec::new();
     for callback in callbacks {
         match &callback {
+            Callback::Answer(Ok(pending), _) if pending.is_slow() => {
+                waits.retain(|wait| !wait.is_finished());
+                waits.extend(spawn("lastword-wait", || callback.run()));
+            }
             Callback::Answer(Ok(pending), _) if pending.reads_the_log() => {
                 let _ = reader.send(callback);
             }
             Callback::Close(_) => {
+                // Each has a handle on the store, and has ended with the supervisor's quit.
+                waits.into_iter().for_each(|wait| drop(wait.join()));
                 let _ = reader.send(callback);
                 return;
             }

@@ -37,7 +37,7 @@ pub const FAULTS: [&str; 15] = [
 ];
 
 /// Why a call failed.
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Failure {
     /// JSON-RPC's code: -32000 for a refusal, and -32001 if the store failed.
     code: i32,
@@ -47,7 +47,7 @@ pub struct Failure {
 }
 
 /// The cause, for programs.
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 struct FailureData {
     #[schemars(extend("$ref" = "#/$defs/ErrorReason"))]
     reason: String,

@@ -14,11 +14,16 @@ mod envelope;
 mod failure;
 pub mod lines;
 mod methods;
+mod options;
 mod params;
 mod pending;
+mod responses;
 mod results;
 pub mod schema;
+mod served;
 pub mod server;
 
 pub use failure::Failure;
+pub use options::parse_options;
 pub use results::view_json;
+pub use served::Served;

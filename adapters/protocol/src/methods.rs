@@ -1,8 +1,10 @@
 //! The table of methods. Parsing, dispatch, `hello`'s list and the schema all follow from it.
 
 pub mod define;
+#[cfg(unix)]
+mod supervised;
 
-use lastword::history::{Explanation, Page, Query, Topic};
+use lastword::history::{Explanation, Page, Query, Topic, TurnPage};
 use lastword::{Command, FORMAT_VERSION, Metrics, SessionId, Timestamp, TurnId, View};
 
 use crate::commands::Commands;
@@ -19,7 +21,10 @@ const MAX_PAGE: usize = 1000;
 /// Every command of the rules, and then the table.
 pub fn all() -> impl Iterator<Item = Method> {
     let commands = Command::METHODS.iter().map(|(name, params)| Method::command(name, params));
-    commands.chain(TABLE.iter().copied())
+    let methods = commands.chain(TABLE.iter().copied());
+    #[cfg(unix)]
+    let methods = methods.chain(supervised::TABLE.iter().copied());
+    methods
 }
 
 pub fn find(name: &str) -> Result<Method, Failure> {
@@ -32,14 +37,14 @@ const TABLE: &[Method] = methods! {
         /// From 1 to 1,024.
         commands: Commands,
     ) -> AllAnswered = |context| {
-        Pending::answers(context.host.submit_all(commands.parse("atomic")?))
+        Pending::answers(context.host().submit_all(commands.parse("atomic")?))
     };
 
     /// A session after every earlier call.
     view(
         /// The session.
         session: SessionId,
-    ) -> View = |context| Pending::view(context.host.submit_view(session));
+    ) -> View = |context| Pending::view(context.host().submit_view(session));
 
     /// A page of the sessions.
     sessions() [
@@ -47,7 +52,7 @@ const TABLE: &[Method] = methods! {
         after: SessionId,
         /// How many: 100 by default, and at most 1,000.
         limit: usize,
-    ] -> SessionPage = |context| Pending::read(context.host, move |host| {
+    ] -> SessionPage = |context| Pending::read(context.host(), move |host| {
         SessionPage::new(host.views(after.as_deref()), page_size(limit))
     });
 
@@ -66,14 +71,22 @@ const TABLE: &[Method] = methods! {
         /// How many: 100 by default, and at most 1,000.
         limit: usize,
     ] -> Page = |context| {
-        let mut query = Query::default();
-        query.sessions = Vec::from_iter(session);
-        query.topics = topics.unwrap_or_default();
-        query.since = since;
-        query.until = until;
-        query.after = after.unwrap_or_default();
-        query.limit = page_size(limit);
-        Pending::read_log(context.host, move |host| host.history(&query))
+        let query = query(session, topics, (since, until), after, limit);
+        Pending::read_log(context.host(), move |host| host.history(&query))
+    };
+
+    /// A page of a session's turns with their messages, oldest first. It begins with the latest.
+    turns(
+        /// The session.
+        session: SessionId,
+    ) [
+        /// The `next` of the page before.
+        before: TurnId,
+        /// How many: 100 by default, and at most 1,000.
+        limit: usize,
+    ] -> TurnPage = |context| {
+        let host = context.host().clone();
+        Pending::turns(move || host.turns(&session, before.as_deref(), page_size(limit)))
     };
 
     /// Why a turn reads as it does, and why the queue is held.
@@ -84,16 +97,16 @@ const TABLE: &[Method] = methods! {
         /// The turn, if not the latest.
         turn: TurnId,
     ] -> Explanation = |context| {
-        Pending::read_log(context.host, move |host| host.explain(&session, turn.as_deref()))
+        Pending::read_log(context.host(), move |host| host.explain(&session, turn.as_deref()))
     };
 
     /// The agents that are not proven gone.
     unsettled_agents() -> UnsettledAgents = |context| {
-        Pending::read(context.host, |host| UnsettledAgents { agents: host.unsettled_agents() })
+        Pending::read(context.host(), |host| UnsettledAgents { agents: host.unsettled_agents() })
     };
 
     /// The writer's counters.
-    metrics() -> Metrics = |context| Pending::read(context.host, |host| host.metrics());
+    metrics() -> Metrics = |context| Pending::read(context.host(), |host| host.metrics());
 
     /// The release, and its methods.
     hello() -> Hello = |_| Pending::ready(Hello {
@@ -109,8 +122,15 @@ const TABLE: &[Method] = methods! {
         /// Only these. By default, all.
         sessions: Vec<SessionId>,
     ] -> Answered = |context| {
-        let host = context.host;
+        let host = context.host();
         context.subscriptions()?.subscribe(host, sessions);
+        Pending::ready(Answered::OK)
+    };
+
+    /// Starts `changed` notifications: one for every session, and then one for each view that changes.
+    watch() -> Answered = |context| {
+        let host = context.host();
+        context.subscriptions()?.watch(host);
         Pending::ready(Answered::OK)
     };
 
@@ -122,12 +142,26 @@ const TABLE: &[Method] = methods! {
 
     /// Starts `effect` notifications.
     subscribe_effects() -> Answered = |context| {
-        let host = context.host;
+        let host = context.host();
         context.subscriptions()?.subscribe_effects(host)?;
         Pending::ready(Answered::OK)
     };
 };
 
-fn page_size(limit: Option<usize>) -> usize {
+pub fn page_size(limit: Option<usize>) -> usize {
     limit.unwrap_or(DEFAULT_PAGE).clamp(1, MAX_PAGE)
+}
+
+pub fn query(
+    session: Option<SessionId>,
+    topics: Option<Vec<Topic>>,
+    (since, until): (Option<Timestamp>, Option<Timestamp>),
+    after: Option<u64>,
+    limit: Option<usize>,
+) -> Query {
+    let mut query = Query::default();
+    (query.sessions, query.topics) = (Vec::from_iter(session), topics.unwrap_or_default());
+    (query.since, query.until) = (since, until);
+    (query.after, query.limit) = (after.unwrap_or_default(), page_size(limit));
+    query
 }

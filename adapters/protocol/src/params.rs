@@ -6,7 +6,9 @@ pub mod strings;
 use std::borrow::Cow;
 use std::fmt;
 
-use lastword::limits::{MAX_DATA_BYTES, MAX_DETAIL_BYTES, MAX_ID_BYTES, MAX_TEXT_BYTES};
+use lastword::limits::{
+    MAX_DATA_BYTES, MAX_DETAIL_BYTES, MAX_ID_BYTES, MAX_TEXT_BYTES, MAX_WAITING_BYTES,
+};
 use serde::Deserialize;
 use serde::de::{self, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
@@ -22,6 +24,7 @@ pub const MAX_PARAMETER_BYTES: usize = 1 << 20;
 const CUT_BYTES: usize = 2 * MAX_DETAIL_BYTES;
 /// No limit on a string refuses these.
 const NEVER_TOO_LARGE: &[&str] = &["stop", "close", "evict", "turn_end"];
+const ANY_JSON: &[&str] = &["data", "process", "input", "description"];
 /// In the host's own data. A view that holds it stays within the 128 that JSON parsers often allow.
 const MAX_NESTING: usize = 100;
 
@@ -29,7 +32,7 @@ const MAX_NESTING: usize = 100;
 pub fn for_the_rules<'j>(name: &str, json: &'j str) -> Cow<'j, str> {
     let string = match name {
         // Any JSON, which the rules keep as text.
-        "data" | "process" => Some(json.into()),
+        _ if ANY_JSON.contains(&name) => Some(json.into()),
         "text" | "evidence" => None,
         // An agent's own words can be cut anywhere, even inside a surrogate pair.
         "detail" => strings::lossy_start(json, CUT_BYTES),
@@ -44,6 +47,8 @@ fn check_size(method: &str, name: &str, json: &str) -> Result<(), Failure> {
     let is_cut = json.starts_with('"') && (name == "detail" || NEVER_TOO_LARGE.contains(&method));
     let (bytes, limit) = match name {
         "data" | "process" => (json.len(), MAX_DATA_BYTES),
+        "input" | "description" | "response" => (json.len(), MAX_TEXT_BYTES),
+        "attachments" => (json.len(), MAX_WAITING_BYTES),
         // Escapes make the JSON longer than its text.
         "text" if json.len() > MAX_TEXT_BYTES => {
             (strings::length(json).unwrap_or(json.len()), MAX_TEXT_BYTES)
@@ -57,7 +62,7 @@ fn check_size(method: &str, name: &str, json: &str) -> Result<(), Failure> {
         let problem = format!("`{name}` has {bytes} bytes; shorten it to {limit}");
         return Err(Failure::too_large(problem));
     }
-    let is_any_json = matches!(name, "data" | "process");
+    let is_any_json = ANY_JSON.contains(&name);
     if is_any_json && serde_json::from_str(json).map_or(true, |value| depth(&value) > MAX_NESTING) {
         let problem =
             format!("nest `{name}` at most {MAX_NESTING} deep, and keep its numbers finite");
@@ -83,6 +88,9 @@ pub fn typed<'a, T: Deserialize<'a>>(json: &'a str) -> Result<T, String> {
             let path = error.path().to_string();
             match path.strip_prefix("params.").or(path.strip_prefix("options.")) {
                 Some(name) => format!("`{name}`: {problem}"),
+                None if path.len() > 1 && path != "params" && path != "options" => {
+                    format!("`{path}`: {problem}")
+                }
                 None => problem,
             }
         },
@@ -151,7 +159,7 @@ impl<'a> Visitor<'a> for Params<'a, '_> {
             if self.given.iter().any(|(given, _)| *given == name) {
                 return Err(de::Error::duplicate_field(name));
             }
-            if value.get() != "null" || name == "data" {
+            if value.get() != "null" || name == "data" && self.method == "annotate" {
                 self.given.push((name, value));
             }
         }

@@ -2,12 +2,13 @@
 
 use std::marker::PhantomData;
 
+use lastword::history::TurnPage;
 use lastword::{Answer, Error, Host, Ticket, View, ViewTicket};
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::failure::Failure;
-use crate::results::{AllAnswered, Answered, view_json};
+use crate::results::{AllAnswered, Answered, turns_json, view_json};
 
 /// Its result is the JSON of a `T`, so a handler cannot give other than what the schema says.
 pub struct Pending<T = Value>(Source, PhantomData<T>);
@@ -21,6 +22,9 @@ enum Source {
     Read(Box<dyn FnOnce() -> Value + Send>),
     LogRead(Box<dyn FnOnce() -> Result<Value, Error> + Send>),
     Blocking(Box<dyn FnOnce() -> Result<Value, Failure> + Send>),
+    /// It waits for an agent, so the results of later calls do not wait for it.
+    #[cfg_attr(not(unix), allow(dead_code, reason = "only a supervisor has such calls"))]
+    Slow(Box<dyn FnOnce() -> Result<Value, Error> + Send>),
 }
 
 impl Pending<Answered> {
@@ -38,6 +42,12 @@ impl Pending<AllAnswered> {
 impl Pending<View> {
     pub fn view(ticket: ViewTicket) -> Self {
         Self(Source::View(ticket), PhantomData)
+    }
+}
+
+impl Pending<TurnPage> {
+    pub fn turns(read: impl FnOnce() -> Result<TurnPage, Error> + Send + 'static) -> Self {
+        Self(Source::LogRead(Box::new(move || Ok(turns_json(&read()?)))), PhantomData)
     }
 }
 
@@ -61,17 +71,22 @@ impl<T: Serialize> Pending<T> {
         Self(Source::LogRead(Box::new(move || Ok(json!(read(&host)?)))), PhantomData)
     }
 
+    /// A call that waits for the writer in a way of its own.
+    pub fn blocking(wait: impl FnOnce() -> Result<T, Failure> + Send + 'static) -> Self {
+        Self(Source::Blocking(Box::new(move || Ok(json!(wait()?)))), PhantomData)
+    }
+
+    #[cfg(unix)]
+    pub fn slow(wait: impl FnOnce() -> Result<T, Error> + Send + 'static) -> Self {
+        Self(Source::Slow(Box::new(move || Ok(json!(wait()?)))), PhantomData)
+    }
+
     pub fn untyped(self) -> Pending {
         Pending(self.0, PhantomData)
     }
 }
 
 impl Pending {
-    /// A call that waits for the writer in a way of its own.
-    pub fn blocking(wait: impl FnOnce() -> Result<Value, Failure> + Send + 'static) -> Self {
-        Self(Source::Blocking(Box::new(wait)), PhantomData)
-    }
-
     /// Whether [`Pending::wait`] would return at once.
     pub fn is_ready(&self) -> bool {
         match &self.0 {
@@ -79,12 +94,16 @@ impl Pending {
             Source::Answer(ticket) => ticket.is_ready(),
             Source::Answers(ticket) => ticket.is_ready(),
             Source::View(ticket) => ticket.is_ready(),
-            Source::LogRead(_) | Source::Blocking(_) => false,
+            Source::LogRead(_) | Source::Blocking(_) | Source::Slow(_) => false,
         }
     }
 
     pub fn reads_the_log(&self) -> bool {
         matches!(self.0, Source::LogRead(_))
+    }
+
+    pub fn is_slow(&self) -> bool {
+        matches!(self.0, Source::Slow(_))
     }
 
     pub fn wait(self) -> Result<Value, Failure> {
@@ -96,7 +115,7 @@ impl Pending {
             }
             Source::View(ticket) => view_json(&ticket.wait()?),
             Source::Read(read) => read(),
-            Source::LogRead(read) => read()?,
+            Source::LogRead(read) | Source::Slow(read) => read()?,
             Source::Blocking(wait) => wait()?,
         })
     }

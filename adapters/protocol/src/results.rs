@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use lastword::{Answer, Hold, SessionId, UnsettledAgent, Update, View};
+use lastword::history::TurnPage;
+use lastword::{Answer, Hold, SessionId, TaskOutcome, Timestamp, UnsettledAgent, Update, View};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Value, json};
@@ -53,11 +54,32 @@ struct Summary {
     working: bool,
     hold: Option<Hold>,
     resumable: bool,
+    data: Option<Value>,
+    opened_at: Option<Timestamp>,
+    active_at: Option<Timestamp>,
+    /// That of its latest task. None if it has had none, or that is still open.
+    task_outcome: Option<TaskOutcome>,
 }
 
 impl From<View> for Summary {
-    fn from(View { session, parent, label, working, hold, resumable, .. }: View) -> Self {
-        Self { session, parent, label, working, hold, resumable }
+    fn from(view: View) -> Self {
+        let View { session, parent, label, working, hold, resumable, opened_at, active_at, .. } =
+            view;
+        let data =
+            view.data.map(|data| serde_json::from_str(&data).unwrap_or_else(|_| json!(data)));
+        let task_outcome = view.task.and_then(|task| task.outcome);
+        Self {
+            session,
+            parent,
+            label,
+            working,
+            hold,
+            resumable,
+            data,
+            opened_at,
+            active_at,
+            task_outcome,
+        }
     }
 }
 
@@ -90,8 +112,20 @@ pub struct Hello {
 
 /// A view as the protocol gives it.
 pub fn view_json(view: &View) -> Value {
-    let replaced = (0..view.replaced.len()).map(|place| format!("/replaced/{place}/process"));
-    with_data(json!(view), replaced.chain(["/data".into(), "/agent/process".into()]))
+    let lone = ["/data", "/agent/process", "/agent_config/description"];
+    with_data(
+        json!(view),
+        lone.into_iter().chain(["/replaced/*/process", "/sends/*/data", "/prompts/*/input"]),
+    )
+}
+
+pub fn turns_json(page: &TurnPage) -> Value {
+    with_data(json!(page), ["/turns/*/messages/*/data"])
+}
+
+#[cfg(unix)]
+pub fn event_json(event: &lastword::supervisor::Event) -> Value {
+    with_data(json!(event), ["/prompt/input"])
 }
 
 /// The parameters of `changed`.
@@ -99,14 +133,20 @@ pub fn update_json(update: &Update) -> Value {
     json!({"session": update.session, "view": update.view.as_ref().map(view_json)})
 }
 
-/// The rules keep the host's own data as text. This makes it JSON again, at each pointer.
-pub fn with_data(mut json: Value, pointers: impl IntoIterator<Item: AsRef<str>>) -> Value {
-    for pointer in pointers {
-        if let Some(field) = json.pointer_mut(pointer.as_ref())
-            && let Some(Ok(parsed)) = field.as_str().map(serde_json::from_str)
-        {
-            *field = parsed;
-        }
-    }
+/// The rules keep the host's own data as text. This makes it JSON again, at each pointer. In those,
+/// `*` stands for every item of a list.
+pub fn with_data<'p>(mut json: Value, pointers: impl IntoIterator<Item = &'p str>) -> Value {
+    pointers.into_iter().for_each(|pointer| parse_at(&mut json, pointer));
     json
+}
+
+fn parse_at(json: &mut Value, pointer: &str) {
+    if let Some((list, rest)) = pointer.split_once("/*") {
+        let items = json.pointer_mut(list).and_then(Value::as_array_mut).into_iter().flatten();
+        items.for_each(|item| parse_at(item, rest));
+    } else if let Some(field) = json.pointer_mut(pointer)
+        && let Some(Ok(parsed)) = field.as_str().map(serde_json::from_str)
+    {
+        *field = parsed;
+    }
 }

@@ -7,11 +7,13 @@ use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, SchemaGenerator};
 use serde_json::{Map, Value, json};
 
-use crate::bridge::options::HostOptions;
-use crate::bridge::translation::{Launch, PromptResponse, Step};
+use crate::bridge::offline::{Compacted, Salvaged, Verified};
+use crate::bridge::translation::{Launch, Step};
 use crate::failure::{FAULTS, Failure};
 use crate::methods;
 use crate::methods::define::{Kind, Method, Signature};
+use crate::options::HostOptions;
+use crate::responses::PromptResponse;
 use crate::results::Answered;
 
 /// Validates any line of the protocol. `x-methods` gives each method's parameters and result.
@@ -23,7 +25,7 @@ pub fn of_protocol() -> Value {
 pub fn of_bindings() -> Value {
     let mut types = Types::new();
     types.taken.subschema_for::<(HostOptions, Launch, PromptResponse)>();
-    types.given.subschema_for::<Step>();
+    types.given.subschema_for::<(Step, Compacted, Salvaged, Verified)>();
     types.into_schema()
 }
 
@@ -68,6 +70,8 @@ impl Types {
         }
 
         self.given.subschema_for::<(Effect, Failure, Reason)>();
+        #[cfg(unix)]
+        self.given.subschema_for::<lastword::supervisor::Event>();
         let mut types = self.given.take_definitions(true);
         types.extend(self.taken.take_definitions(true));
         types.extend(params_types);
@@ -149,6 +153,11 @@ fn message_types(described: &Map<String, Value>) -> Map<String, Value> {
         let properties = json!({"method": {"const": name}, "params": reference(params)});
         json!({"properties": properties, "required": ["method", "params"]})
     };
+    let notifications =
+        [("changed", "Update"), ("effect", "Effect"), ("lost", "Failure")].into_iter();
+    let notifications = notifications.chain(cfg!(unix).then_some(("event", "Event")));
+    let notifications =
+        Vec::from_iter(notifications.map(|(name, params)| notification(name, params)));
     let commands = methods::all().filter(|method| matches!(method.kind, Kind::Command));
     let mut results = Vec::new();
     for method in described.values() {
@@ -179,11 +188,7 @@ fn message_types(described: &Map<String, Value>) -> Map<String, Value> {
             "required": ["id"],
             "oneOf": [{"required": ["result"]}, {"required": ["error"]}],
         },
-        "Notification": {"oneOf": [
-            notification("changed", "Update"),
-            notification("effect", "Effect"),
-            notification("lost", "Failure"),
-        ]},
+        "Notification": {"oneOf": notifications},
         "Message": {
             "type": "object",
             "properties": {"jsonrpc": {"const": "2.0"}},

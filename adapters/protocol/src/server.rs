@@ -1,18 +1,19 @@
 //! JSON-RPC, one message to a line. One thread submits requests as fast as it can read them, so
-//! that they share syncs. Another answers them in order.
+//! that they share syncs. Another answers them in order, apart from those that wait for an agent.
 
 mod notifier;
 pub(crate) mod replies;
 pub(crate) mod requests;
 
 use std::io::{self, BufRead};
-use std::thread;
+use std::thread::{self, Scope};
 
 use crossbeam_channel::Receiver;
 use lastword::{Error, Host};
 
 use crate::lines::Lines;
 use crate::methods::{self, define::Context};
+use crate::served::Served;
 use notifier::Notifier;
 use replies::Message;
 pub use replies::Output;
@@ -22,30 +23,31 @@ const MAX_LINE_BYTES: usize = 32 << 20;
 /// Replies that may wait for the client to read. Past this, no more requests are read.
 const MAX_UNREAD_REPLIES: usize = 16 << 10;
 
-/// Answers requests until the input ends.
+/// Answers requests until the input ends. A supervisor then quits.
 ///
-/// `host` must be the store's last handle, since the notifications end only when it closes.
+/// `served` must have the store's last handle, since the notifications end only when it closes.
 /// `on_upkeep_failure` gets what [`Host::take_upkeep_failure`] gives after each reply.
 pub fn serve(
-    host: Host,
+    served: impl Into<Served>,
     input: impl BufRead,
     output: &Output,
     on_upkeep_failure: impl FnMut(Error) + Send,
 ) -> io::Result<()> {
+    let served = served.into();
     thread::scope(|scope| {
         let (sender, receiver) = crossbeam_channel::bounded(MAX_UNREAD_REPLIES);
         let responder = scope.spawn({
-            let host = host.clone();
-            move || respond(&host, &receiver, output, on_upkeep_failure)
+            let host = served.host.clone();
+            move || respond(scope, &host, &receiver, output, on_upkeep_failure)
         });
         // Moved in, so that it is dropped before the scope waits for the notifier's threads.
-        let host = host;
+        let served = served;
         let mut notifier = Notifier::new(scope, output);
 
         let mut lines = Lines::new(input, MAX_LINE_BYTES);
         while let Some(line) = lines.read().map_err(unreadable)? {
             let messages = requests::begin_line(line, |method, params| {
-                let context = Context { host: &host, subscriptions: Some(&mut notifier) };
+                let context = Context { served: &served, subscriptions: Some(&mut notifier) };
                 methods::find(method)?.begin(context, params)
             });
             if messages.into_iter().any(|message| sender.send(message).is_err()) {
@@ -53,14 +55,17 @@ pub fn serve(
             }
         }
         drop(sender);
-        responder.join().map_err(|_| io::Error::other("the thread that answers has failed"))?
+        let responded =
+            responder.join().map_err(|_| io::Error::other("the thread that answers has failed"))?;
+        responded.and(served.quit().map_err(io::Error::other))
     })
 }
 
-fn respond(
+fn respond<'scope>(
+    scope: &'scope Scope<'scope, '_>,
     host: &Host,
     messages: &Receiver<Message>,
-    output: &Output,
+    output: &'scope Output,
     mut on_upkeep_failure: impl FnMut(Error),
 ) -> io::Result<()> {
     for message in messages {
@@ -68,7 +73,13 @@ fn respond(
         if !message.is_ready() {
             output.lock().flush()?;
         }
-        message.write(messages.iter(), output)?;
+        if message.is_slow() {
+            let write =
+                move || message.write(std::iter::empty(), output).and(output.lock().flush());
+            thread::Builder::new().spawn_scoped(scope, write)?;
+        } else {
+            message.write(messages.iter(), output)?;
+        }
         if messages.is_empty() {
             output.lock().flush()?;
         }

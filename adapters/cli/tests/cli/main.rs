@@ -13,6 +13,7 @@ mod run;
 mod serve;
 mod status;
 mod stop;
+mod supervisor;
 #[path = "../support/mod.rs"]
 mod support;
 mod team;

@@ -45,6 +45,16 @@ fn the_manuals_example_is_what_happens() {
 }
 
 #[test]
+fn the_manuals_lines_run_an_agent() {
+    let requests = MANUAL.lines().filter(|line| line.starts_with(r#"{"jsonrpc""#));
+    let user = User::new();
+    let mut serve = user.start(&[SERVE, &["--supervise"]].concat());
+    serve.write(requests.flat_map(|line| [line, "\n"]).collect::<String>());
+    serve.says(r#""id":4"#);
+    serve.finish().exits(0).says(r#""answer":"Hello."#).says(r#""method":"event""#);
+}
+
+#[test]
 fn the_manual_has_every_method_and_parameter() {
     let hello = exchange(&User::new(), lines([request("hello", json!({}))]));
     let methods = hello[0]["result"]["methods"].as_object().unwrap();

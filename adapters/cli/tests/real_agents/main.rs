@@ -42,6 +42,7 @@ macro_rules! for_agents {
 }
 
 mod agent;
+mod chats;
 mod crashes;
 mod examples;
 mod model;

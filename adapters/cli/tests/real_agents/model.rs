@@ -117,6 +117,11 @@ impl Model {
         asked.iter().rfind(|it| leads(it) == orchestrator).map(conversation).unwrap_or_default()
     }
 
+    /// The whole of the latest request.
+    pub fn last_request(&self) -> Value {
+        self.state.lock().asked.last().cloned().unwrap_or_default()
+    }
+
     /// Whether the first request describes the tool, or gives the name by which to search for it.
     pub fn was_offered_the_report_tool(&self) -> bool {
         let request = self.state.lock().asked[0].to_string();

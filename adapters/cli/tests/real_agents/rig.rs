@@ -94,6 +94,17 @@ impl Rig {
     }
 }
 
+/// A command for which the agent asks, if its settings say so.
+pub fn needs_permission(agent: Agent) -> Reply {
+    let outside_the_sandbox = json!({
+        "cmd": "touch painted", "sandbox_permissions": "require_escalated", "justification": "Paint.",
+    });
+    match agent {
+        Agent::Codex => Reply::Use("exec_command", outside_the_sandbox),
+        _ => Reply::Run("touch painted"),
+    }
+}
+
 pub fn report(state: &str, text: &str) -> Reply {
     Reply::Call("report", json!({"state": state, "text": text}))
 }

@@ -9,8 +9,8 @@ use rustix::pty::{OpenptFlags, grantpt, ioctl_tiocgptpeer, openpt, unlockpt};
 use serde_json::json;
 
 use crate::agent::Agent;
-use crate::model::Reply::{self, *};
-use crate::rig::{LONG_COMMAND, Rig};
+use crate::model::Reply::*;
+use crate::rig::{LONG_COMMAND, Rig, needs_permission};
 use crate::support::{assert_has, column, wait_for};
 
 for_main_agents!(
@@ -117,16 +117,6 @@ fn a_permission_is_granted_only_by_a_person(agent: Agent) {
     terminal.write_all(b"y\n").unwrap();
     assert_eq!(wait_for("the exit", || run.try_wait().unwrap()).code(), Some(0));
     assert!(rig.user.path("painted").exists());
-}
-
-fn needs_permission(agent: Agent) -> Reply {
-    let outside_the_sandbox = json!({
-        "cmd": "touch painted", "sandbox_permissions": "require_escalated", "justification": "Paint.",
-    });
-    match agent {
-        Agent::Codex => Use("exec_command", outside_the_sandbox),
-        _ => Run("touch painted"),
-    }
 }
 
 /// Runs at a terminal until a prompt shows there.

@@ -9,10 +9,11 @@ use parking_lot::Mutex;
 use serde_json::Value;
 
 use super::callbacks::{Callback, WakeGuard, reply_json};
+use crate::failure::Failure;
 
-type Source = Box<dyn FnMut(&mut Context) -> Poll<Result<Option<Value>, Error>> + Send>;
+type Source = Box<dyn FnMut(&mut Context) -> Poll<Result<Option<Value>, Failure>> + Send>;
 
-/// Changes or effects.
+/// Changes, events or effects.
 pub struct Stream {
     source: Mutex<Option<Source>>,
     waiters: Arc<Waiters>,
@@ -34,16 +35,22 @@ impl Wake for Waiters {
 }
 
 impl Stream {
-    pub(super) fn new<T: 'static>(
+    pub(super) fn of_feed<T: 'static>(
         mut feed: Result<Feed<T>, Error>,
         json: fn(&T) -> Value,
         callbacks: Sender<Callback>,
     ) -> Self {
-        let source = move |context: &mut Context| {
+        Self::new(callbacks, move |context| {
             let feed = feed.as_mut().map_err(|error| error.clone())?;
             let item = ready!(feed.poll_next(context));
-            Poll::Ready(feed.failure().map_or(Ok(item.as_ref().map(json)), Err))
-        };
+            Poll::Ready(feed.failure().map_or(Ok(item.as_ref().map(json)), |why| Err(why.into())))
+        })
+    }
+
+    pub(super) fn new(
+        callbacks: Sender<Callback>,
+        source: impl FnMut(&mut Context) -> Poll<Result<Option<Value>, Failure>> + Send + 'static,
+    ) -> Self {
         let waiters = Arc::new(Waiters { waiting: Mutex::new(None), callbacks });
         Self { source: Mutex::new(Some(Box::new(source))), waiters }
     }
@@ -59,7 +66,7 @@ impl Stream {
         let Poll::Ready(next) = next else { return None };
         // The feed keeps no waker now, so any other waiter has to poll again.
         waker.wake();
-        Some(reply_json(next.map(Option::unwrap_or_default).map_err(Into::into)))
+        Some(reply_json(next.map(Option::unwrap_or_default)))
     }
 
     /// Calls back once another poll may give something.

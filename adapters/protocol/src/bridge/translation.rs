@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::hash::{BuildHasher, RandomState};
 use std::time::SystemTime;
 
-use lastword::agents::{self, Acp, Claude, Codex, Translator};
+use lastword::agents::{self, Acp, Claude, Codex, Message, Translator};
 use lastword::{AgentNumber, Command, SendId, SessionId, TurnId, WaitId};
 use parking_lot::Mutex;
 use schemars::JsonSchema;
@@ -14,6 +14,7 @@ use serde_json::{Value, json};
 use super::callbacks::reply_json;
 use crate::failure::Failure;
 use crate::params::typed;
+use crate::responses::PromptResponse;
 
 /// One agent process's translator. It is made by the call `launch`.
 #[derive(Default)]
@@ -44,18 +45,6 @@ enum Protocol {
     Claude,
     Codex,
     Acp,
-}
-
-/// What a person says to a prompt.
-#[derive(Deserialize, JsonSchema)]
-#[serde(tag = "kind", rename_all = "snake_case", deny_unknown_fields)]
-pub enum PromptResponse {
-    /// The agent may use the tool, this once.
-    Allow,
-    /// It may not, for this reason. Its turn goes on.
-    Deny { reason: String },
-    /// One answer for each question, in order.
-    Answers { answers: Vec<String> },
 }
 
 /// One thing for the host to do, or to know. Carry them out in order.
@@ -143,10 +132,12 @@ impl Translation {
             }
             (Call::TakesMessage, Some(translator)) => json!(translator.takes_message()),
             (Call::Begin, Some(translator)) => steps(translator.begin()),
-            (Call::Deliver { send, text, verbatim }, Some(translator)) => steps(match verbatim {
-                true => translator.deliver_verbatim(send, &text),
-                false => translator.deliver(send, &text),
-            }),
+            (Call::Deliver { send, text, verbatim }, Some(translator)) => {
+                let mut message = Message::new(&text);
+                message.verbatim = verbatim;
+                // Only an attachment is ever refused.
+                steps(translator.deliver_message(send, message).unwrap_or_default())
+            }
             (Call::Interrupt { turn }, Some(translator)) => steps(translator.interrupt(turn)),
             (Call::Respond { prompt, response }, Some(translator)) => {
                 steps(translator.respond(&prompt, response.into()))
@@ -176,16 +167,6 @@ impl Launch {
     }
 }
 
-impl From<PromptResponse> for agents::Response {
-    fn from(response: PromptResponse) -> Self {
-        match response {
-            PromptResponse::Allow => Self::Allow,
-            PromptResponse::Deny { reason } => Self::Deny(reason),
-            PromptResponse::Answers { answers } => Self::Answers(answers),
-        }
-    }
-}
-
 fn steps(all: Vec<agents::Step>) -> Value {
     use agents::Step::*;
     let question = |agents::Question { text, options, .. }| Question { text, options };
@@ -205,7 +186,7 @@ fn steps(all: Vec<agents::Step>) -> Value {
             ConversationLost => Step::ConversationLost,
             Unusable(problem) => Step::Unusable { problem },
             Notice(text) => Step::Notice { text },
-            // These are calls to tools that the host's SDK serves.
+            // The rest are for the supervisor: calls to lastword's tools, and updates.
             _ => return None,
         })
     });

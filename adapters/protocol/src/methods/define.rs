@@ -8,6 +8,7 @@ use crate::commands;
 use crate::failure::Failure;
 use crate::params::{COMMON, Params};
 use crate::pending::Pending;
+use crate::served::Served;
 
 #[derive(Clone, Copy)]
 pub struct Method {
@@ -45,7 +46,7 @@ pub struct Param {
 
 /// What a handler acts on.
 pub struct Context<'a> {
-    pub host: &'a Host,
+    pub served: &'a Served,
     /// Only a server has them.
     pub subscriptions: Option<&'a mut dyn Subscriptions>,
 }
@@ -54,13 +55,21 @@ pub struct Context<'a> {
 pub trait Subscriptions {
     /// To these sessions' changes, or to everyone's. It replaces the last subscription.
     fn subscribe(&mut self, host: &Host, sessions: Option<Vec<SessionId>>);
+    /// As `subscribe` for all, beginning with every session and leaving out the changes that no view shows.
+    fn watch(&mut self, host: &Host);
     fn unsubscribe(&mut self);
+    #[cfg(unix)]
+    fn subscribe_events(&mut self, events: lastword::supervisor::Events);
     fn subscribe_effects(&mut self, host: &Host) -> Result<(), Error>;
 }
 
 impl<'a> Context<'a> {
+    pub fn host(&self) -> &'a Host {
+        &self.served.host
+    }
+
     pub fn subscriptions(self) -> Result<&'a mut dyn Subscriptions, Failure> {
-        let way_out = "iterate over `changes` or `effects` instead";
+        let way_out = "iterate over `changes`, `watch`, `events` or `effects` instead";
         self.subscriptions.ok_or_else(|| Failure::invalid_request(way_out))
     }
 }
@@ -82,7 +91,7 @@ impl Method {
         match self.kind {
             Kind::Command => {
                 let request = commands::parse(self.name, params)?;
-                Ok(Pending::answer(context.host.submit(request)).untyped())
+                Ok(context.served.submit(request)?.untyped())
             }
             Kind::Other { handler, .. } => {
                 handler(context, Params::parse(self.name, params, self.params)?)

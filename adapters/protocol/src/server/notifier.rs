@@ -1,6 +1,7 @@
-//! The notifications `changed` and `effect`, each from a thread of its own, and `lost`.
+//! The notifications `changed`, `event` and `effect`, each from a thread of its own, and `lost`.
 
 use std::collections::HashSet;
+use std::io;
 use std::sync::Arc;
 use std::thread::Scope;
 
@@ -19,13 +20,15 @@ type Wanted = Option<HashSet<SessionId>>;
 pub struct Notifier<'scope, 'env> {
     scope: &'scope Scope<'scope, 'env>,
     output: &'scope Output<'env>,
-    /// Set once the thread for changes runs.
+    /// That of the thread for changes, once one runs.
     wanted: Option<Arc<Mutex<Wanted>>>,
+    /// That thread leaves out the changes that no view shows.
+    is_watching: bool,
 }
 
 impl<'scope, 'env> Notifier<'scope, 'env> {
     pub fn new(scope: &'scope Scope<'scope, 'env>, output: &'scope Output<'env>) -> Self {
-        Self { scope, output, wanted: None }
+        Self { scope, output, wanted: None, is_watching: false }
     }
 
     /// If the output fails, the thread that answers reports it.
@@ -36,31 +39,50 @@ impl<'scope, 'env> Notifier<'scope, 'env> {
         params: impl Fn(T) -> Option<Value> + Send + 'scope,
     ) {
         let output = self.output;
-        let notify = move |method, params| {
-            write_line(output, &json!({"jsonrpc": "2.0", "method": method, "params": params}))?;
-            output.lock().flush()
-        };
+        let notify = move |method, params| notify(output, method, params);
         self.scope.spawn(move || {
             feed.by_ref().filter_map(params).try_for_each(|params| notify(method, params))?;
             feed.failure().map_or(Ok(()), |why| notify("lost", json!(Failure::from(why))))
         });
     }
+
+    /// The thread before it, if any, then wants nothing.
+    fn forward_changes(&mut self, feed: Feed<Update>, sessions: Wanted) {
+        self.unsubscribe();
+        let wanted = self.wanted.insert(Arc::new(Mutex::new(sessions))).clone();
+        self.forward("changed", feed, move |update: Update| {
+            let is_wanted = wanted.lock().as_ref().is_none_or(|ids| ids.contains(&update.session));
+            is_wanted.then(|| update_json(&update))
+        });
+    }
+}
+
+fn notify(output: &Output, method: &str, params: Value) -> io::Result<()> {
+    write_line(output, &json!({"jsonrpc": "2.0", "method": method, "params": params}))?;
+    output.lock().flush()
 }
 
 impl Subscriptions for Notifier<'_, '_> {
     fn subscribe(&mut self, host: &Host, sessions: Option<Vec<SessionId>>) {
         let sessions = sessions.map(HashSet::from_iter);
-        match &self.wanted {
+        match self.wanted.as_ref().filter(|_| !self.is_watching) {
             Some(wanted) => *wanted.lock() = sessions,
-            None => {
-                let wanted = self.wanted.insert(Arc::new(Mutex::new(sessions))).clone();
-                self.forward("changed", host.subscribe(), move |update: Update| {
-                    let is_wanted =
-                        wanted.lock().as_ref().is_none_or(|ids| ids.contains(&update.session));
-                    is_wanted.then(|| update_json(&update))
-                });
-            }
+            None => self.forward_changes(host.subscribe(), sessions),
         }
+        self.is_watching = false;
+    }
+
+    fn watch(&mut self, host: &Host) {
+        self.forward_changes(host.watch(), None);
+        self.is_watching = true;
+    }
+
+    #[cfg(unix)]
+    fn subscribe_events(&mut self, mut events: lastword::supervisor::Events) {
+        let output = self.output;
+        self.scope.spawn(move || {
+            events.try_for_each(|event| notify(output, "event", crate::results::event_json(&event)))
+        });
     }
 
     fn unsubscribe(&mut self) {

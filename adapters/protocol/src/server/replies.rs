@@ -43,6 +43,10 @@ impl Message {
         }
     }
 
+    pub fn is_slow(&self) -> bool {
+        matches!(self, Self::Reply(Reply { result: Ok(pending), .. }) if pending.is_slow())
+    }
+
     /// Writes one line. A batch takes its replies from the messages that follow it.
     pub fn write(self, following: impl Iterator<Item = Self>, output: &Output) -> io::Result<()> {
         let count = match self {

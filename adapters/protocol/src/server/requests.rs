@@ -30,8 +30,17 @@ pub fn begin_line(
         Ok(batch) => batch,
         Err(problem) => return failed(Failure::invalid_request(problem)),
     };
-    let replies: Vec<_> =
-        batch.into_iter().filter_map(|request| begin_request(request, &mut begin)).collect();
+    // Its reply would hold back every later one, such as that of the Stop which could end the wait.
+    let mut begin_batched = |method: &str, params: Option<&RawValue>| match method {
+        "result" | "run_task" => {
+            Err(Failure::invalid_request("this call waits for an agent; send it by itself"))
+        }
+        _ => begin(method, params),
+    };
+    let replies: Vec<_> = batch
+        .into_iter()
+        .filter_map(|request| begin_request(request, &mut begin_batched))
+        .collect();
     let start = (!replies.is_empty()).then_some(Message::Batch(replies.len()));
     start.into_iter().chain(replies.into_iter().map(Message::Reply)).collect()
 }

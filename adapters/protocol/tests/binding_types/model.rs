@@ -11,6 +11,7 @@ pub enum Type {
     Boolean,
     Integer,
     Null,
+    Number,
     String,
     Word(String),
     Named(String),
@@ -70,7 +71,11 @@ impl Model {
         for (wire, it) in schema["x-methods"].as_object().unwrap() {
             let name = match wire.as_str() {
                 // The bindings have iterators, and a `relaunch` that takes a probe.
-                "subscribe" | "unsubscribe" | "subscribe_effects" | "relaunch" => continue,
+                "subscribe" | "unsubscribe" | "subscribe_effects" | "relaunch" | "watch" => {
+                    continue;
+                }
+                // These are the supervisor's, whose classes are written by hand.
+                "session" | "answer" | "result" | "run_task" | "subscribe_events" => continue,
                 // On a host, those words mean the store.
                 "open" | "close" => format!("{wire}_session"),
                 _ => wire.clone(),
@@ -142,6 +147,7 @@ fn kind(schema: &Value) -> Type {
         "boolean" => Type::Boolean,
         "integer" => Type::Integer,
         "null" => Type::Null,
+        "number" => Type::Number,
         "object" => Type::Map(kind(&schema["additionalProperties"]).into()),
         "string" => Type::String,
         other => panic!("no binding has a type for {other}"),

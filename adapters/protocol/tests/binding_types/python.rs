@@ -71,6 +71,7 @@ fn spelled(kind: &Type, module: &str) -> String {
         Type::Boolean => "bool".into(),
         Type::Integer => "int".into(),
         Type::Null => "None".into(),
+        Type::Number => "float".into(),
         Type::String => "str".into(),
         Type::Word(word) => format!("Literal[{word:?}]"),
         Type::Named(name) => format!("{module}{name}"),

@@ -46,7 +46,7 @@ fn spelled(kind: &Type) -> String {
     match kind {
         Type::Any => "unknown".into(),
         Type::Boolean => "boolean".into(),
-        Type::Integer => "number".into(),
+        Type::Integer | Type::Number => "number".into(),
         Type::Null => "null".into(),
         Type::String => "string".into(),
         Type::Word(word) => format!("{word:?}"),

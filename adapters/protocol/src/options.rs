@@ -1,10 +1,17 @@
-//! How a binding's user opens a store.
+//! How to open a store, as JSON.
 
+use std::collections::{BTreeMap, HashMap};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use lastword::{Clock, Error, Host, Location, Options};
+use lastword::{Cause, Clock, Error, Host, Location, News, Options, Tone};
 use schemars::JsonSchema;
 use serde::Deserialize;
+
+use crate::params::typed;
+use crate::served::Served;
 
 /// Where a store is, and how to open it.
 #[derive(Deserialize)]
@@ -12,6 +19,8 @@ use serde::Deserialize;
 pub struct Opening {
     data: String,
     options: HostOptions,
+    /// The path of the `lastword` command, if a supervisor is wanted.
+    supervise: Option<PathBuf>,
 }
 
 /// How to open a store. Times are in milliseconds.
@@ -64,15 +73,49 @@ struct TurnLabels {
     failed: Option<String>,
     limited: Option<String>,
     unconfirmed: Option<String>,
+    /// What follows the hours, minutes and seconds of a duration.
+    units: Option<[String; 3]>,
+    /// How each kind of digest entry reads after its worker's name.
+    #[schemars(with = "Option<BTreeMap<String, String>>")]
+    news: Option<HashMap<News, String>>,
+    /// Other labels for the failed or interrupted turns that have these causes, such as `quit`.
+    #[schemars(with = "Option<BTreeMap<String, CauseLabel>>")]
+    by_cause: Option<HashMap<Cause, CauseLabel>>,
+}
+
+/// How the turns that have one cause are drawn.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct CauseLabel {
+    /// `{duration}` stands for how long the turn took.
+    label: String,
+    /// The mark beside it. Only a red one comes with an error row.
+    mark: Option<Tone>,
+}
+
+/// The options in this JSON. It may not name a store.
+pub fn parse_options(json: &str) -> Result<Options, String> {
+    match typed(json)? {
+        HostOptions { store: Some(_), .. } => Err("give `store` as --store".into()),
+        options => Ok(options.into()),
+    }
+}
+
+/// `data` is a folder, or with `store` a connection string.
+pub fn location(data: String, store: Option<&str>) -> Result<Location, Error> {
+    store.map_or_else(|| Ok(Location::from(&data)), |store| Location::postgres(&data, store))
 }
 
 impl Opening {
-    pub fn open(self) -> Result<Host, Error> {
-        let location = match &self.options.store {
-            Some(store) => Location::postgres(&self.data, store)?,
-            None => self.data.into(),
-        };
-        Host::open_with(location, self.options.into())
+    pub fn open(self, give_up: Arc<AtomicBool>) -> Result<Served, Error> {
+        let location = location(self.data, self.options.store.as_deref())?;
+        let mut options = Options::from(self.options);
+        options.give_up = give_up.clone();
+        let host = Host::open_with(location, options)?;
+        match self.supervise.filter(|_| !give_up.load(Ordering::Acquire)) {
+            Some(lastword) => Served::supervised(host, &lastword),
+            None => Ok(host.into()),
+        }
     }
 }
 
@@ -102,6 +145,11 @@ impl From<HostOptions> for Options {
             *setting = millis.map_or(*setting, Duration::from_millis);
         }
         let labels = given.labels.unwrap_or_default();
+        settings.labels.units = labels.units.unwrap_or(settings.labels.units.clone());
+        // The first wording of a kind is the one that counts.
+        settings.labels.news.splice(..0, labels.news.into_iter().flatten());
+        let by_cause = labels.by_cause.into_iter().flatten();
+        settings.labels.by_cause = by_cause.map(|(cause, it)| (cause, it.label, it.mark)).collect();
         for (setting, text) in [
             (&mut settings.silent_notice, given.silent_notice),
             (&mut settings.stopped_notice, given.stopped_notice),
