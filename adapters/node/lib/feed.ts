@@ -1,10 +1,12 @@
-import { EventEmitter, once } from "node:events";
 import { resultOf } from "./errors";
+import { builtin } from "./files";
 import type { NativeStream } from "./native";
 
+const { EventEmitter, once } = builtin<typeof import("node:events")>("node:events");
+
 /**
- * Changes or effects, for `for await`. Each item is made when it is taken, so a slow loop stalls
- * nobody and gets nothing stale. It ends when the host closes, and throws if the store is lost.
+ * Changes, events or effects, for `for await`. It ends when the host closes. A feed of changes or
+ * effects throws if the store is lost.
  */
 export class Feed<T> implements AsyncIterableIterator<T> {
   readonly #stream: NativeStream;

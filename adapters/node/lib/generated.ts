@@ -1,5 +1,8 @@
 // Generated from the Rust types by `LASTWORD_UPDATE_SCHEMA=1 cargo test`. Do not edit.
 
+/** What an agent speaks. */
+export type AgentKind = "claude" | "codex" | "acp" | "scripted";
+
 /** How much is known of an agent. */
 export type AgentState = "live" | "lost" | "orphaned" | "gone";
 
@@ -37,7 +40,7 @@ export type Notice = "silent" | "stopped";
 export type Outcome = "running" | "completed" | "interrupted" | "failed" | "limited" | "unconfirmed";
 
 /** What a person says to a prompt. */
-export type PromptAnswer = "allow" | "deny" | "answers";
+export type PromptAnswer = "allow" | "deny" | "answers" | "allow_always";
 
 /** An agent's wire protocol. */
 export type Protocol = "claude" | "codex" | "acp";
@@ -66,6 +69,12 @@ export type TaskOutcome = "completed" | "done" | "blocked" | "question" | "no_re
 /** The mark to draw beside a turn's label. */
 export type Tone = "muted" | "red";
 
+/** What sort of tool is used. */
+export type ToolKind = "read" | "edit" | "delete" | "move" | "search" | "execute" | "think" | "fetch" | "other";
+
+/** Where a tool call or a step of a plan stands. */
+export type ToolStatus = "pending" | "in_progress" | "completed" | "failed";
+
 /** What an event is about. */
 export type Topic = "session" | "agent" | "message" | "hold" | "turn" | "stop" | "wait" | "report" | "wrap_up" | "routine" | "task";
 
@@ -84,8 +93,14 @@ export type Effect = DeliverEffect | InterruptEffect | EndAgentEffect | ProbeEff
 /** Why a call failed. */
 export type ErrorReason = Reason | "parse_error" | "invalid_request" | "unknown_method" | "invalid_params" | "outcome_unknown" | "poisoned" | "replaced" | "store_closed" | "locked" | "no_store" | "damaged" | "needs_newer" | "database" | "disk_full" | "io";
 
+/** One thing that a session's agent has done. Events are not stored. */
+export type Event = TurnStartedEvent | TextEvent | ThoughtEvent | ToolCallEvent | PlanEvent | UsageEvent | NoticeEvent | PromptEvent | PromptWithdrawnEvent | TurnEndedEvent | AgentNeededEvent | FrameEvent | MissedEvent | ClientNeededEvent;
+
+/** What an event says. */
+export type Happening = OpenedHappening | ClosedHappening | ForgottenHappening | AgentStartedHappening | AgentLostHappening | AgentGoneHappening | SentHappening | SendEndedHappening | HoldSetHappening | HoldLiftedHappening | TurnStartedHappening | TurnEndedHappening | StoppedHappening | WaitBeganHappening | WaitEndedHappening | AskedHappening | RespondedHappening | NewsHappening | WrapUpIssuedHappening | TaskStartedHappening | TaskEndedHappening | OtherHappening;
+
 /** What a person says to a prompt. */
-export type PromptResponse = AllowPromptResponse | DenyPromptResponse | AnswersPromptResponse;
+export type PromptResponse = AllowPromptResponse | AllowAlwaysPromptResponse | DenyPromptResponse | AnswersPromptResponse | ChoicesPromptResponse;
 
 /** One thing for the host to do, or to know. Carry them out in order. */
 export type Step = SubmitStep | WriteStep | ReadyStep | ActiveStep | TextStep | PromptStep | PromptWithdrawnStep | ConversationStep | ConversationLostStep | UnusableStep | NoticeStep;
@@ -116,6 +131,8 @@ export interface AgentConfig {
   folder: string | null;
   /** The names of the environment variables that the host sets. Their values are never stored. */
   variables: string[];
+  /** All that the host needs in order to start it again, without any secret. */
+  description: unknown;
 }
 
 /** Replaces an agent's `process`, for a host that records an agent before it spawns it. */
@@ -130,6 +147,36 @@ export interface AgentProcessParams {
   at?: number | null;
   /** Makes a retry safe: a repeat gets the first answer. */
   key?: string | null;
+}
+
+/** How to start a session's agent. It is stored with the session, without the values of `environment` or of any header, so give keys in those. */
+export interface AgentSpec {
+  /** What it speaks. */
+  kind: AgentKind;
+  /** Its program. An ACP agent needs one. By default it is `claude` or `codex`, on the `PATH`. */
+  program?: string | null;
+  /** Arguments for that program, after those that the protocol needs. */
+  arguments?: string[];
+  /** The folder that it works in. By default it is the host's, and for a worker its leader's. */
+  folder?: string | null;
+  /** Variables that it gets besides the host's own. */
+  environment?: Record<string, string>;
+  /** The model, by the agent's own name for it. */
+  model?: string | null;
+  /** Claude Code's permission mode, Codex's approval policy, or an ACP agent's mode. */
+  permission_mode?: string | null;
+  /** Codex's sandbox, such as `read-only` or `workspace-write`. */
+  sandbox?: string | null;
+  /** The host's own MCP servers, by name. */
+  mcp_servers?: Record<string, McpServer>;
+  /** The id of the method to log in with, if an ACP agent asks for a login. */
+  auth_method?: string | null;
+  /** Denies each of its prompts, and its workers', at once. By default only a task does so. */
+  deny_prompts?: boolean | null;
+  /** Makes it a leader, with tools to start and steer workers. */
+  team?: TeamSpec | null;
+  /** The host's own client of the Claude Agent SDK starts it. The packages' adapters set this. */
+  sdk?: boolean;
 }
 
 /** A process now serves the session (G5). */
@@ -194,6 +241,15 @@ export interface AnnotateParams {
   key?: string | null;
 }
 
+export interface AnswerParams {
+  /** The session. */
+  session: string;
+  /** The prompt. */
+  prompt: string;
+  /** What the person says. */
+  response: PromptResponse;
+}
+
 /** The result of a command. */
 export interface Answered {
   /** How it was taken. */
@@ -210,10 +266,16 @@ export interface AskParams {
   prompt: string;
   /** The tool that the agent wants to use. */
   tool: string;
-  /** What it would give the tool, as JSON text. */
-  input?: string | null;
+  /** What it would give the tool. */
+  input?: unknown;
+  /** What the agent wants the person to know before they answer. */
+  warning?: string | null;
   /** None, if the agent only wants permission. */
   questions?: PromptQuestion[];
+  /** The agent takes the answer `allow_always`. */
+  can_allow_always?: boolean;
+  /** The agent takes a changed `input`. */
+  can_change_input?: boolean;
   /** When it happened, in Unix milliseconds, if not now. */
   at?: number | null;
   /** Makes a retry safe: a repeat gets the first answer. */
@@ -251,6 +313,14 @@ export interface BriefingView {
   send: string | null;
   /** The last entry in that message. */
   cursor: number | null;
+}
+
+/** How the turns that have one cause are drawn. */
+export interface CauseLabel {
+  /** `{duration}` stands for how long the turn took. */
+  label: string;
+  /** The mark beside it. Only a red one comes with an error row. */
+  mark?: Tone | null;
 }
 
 /** Ends the agent of a session at rest, and is refused if there is work (S7). */
@@ -485,6 +555,14 @@ export interface RespondCommand {
   params?: RespondParams;
 }
 
+/** What a compaction did. */
+export interface Compacted {
+  /** Events of forgotten sessions that it erased, or took the text out of. */
+  erased_events: number;
+  /** Segments of old history that it dropped. */
+  dropped_segments: number;
+}
+
 /** Keeps how the session's agent is started. It is refused for another kind of agent than the one that has the session's conversation (Q7). */
 export interface ConfigureAgentParams {
   /** The session. */
@@ -495,6 +573,10 @@ export interface ConfigureAgentParams {
   program: string;
   /** The folder that it works in. */
   folder?: string | null;
+  /** All that the host needs in order to start it again, without any secret. */
+  description?: unknown;
+  /** If this changes anything, a live agent is ended once it has no work, so that the next message gets one that is started in the new way. */
+  restart?: boolean;
   /** The arguments that the host gives it. */
   arguments?: string[];
   /** The names of the environment variables that the host sets, without their values. */
@@ -525,6 +607,18 @@ export interface ConversationLostParams {
   at?: number | null;
   /** Makes a retry safe: a repeat gets the first answer. */
   key?: string | null;
+}
+
+/** A change to one file. It has either `new_text` or `patch`. */
+export interface Diff {
+  /** The file. */
+  path: string;
+  /** The text that is replaced, which may be only a part of the file. */
+  old_text: string | null;
+  /** What takes its place. */
+  new_text: string | null;
+  /** The change as a unified diff, from an agent that gives only that. */
+  patch: string | null;
 }
 
 /** An orchestrator has read its digest (W8). */
@@ -635,6 +729,176 @@ export interface EntryView {
   cause: Cause | null;
   /** How many earlier entries of this sort about this worker a full digest has dropped. */
   omitted: number;
+}
+
+/** A turn has begun, opened by these messages. With none, the agent opened it itself. */
+export interface TurnStartedEvent {
+  kind: "turn_started";
+  sends: string[];
+  /** The session. */
+  session: string;
+  /** The turn that was running. */
+  turn: string | null;
+  /** Counts the session's events from 1, for as long as the supervisor is open. A `frame` or `missed` is not counted, and has the number of the event before it. */
+  sequence: number;
+}
+
+/** The agent said this. Pieces join up without separators. */
+export interface TextEvent {
+  kind: "text";
+  text: string;
+  /** The session. */
+  session: string;
+  /** The turn that was running. */
+  turn: string | null;
+  /** Counts the session's events from 1, for as long as the supervisor is open. A `frame` or `missed` is not counted, and has the number of the event before it. */
+  sequence: number;
+}
+
+/** The model thought this. Pieces join up without separators. */
+export interface ThoughtEvent {
+  kind: "thought";
+  text: string;
+  /** The session. */
+  session: string;
+  /** The turn that was running. */
+  turn: string | null;
+  /** Counts the session's events from 1, for as long as the supervisor is open. A `frame` or `missed` is not counted, and has the number of the event before it. */
+  sequence: number;
+}
+
+/** A tool call has begun or changed. It replaces the earlier one with the same id. */
+export interface ToolCallEvent {
+  kind: "tool_call";
+  call: ToolCall;
+  /** The session. */
+  session: string;
+  /** The turn that was running. */
+  turn: string | null;
+  /** Counts the session's events from 1, for as long as the supervisor is open. A `frame` or `missed` is not counted, and has the number of the event before it. */
+  sequence: number;
+}
+
+/** The agent's whole plan, as it stands now. */
+export interface PlanEvent {
+  kind: "plan";
+  entries: PlanEntry[];
+  /** The session. */
+  session: string;
+  /** The turn that was running. */
+  turn: string | null;
+  /** Counts the session's events from 1, for as long as the supervisor is open. A `frame` or `missed` is not counted, and has the number of the event before it. */
+  sequence: number;
+}
+
+/** The agent has used its model. */
+export interface UsageEvent {
+  kind: "usage";
+  usage: Usage;
+  /** The session. */
+  session: string;
+  /** The turn that was running. */
+  turn: string | null;
+  /** Counts the session's events from 1, for as long as the supervisor is open. A `frame` or `missed` is not counted, and has the number of the event before it. */
+  sequence: number;
+}
+
+/** A retry, a warning, or why an agent died. It ends nothing. */
+export interface NoticeEvent {
+  kind: "notice";
+  text: string;
+  /** The session. */
+  session: string;
+  /** The turn that was running. */
+  turn: string | null;
+  /** Counts the session's events from 1, for as long as the supervisor is open. A `frame` or `missed` is not counted, and has the number of the event before it. */
+  sequence: number;
+}
+
+/** The agent waits for a response. */
+export interface PromptEvent {
+  kind: "prompt";
+  prompt: PromptView;
+  /** The session. */
+  session: string;
+  /** The turn that was running. */
+  turn: string | null;
+  /** Counts the session's events from 1, for as long as the supervisor is open. A `frame` or `missed` is not counted, and has the number of the event before it. */
+  sequence: number;
+}
+
+/** That prompt needs no response any more: it was answered, or the agent gave it up. */
+export interface PromptWithdrawnEvent {
+  kind: "prompt_withdrawn";
+  id: string;
+  /** The session. */
+  session: string;
+  /** The turn that was running. */
+  turn: string | null;
+  /** Counts the session's events from 1, for as long as the supervisor is open. A `frame` or `missed` is not counted, and has the number of the event before it. */
+  sequence: number;
+}
+
+/** The turn has its outcome. `answer` is what the agent said after its last tool call. */
+export interface TurnEndedEvent {
+  kind: "turn_ended";
+  end: TurnView;
+  answer: string;
+  /** The session. */
+  session: string;
+  /** The turn that was running. */
+  turn: string | null;
+  /** Counts the session's events from 1, for as long as the supervisor is open. A `frame` or `missed` is not counted, and has the number of the event before it. */
+  sequence: number;
+}
+
+/** A message waits until the host describes the session's agent. */
+export interface AgentNeededEvent {
+  kind: "agent_needed";
+  reason: string;
+  /** The session. */
+  session: string;
+  /** The turn that was running. */
+  turn: string | null;
+  /** Counts the session's events from 1, for as long as the supervisor is open. A `frame` or `missed` is not counted, and has the number of the event before it. */
+  sequence: number;
+}
+
+/** A line that the agent wrote, or was given. Only a feed that asks for `frames` gets these. */
+export interface FrameEvent {
+  kind: "frame";
+  from_agent: boolean;
+  line: string;
+  /** The session. */
+  session: string;
+  /** The turn that was running. */
+  turn: string | null;
+  /** Counts the session's events from 1, for as long as the supervisor is open. A `frame` or `missed` is not counted, and has the number of the event before it. */
+  sequence: number;
+}
+
+/** This many events came and went before the feed was first read. */
+export interface MissedEvent {
+  kind: "missed";
+  count: number;
+  /** The session. */
+  session: string;
+  /** The turn that was running. */
+  turn: string | null;
+  /** Counts the session's events from 1, for as long as the supervisor is open. A `frame` or `missed` is not counted, and has the number of the event before it. */
+  sequence: number;
+}
+
+/** For the packages' adapters: the host's client of the Claude Agent SDK is to be started. */
+export interface ClientNeededEvent {
+  kind: "client_needed";
+  socket: string;
+  /** The session. */
+  session: string;
+  /** The turn that was running. */
+  turn: string | null;
+  /** Counts the session's events from 1, for as long as the supervisor is open. A `frame` or `missed` is not counted, and has the number of the event before it. */
+  sequence: number;
 }
 
 /** The host ends the session's agent to get its resources back (S7). */
@@ -756,6 +1020,152 @@ export interface HandOverParams {
   key?: string | null;
 }
 
+/** The session was created, or opened again. */
+export interface OpenedHappening {
+  kind: "opened";
+}
+
+/** A person closed it. */
+export interface ClosedHappening {
+  kind: "closed";
+}
+
+/** It was dropped for good. */
+export interface ForgottenHappening {
+  kind: "forgotten";
+}
+
+/** A process began to serve it. */
+export interface AgentStartedHappening {
+  kind: "agent_started";
+  agent: number;
+}
+
+/** The host lost contact with its agent. */
+export interface AgentLostHappening {
+  kind: "agent_lost";
+}
+
+/** An agent was proven gone. */
+export interface AgentGoneHappening {
+  kind: "agent_gone";
+  agent: number;
+}
+
+/** A message was sent. */
+export interface SentHappening {
+  kind: "sent";
+  send: string;
+  by: By;
+  queued: boolean;
+  text: string | null;
+}
+
+/** A message came to its end. */
+export interface SendEndedHappening {
+  kind: "send_ended";
+  send: string;
+  state: SendState;
+  detail: string | null;
+}
+
+/** The queue was held. */
+export interface HoldSetHappening {
+  kind: "hold_set";
+  hold: Hold;
+}
+
+/** That hold was lifted. */
+export interface HoldLiftedHappening {
+  kind: "hold_lifted";
+  hold: Hold;
+}
+
+/** A turn began. */
+export interface TurnStartedHappening {
+  kind: "turn_started";
+  turn: string;
+}
+
+/** A turn got its outcome. One that is unconfirmed can get another. */
+export interface TurnEndedHappening {
+  kind: "turn_ended";
+  turn: string;
+  outcome: Outcome;
+  by: By | null;
+  cause: Cause | null;
+  detail: string | null;
+  ended_at: number;
+}
+
+/** A stop was recorded. */
+export interface StoppedHappening {
+  kind: "stopped";
+  reason: StopReason;
+  turn: string | null;
+}
+
+/** The session began to wait for something. */
+export interface WaitBeganHappening {
+  kind: "wait_began";
+  wait: string;
+  wait_kind: WaitKind;
+}
+
+/** That wait was over. */
+export interface WaitEndedHappening {
+  kind: "wait_ended";
+  wait: string;
+}
+
+/** The agent asked a person. */
+export interface AskedHappening {
+  kind: "asked";
+  prompt: string;
+  tool: string;
+}
+
+/** A person answered. */
+export interface RespondedHappening {
+  kind: "responded";
+  prompt: string;
+  answer: PromptAnswer;
+  words: string[];
+}
+
+/** An orchestrator got news of a worker, such as a report. */
+export interface NewsHappening {
+  kind: "news";
+  worker: string;
+  news: News;
+  state: ReportState | null;
+  text: string | null;
+}
+
+/** A worker was asked to report. */
+export interface WrapUpIssuedHappening {
+  kind: "wrap_up_issued";
+  send: string;
+}
+
+/** A task began. */
+export interface TaskStartedHappening {
+  kind: "task_started";
+  send: string;
+}
+
+/** It got its outcome. */
+export interface TaskEndedHappening {
+  kind: "task_ended";
+  outcome: TaskOutcome;
+  detail: string | null;
+}
+
+/** Bookkeeping. A later release may give some of it a kind of its own. */
+export interface OtherHappening {
+  kind: "other";
+}
+
 /** A sign of life. */
 export interface HeartbeatParams {
   /** The session. */
@@ -796,6 +1206,8 @@ export interface HistoryEntry {
   topic: Topic;
   /** What happened, in a sentence whose wording may change. It quotes the start of long texts. */
   text: string;
+  /** What happened, for programs. */
+  what: Happening;
   /** What was stored, whole. A kind of event never changes its shape, but kinds are added. */
   event: unknown;
 }
@@ -905,6 +1317,20 @@ export interface MarkParams {
   key?: string | null;
 }
 
+/** One of the host's MCP servers. Give it either a `program` or a `url`. */
+export interface McpServer {
+  /** A program that serves on its standard input and output. */
+  program?: string | null;
+  /** That program's arguments. */
+  arguments?: string[];
+  /** Variables for that program. Their values are never stored. */
+  environment?: Record<string, string>;
+  /** Where it serves over HTTP. */
+  url?: string | null;
+  /** Headers for each request to it. Their values are never stored. */
+  headers?: Record<string, string>;
+}
+
 /** The writer's counters since the store was opened. A job is a command, a unit or a queued view. */
 export interface Metrics {
   /** Jobs that wait for the writer now. At 1,024, submitting blocks. */
@@ -943,6 +1369,14 @@ export interface OpenParams {
   key?: string | null;
 }
 
+/** A turn with the messages that opened or joined it. */
+export interface PastTurn {
+  /** The turn. */
+  turn: TurnView;
+  /** Its messages. Unlike those of a view, they have their text and attachments. */
+  messages: SendView[];
+}
+
 /** Holds the queues, wrap-ups and wakes of a group's sessions. */
 export interface PauseParams {
   /** The group. */
@@ -953,23 +1387,39 @@ export interface PauseParams {
   key?: string | null;
 }
 
+/** One step of a plan. */
+export interface PlanEntry {
+  /** What is to be done. */
+  content: string;
+  /** Where it stands. */
+  status: ToolStatus;
+}
+
 /** One of the questions in a prompt. */
 export interface PromptQuestion {
   /** The question. */
   text: string;
   /** The answers that the agent suggests. */
   options: string[];
+  /** Several of them may be chosen. */
+  multiple?: boolean;
 }
 
-/** The agent may use the tool, this once. */
+/** The agent may use the tool, this once. If the prompt allows it, `input` replaces the agent's. */
 export interface AllowPromptResponse {
   kind: "allow";
+  input?: unknown;
+}
+
+/** It may, and need not ask about such a use again. The prompt says whether this is on offer. */
+export interface AllowAlwaysPromptResponse {
+  kind: "allow_always";
 }
 
 /** It may not, for this reason. Its turn goes on. */
 export interface DenyPromptResponse {
   kind: "deny";
-  reason: string;
+  reason?: string | null;
 }
 
 /** One answer for each question, in order. */
@@ -978,16 +1428,28 @@ export interface AnswersPromptResponse {
   answers: string[];
 }
 
+/** The same, where a question can have several. */
+export interface ChoicesPromptResponse {
+  kind: "choices";
+  choices: string[][];
+}
+
 /** An open request for permission, or some open questions. */
 export interface PromptView {
   /** Its id, which is also that of its wait. */
-  prompt: string;
+  id: string;
   /** The tool that the agent wants to use. */
   tool: string;
-  /** What it would give the tool, as JSON text. */
-  input: string | null;
-  /** None, if the agent only wants permission. */
+  /** What it would give the tool. */
+  input: unknown;
+  /** Empty if the agent only wants permission. */
   questions: PromptQuestion[];
+  /** What the agent wants the person to know before they answer. */
+  warning: string | null;
+  /** The agent takes the response `allow_always`. */
+  can_allow_always: boolean;
+  /** The agent takes a changed `input`. */
+  can_change_input: boolean;
 }
 
 /** Something that an agent asks a person. */
@@ -1038,12 +1500,21 @@ export interface RespondParams {
   prompt: string;
   /** What the person says. */
   answer: PromptAnswer;
+  /** With `allow`, what the tool gets in place of the prompt's own input. */
+  input?: unknown;
   /** The reason for a denial, or one answer for each question. */
   words?: string[];
   /** When it happened, in Unix milliseconds, if not now. */
   at?: number | null;
   /** Makes a retry safe: a repeat gets the first answer. */
   key?: string | null;
+}
+
+export interface ResultParams {
+  /** The session. */
+  session: string;
+  /** The message. */
+  send: string;
 }
 
 /** Lifts the holds `stopped`, `failed` and `limit`, so that the queue moves again. */
@@ -1054,6 +1525,37 @@ export interface ResumeParams {
   at?: number | null;
   /** Makes a retry safe: a repeat gets the first answer. */
   key?: string | null;
+}
+
+export interface RunTaskParams {
+  /** The worker's name. */
+  session: string;
+  /** What it is to do. */
+  text: string;
+  /** Its agent. Only a task that is taken up again can do without. */
+  agent?: AgentSpec | null;
+  /** How long it may take before it is stopped and asked how far it got. */
+  timeout_ms?: number | null;
+  /** How long after that its agent is ended. The default is a minute. */
+  grace_ms?: number | null;
+  /** How long it may show no progress before it is stopped. */
+  stall_ms?: number | null;
+  /** A person wrote the text, so a `/command` or an `@file` in it works. */
+  typed?: boolean | null;
+}
+
+/** What a salvage saved, and what it could not. */
+export interface Salvaged {
+  /** Records copied. */
+  records: number;
+  /** Sessions in the new store. */
+  sessions: number;
+  /** The position up to which the state is whole, thanks to a snapshot. */
+  from_snapshot: number | null;
+  /** Where each stretch that could not be read begins, as a file and an offset. */
+  losses: string[];
+  /** Sessions whose opening was lost. */
+  lost_sessions: string[];
 }
 
 /** What the agent did with a message. */
@@ -1084,6 +1586,8 @@ export interface SendParams {
   by: By;
   /** What `deliver` will carry. */
   text?: string | null;
+  /** The host's own data, which the view keeps with the message. No agent gets it. */
+  data?: unknown;
   /** Waits until the session is at rest. */
   queue?: boolean;
   /** The agent has it already, so it is never listed for delivery (Q2). */
@@ -1094,6 +1598,28 @@ export interface SendParams {
   at?: number | null;
   /** Makes a retry safe: a repeat gets the first answer. */
   key?: string | null;
+}
+
+/** What became of a message, and of the turn that it reached. */
+export interface SendResult {
+  /** The message. */
+  send: string;
+  /** How it ended. */
+  state: SendState;
+  /** The turn that it opened or joined, if it reached one. */
+  turn: string | null;
+  /** That turn's outcome, or the one that fits the message's own end. Null if it was withdrawn. */
+  outcome: Outcome | null;
+  /** How that reads. */
+  label: string | null;
+  /** Whose stop decided the turn's end. */
+  by: By | null;
+  /** Why the turn ended. */
+  cause: Cause | null;
+  /** What went wrong. */
+  detail: string | null;
+  /** The agent's last words in the turn. They are not stored, so only the supervisor that ran the turn has them. */
+  answer: string | null;
 }
 
 /** A message. */
@@ -1112,6 +1638,10 @@ export interface SendView {
   detail: string | null;
   /** What goes with its text, unless it was delivered. */
   attachments: Attachment[];
+  /** The host's own data. */
+  data: unknown;
+  /** The turn that it opened or joined, for as long as the view has that turn. */
+  turn: string | null;
 }
 
 /** Sessions, in the order of their ids. */
@@ -1120,6 +1650,13 @@ export interface SessionPage {
   sessions: Summary[];
   /** What to give as `after` for the next page. Null at the end. */
   next: string | null;
+}
+
+export interface SessionParams {
+  /** The session. */
+  session: string;
+  /** Without it, the session keeps the agent that it has. */
+  agent?: AgentSpec | null;
 }
 
 export interface SessionsParams {
@@ -1319,6 +1856,11 @@ export interface Summary {
   working: boolean;
   hold: Hold | null;
   resumable: boolean;
+  data: unknown;
+  opened_at: number | null;
+  active_at: number | null;
+  /** That of its latest task. Null if it has had none, or that is still open. */
+  task_outcome: TaskOutcome | null;
 }
 
 /** What a worker reported on its task. */
@@ -1329,6 +1871,22 @@ export interface TaskReport {
   text: string;
   /** It came after the timeout, and so does not decide the task's outcome. */
   late: boolean;
+}
+
+/** What became of a task. */
+export interface TaskResult {
+  /** The worker's session. */
+  session: string;
+  /** How it went. */
+  outcome: TaskOutcome;
+  /** The report that decided the outcome, or else the worker's latest. */
+  report: TaskReport | null;
+  /** Why no report decided it. Null if one did. */
+  reason: string | null;
+  /** How its last turn reads. */
+  label: string | null;
+  /** The agent's last words. They are not stored, so only the supervisor that ran it has them. */
+  answer: string | null;
 }
 
 /** A message that is followed to an outcome. */
@@ -1349,6 +1907,26 @@ export interface TaskView {
   timed_out: boolean;
 }
 
+/** One of the agents that a leader can choose for a worker. */
+export interface TeamAgent {
+  /** What the leader calls it. */
+  name: string;
+  /** How it is started. */
+  agent: AgentSpec;
+}
+
+/** The workers that a leader may start. */
+export interface TeamSpec {
+  /** The agents that the leader chooses from. The first is the default. */
+  agents: TeamAgent[];
+  /** How many workers there may be at once. The default is 8. */
+  max_workers?: number | null;
+  /** How many levels of workers there may be. With the default of 1, workers start none. */
+  max_depth?: number | null;
+  /** Each new worker waits until the host has described its agent, as with a folder of its own. */
+  placed_by_host?: boolean;
+}
+
 /** Acts on the deadlines that have passed. */
 export interface TickParams {
   /** When it happened, in Unix milliseconds, if not now. */
@@ -1365,6 +1943,24 @@ export interface TimeOutParams {
   at?: number | null;
   /** Makes a retry safe: a repeat gets the first answer. */
   key?: string | null;
+}
+
+/** One use of a tool. */
+export interface ToolCall {
+  /** The agent's own id for it. */
+  id: string;
+  /** What to call it, such as the tool's name or its command. A model may have written this. */
+  title: string;
+  /** What sort of tool it is. */
+  kind: ToolKind;
+  /** Where it stands. */
+  status: ToolStatus;
+  /** What the tool is given, in the agent's own form. */
+  input: unknown;
+  /** What the tool gave back, as text. */
+  output: string | null;
+  /** The changes that it makes to files. */
+  diffs: Diff[];
 }
 
 /** The agent ended a turn (T1). */
@@ -1399,6 +1995,20 @@ export interface TurnLabels {
   failed?: string | null;
   limited?: string | null;
   unconfirmed?: string | null;
+  /** What follows the hours, minutes and seconds of a duration. */
+  units?: string[] | null;
+  /** How each kind of digest entry reads after its worker's name. */
+  news?: Record<string, string> | null;
+  /** Other labels for the failed or interrupted turns that have these causes, such as `quit`. */
+  by_cause?: Record<string, CauseLabel> | null;
+}
+
+/** Some of a session's turns, oldest first. */
+export interface TurnPage {
+  /** The turns. */
+  turns: PastTurn[];
+  /** What to give as `before` for the turns before these. Null if there are no more. */
+  next: string | null;
 }
 
 /** The agent began a turn. */
@@ -1445,6 +2055,17 @@ export interface TurnView {
   started_at: number;
   /** When it ended. Null while it is running or unconfirmed. */
   ended_at: number | null;
+  /** The messages that opened or joined it: the last 32. */
+  sends: string[];
+}
+
+export interface TurnsParams {
+  /** The session. */
+  session: string;
+  /** The `next` of the page before. */
+  before?: string | null;
+  /** How many: 100 by default, and at most 1,000. */
+  limit?: number | null;
 }
 
 /** Ends a group's pause. */
@@ -1479,6 +2100,32 @@ export type UnsettledAgentsParams = Record<string, never>;
 export interface Update {
   session: string;
   view: View | null;
+}
+
+/** What an agent has used. A figure that it does not give is left empty. */
+export interface Usage {
+  /** Tokens that the model read since the last such count, cached ones included. */
+  input_tokens: number | null;
+  /** Tokens that it wrote since then. */
+  output_tokens: number | null;
+  /** How many tokens its context holds now. */
+  context_tokens: number | null;
+  /** How many it can hold. */
+  context_window: number | null;
+  /** The agent's own running total, in US dollars. A new process may count from zero. */
+  total_cost_usd: number | null;
+}
+
+/** What a sound store holds. */
+export interface Verified {
+  /** Records whose checksums hold and whose events decode. */
+  records: number;
+  /** Sessions at the end of the log. */
+  sessions: number;
+  /** Snapshots and events of a newer release, which this one cannot check. */
+  skipped: number;
+  /** Bytes of an unfinished write at the end of the log. The next open cuts them. */
+  torn_bytes: number;
 }
 
 /** One session at one moment. Lists are oldest first: all that is open, and a window of the rest. */
@@ -1537,6 +2184,10 @@ export interface View {
   team_agent: string | null;
   /** It stands for a script that directs workers. */
   script: boolean;
+  /** When it was created. Version 0.1.0 did not always keep this. */
+  opened_at: number | null;
+  /** When it was created, or a turn last started or ended. */
+  active_at: number | null;
 }
 
 export interface ViewParams {
@@ -1585,6 +2236,8 @@ export interface WaitView {
   /** It ends when the agent is gone. */
   ends_with_agent: boolean;
 }
+
+export type WatchParams = Record<string, never>;
 
 /** Takes back a queued or pending message (Q5). */
 export interface WithdrawParams {
@@ -1833,6 +2486,11 @@ export abstract class Methods {
   /** A page of what was stored, oldest first. */
   history(params: HistoryParams = {}): Promise<HistoryPage> {
     return this.call("history", params) as Promise<HistoryPage>;
+  }
+
+  /** A page of a session's turns with their messages, oldest first. It begins with the latest. */
+  turns(params: TurnsParams): Promise<TurnPage> {
+    return this.call("turns", params) as Promise<TurnPage>;
   }
 
   /** Why a turn reads as it does, and why the queue is held. */

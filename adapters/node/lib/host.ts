@@ -1,11 +1,16 @@
 import { resultOf } from "./errors";
 import { Feed } from "./feed";
 import { Methods } from "./generated";
-import type { Effect, Found, HostOptions, Step, SubmitStep, UnsettledAgent, Update } from "./generated";
+import type { Effect, Event, Found, HostOptions, Step, SubmitStep, UnsettledAgent, Update } from "./generated";
 import { native, toJson } from "./native";
 
 /** Says what has become of an agent. Answer `"unknown"` if you cannot tell. */
 export type Probe = (agent: UnsettledAgent) => Found | Promise<Found>;
+
+export interface OpenOptions extends HostOptions {
+  /** Gives up the open, such as a standby's wait. The store is then not taken. */
+  signal?: AbortSignal;
+}
 
 /**
  * An open store. A command's promise resolves only once the command is durable. Commands that are
@@ -24,9 +29,22 @@ export class Host extends Methods {
    *
    * @param data A folder, or with `options.store` a PostgreSQL connection string.
    */
-  static async open(data: string, options: HostOptions = {}): Promise<Host> {
+  static open(data: string, options: OpenOptions = {}): Promise<Host> {
+    return Host.openWith(data, options);
+  }
+
+  /** @internal `supervise` is the path of the command, if a supervisor is wanted. */
+  static async openWith(data: string, { signal, ...options }: OpenOptions, supervise?: string): Promise<Host> {
+    signal?.throwIfAborted();
     const host = new Host();
-    resultOf(await host.#native.open(JSON.stringify({ data, options })));
+    const opened = host.#native.open(JSON.stringify({ data, options, supervise }));
+    const giveUp = () => void host.close().catch(() => {});
+    signal?.addEventListener("abort", giveUp);
+    const outcome = await opened;
+    signal?.removeEventListener("abort", giveUp);
+    if (signal?.aborted) await host.close().catch(() => {});
+    signal?.throwIfAborted();
+    resultOf(outcome);
     return host;
   }
 
@@ -54,6 +72,16 @@ export class Host extends Methods {
   /** The sessions that change from now on, each with its latest view. */
   changes(): Feed<Update> {
     return new Feed(this.#native.changes(), this);
+  }
+
+  /** Every session, and from then on each one whose view has changed. */
+  watch(): Feed<Update> {
+    return new Feed(this.#native.watch(), this);
+  }
+
+  /** @internal */
+  events(filter: object): Feed<Event> {
+    return new Feed(this.#native.events(toJson(filter)), this);
   }
 
   /** What the host must do: each listing once, beginning with those outstanding. One loop at a time. */

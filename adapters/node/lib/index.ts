@@ -1,6 +1,11 @@
 export { LastwordError, RefusedError } from "./errors";
 export type { Feed } from "./feed";
+export { program } from "./files";
 export type * from "./generated";
-export { Host, type Probe } from "./host";
+export { Host, type OpenOptions, type Probe } from "./host";
+export { type InDatabase, maintenance, Reader } from "./offline";
 export { identify, type LocalProcess, probeLocal } from "./processes";
+export { claudeSdk, type SdkAgent, type SdkSettings } from "./sdk";
+export type { EventOptions, SendOptions, Sent, Session } from "./session";
+export { type Agent, Supervisor, type TaskOptions } from "./supervisor";
 export { Translator } from "./translator";

@@ -1,6 +1,4 @@
-import { existsSync } from "node:fs";
-import { createRequire } from "node:module";
-import { join } from "node:path";
+import { loadNative } from "./files";
 
 /** What the strings hold is JSON. A result is `{"result": …}` or `{"error": …}`. */
 export interface NativeHost {
@@ -9,6 +7,8 @@ export interface NativeHost {
   /** The result lists the places of the steps that are not commands. */
   record(steps: string): Promise<string>;
   changes(): NativeStream;
+  watch(): NativeStream;
+  events(filter: string): NativeStream;
   effects(): NativeStream;
   close(): Promise<string>;
 }
@@ -27,17 +27,13 @@ export interface NativeTranslator {
 interface Native {
   NativeHost: new () => NativeHost;
   NativeTranslator: new () => NativeTranslator;
+  NativeReader: new () => { call(json: string): Promise<string> };
+  maintain(json: string): Promise<string>;
   identify(pid: number): string;
   probeLocal(process: string): string;
 }
 
-const platform = `${process.platform}-${process.arch}`;
-const file = join(__dirname, `lastword.${platform}.node`);
-if (!existsSync(file)) {
-  throw new Error(`this lastword package has no build for ${platform}; run \`npm pack\` on such a machine`);
-}
-
-export const native: Native = createRequire(__filename)(file);
+export const native = loadNative<Native>();
 
 /** A string that was cut through an emoji has no UTF-8 form, so the half becomes U+FFFD. */
 export function toJson(value: object): string {

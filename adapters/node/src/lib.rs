@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use lastword_protocol::bridge::{self, Bridge, Reply, Stream, Translation};
+use lastword_protocol::bridge::{self, Bridge, ReaderBridge, Reply, Stream, Translation};
 use napi::bindgen_prelude::Object;
 use napi::{Env, Error, Result};
 use napi_derive::napi;
@@ -50,6 +50,16 @@ impl NativeHost {
     #[napi]
     pub fn changes(&self) -> Result<NativeStream> {
         Ok(NativeStream { stream: self.bridge()?.changes() })
+    }
+
+    #[napi]
+    pub fn watch(&self) -> Result<NativeStream> {
+        Ok(NativeStream { stream: self.bridge()?.watch() })
+    }
+
+    #[napi]
+    pub fn events(&self, filter: String) -> Result<NativeStream> {
+        Ok(NativeStream { stream: self.bridge()?.events(&filter) })
     }
 
     #[napi]
@@ -116,6 +126,34 @@ impl NativeTranslator {
     pub fn frame(&self, line: String, is_from_agent: bool) -> String {
         self.translation.frame(&line, is_from_agent)
     }
+}
+
+#[napi]
+#[derive(Default)]
+pub struct NativeReader {
+    reader: ReaderBridge,
+}
+
+#[napi]
+impl NativeReader {
+    #[napi(constructor)]
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    #[napi]
+    pub fn call<'e>(&self, env: &'e Env, json: String) -> Result<Object<'e>> {
+        let (promise, reply) = promise(env)?;
+        self.reader.call(json, reply);
+        Ok(promise)
+    }
+}
+
+#[napi]
+pub fn maintain(env: &Env, json: String) -> Result<Object<'_>> {
+    let (promise, reply) = promise(env)?;
+    bridge::maintain(json, reply);
+    Ok(promise)
 }
 
 #[napi]
