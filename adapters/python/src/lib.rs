@@ -7,7 +7,7 @@ use pyo3::prelude::*;
 /// No call here waits. What takes time is given to a callback, on another thread.
 #[pymodule]
 mod _native {
-    use lastword_protocol::bridge::{self, Bridge, Stream, Translation};
+    use lastword_protocol::bridge::{self, Bridge, ReaderBridge, Stream, Translation};
     use pyo3::prelude::*;
 
     use crate::callbacks::{self, reply};
@@ -32,6 +32,14 @@ mod _native {
 
         fn changes(&self) -> NativeStream {
             NativeStream(self.0.changes())
+        }
+
+        fn watch(&self) -> NativeStream {
+            NativeStream(self.0.watch())
+        }
+
+        fn events(&self, filter: &str) -> NativeStream {
+            NativeStream(self.0.events(filter))
         }
 
         fn effects(&self) -> NativeStream {
@@ -78,6 +86,26 @@ mod _native {
         fn frame(&self, line: &[u8], is_from_agent: bool) -> String {
             self.0.frame(&String::from_utf8_lossy(line), is_from_agent)
         }
+    }
+
+    #[pyclass(frozen)]
+    struct NativeReader(ReaderBridge);
+
+    #[pymethods]
+    impl NativeReader {
+        #[new]
+        fn new() -> Self {
+            Self(ReaderBridge::default())
+        }
+
+        fn call(&self, json: String, answered: Py<PyAny>) {
+            self.0.call(json, reply(answered));
+        }
+    }
+
+    #[pyfunction]
+    fn maintain(json: String, answered: Py<PyAny>) {
+        bridge::maintain(json, reply(answered));
     }
 
     #[pyfunction]

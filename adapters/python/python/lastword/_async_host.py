@@ -48,9 +48,7 @@ class AsyncHost(AsyncMethods):
 
         `data` is a folder, or with `store` a PostgreSQL connection string.
         """
-        store = Store(data, options)
-        result_of(await wrap_future(store.opened))
-        return cls(store)
+        return cls(await Store(data, options).until_open())
 
     async def call(self, method: str, /, **params: Any) -> Any:
         """Calls a method by its name in the protocol."""
@@ -71,6 +69,10 @@ class AsyncHost(AsyncMethods):
     def changes(self) -> AsyncFeed[Update]:
         """As `Host.changes`."""
         return AsyncFeed(Stream(self._store, self._store.native.changes()))
+
+    def watch(self) -> AsyncFeed[Update]:
+        """As `Host.watch`."""
+        return AsyncFeed(Stream(self._store, self._store.native.watch()))
 
     def effects(self) -> AsyncFeed[Effect]:
         """As `Host.effects`."""

@@ -10,10 +10,9 @@ T = TypeVar("T")
 
 
 class Feed(Generic[T]):
-    """Changes or effects, as an iterator that blocks.
+    """Changes, events or effects, as an iterator that blocks.
 
-    Each item is made when it is taken, so a slow loop stalls nobody and gets nothing stale. It ends
-    when the host closes, and raises if the store is lost.
+    It ends when the host closes. A feed of changes or effects raises if the store is lost.
     """
 
     def __init__(self, stream: Stream) -> None:
@@ -43,8 +42,13 @@ class Host(Methods):
 
         `data` is a folder, or with `store` a PostgreSQL connection string.
         """
-        self._store = Store(data, options)
-        result_of(self._store.opened.result())
+        self._store = Store(data, options).wait_until_open()
+
+    @classmethod
+    def _of(cls, store: Store) -> Self:
+        host = cls.__new__(cls)
+        host._store = store
+        return host
 
     def call(self, method: str, /, **params: Any) -> Any:
         """Calls a method by its name in the protocol."""
@@ -65,6 +69,10 @@ class Host(Methods):
     def changes(self) -> Feed[Update]:
         """The sessions that change from now on, each with its latest view."""
         return Feed(Stream(self._store, self._store.native.changes()))
+
+    def watch(self) -> Feed[Update]:
+        """Every session, and from then on each one whose view has changed."""
+        return Feed(Stream(self._store, self._store.native.watch()))
 
     def effects(self) -> Feed[Effect]:
         """What the host must do: each listing once, beginning with those outstanding. One loop at a time."""

@@ -50,9 +50,9 @@ class Methods(ABC):
         """What the host saw of an agent's process, or found by a probe (T3)."""
         return cast(t.Answered, self.call("evidence", session=session, agent=agent, found=found, exited_at=exited_at, detail=detail, at=at, key=key))
 
-    def send(self, session: str, send: str, by: t.By, *, text: str | None = None, queue: bool | None = None, written: bool | None = None, attachments: list[t.Attachment] | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
+    def send(self, session: str, send: str, by: t.By, *, text: str | None = None, data: Any | None = None, queue: bool | None = None, written: bool | None = None, attachments: list[t.Attachment] | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
         """A message for the agent."""
-        return cast(t.Answered, self.call("send", session=session, send=send, by=by, text=text, queue=queue, written=written, attachments=attachments, at=at, key=key))
+        return cast(t.Answered, self.call("send", session=session, send=send, by=by, text=text, data=data, queue=queue, written=written, attachments=attachments, at=at, key=key))
 
     def hand_over(self, session: str, send: str, *, at: int | None = None, key: str | None = None) -> t.Answered:
         """The host is about to write a message to the agent. If this is refused, it must not (Q2)."""
@@ -146,9 +146,9 @@ class Methods(ABC):
         """Makes a worker a member of its orchestrator's team (W12)."""
         return cast(t.Answered, self.call("join_team", session=session, team_agent=team_agent, max_workers=max_workers, at=at, key=key))
 
-    def configure_agent(self, session: str, protocol: str, program: str, *, folder: str | None = None, arguments: list[str] | None = None, variables: list[str] | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
+    def configure_agent(self, session: str, protocol: str, program: str, *, folder: str | None = None, description: Any | None = None, restart: bool | None = None, arguments: list[str] | None = None, variables: list[str] | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
         """Keeps how the session's agent is started. It is refused for another kind of agent than the one that has the session's conversation (Q7)."""
-        return cast(t.Answered, self.call("configure_agent", session=session, protocol=protocol, program=program, folder=folder, arguments=arguments, variables=variables, at=at, key=key))
+        return cast(t.Answered, self.call("configure_agent", session=session, protocol=protocol, program=program, folder=folder, description=description, restart=restart, arguments=arguments, variables=variables, at=at, key=key))
 
     def set_conversation(self, session: str, conversation: str, protocol: str, *, folder: str | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
         """Keeps the id by which a new agent can resume the session's conversation (Q7)."""
@@ -166,13 +166,13 @@ class Methods(ABC):
         """Says whether an agent that was given lastword's tools has listed them. If not, that is the reason given when it does not report (W13)."""
         return cast(t.Answered, self.call("agent_tools", session=session, agent=agent, listed=listed, at=at, key=key))
 
-    def ask(self, session: str, agent: int, prompt: str, tool: str, *, input: str | None = None, questions: list[t.PromptQuestion] | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
+    def ask(self, session: str, agent: int, prompt: str, tool: str, *, input: Any | None = None, warning: str | None = None, questions: list[t.PromptQuestion] | None = None, can_allow_always: bool | None = None, can_change_input: bool | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
         """The agent waits for a person's permission or answers. This opens a wait (Q8)."""
-        return cast(t.Answered, self.call("ask", session=session, agent=agent, prompt=prompt, tool=tool, input=input, questions=questions, at=at, key=key))
+        return cast(t.Answered, self.call("ask", session=session, agent=agent, prompt=prompt, tool=tool, input=input, warning=warning, questions=questions, can_allow_always=can_allow_always, can_change_input=can_change_input, at=at, key=key))
 
-    def respond(self, session: str, prompt: str, answer: t.PromptAnswer, *, words: list[str] | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
+    def respond(self, session: str, prompt: str, answer: t.PromptAnswer, *, input: Any | None = None, words: list[str] | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
         """Records a person's answer to an open prompt, and ends its wait (Q8)."""
-        return cast(t.Answered, self.call("respond", session=session, prompt=prompt, answer=answer, words=words, at=at, key=key))
+        return cast(t.Answered, self.call("respond", session=session, prompt=prompt, answer=answer, input=input, words=words, at=at, key=key))
 
     def atomic(self, commands: list[t.Command]) -> t.AllAnswered:
         """Stores several commands, all or none."""
@@ -189,6 +189,10 @@ class Methods(ABC):
     def history(self, *, session: str | None = None, topics: list[t.Topic] | None = None, since: int | None = None, until: int | None = None, after: int | None = None, limit: int | None = None) -> t.HistoryPage:
         """A page of what was stored, oldest first."""
         return cast(t.HistoryPage, self.call("history", session=session, topics=topics, since=since, until=until, after=after, limit=limit))
+
+    def turns(self, session: str, *, before: str | None = None, limit: int | None = None) -> t.TurnPage:
+        """A page of a session's turns with their messages, oldest first. It begins with the latest."""
+        return cast(t.TurnPage, self.call("turns", session=session, before=before, limit=limit))
 
     def explain(self, session: str, *, turn: str | None = None) -> t.Explanation:
         """Why a turn reads as it does, and why the queue is held."""
@@ -251,9 +255,9 @@ class AsyncMethods(ABC):
         """What the host saw of an agent's process, or found by a probe (T3)."""
         return cast(t.Answered, await self.call("evidence", session=session, agent=agent, found=found, exited_at=exited_at, detail=detail, at=at, key=key))
 
-    async def send(self, session: str, send: str, by: t.By, *, text: str | None = None, queue: bool | None = None, written: bool | None = None, attachments: list[t.Attachment] | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
+    async def send(self, session: str, send: str, by: t.By, *, text: str | None = None, data: Any | None = None, queue: bool | None = None, written: bool | None = None, attachments: list[t.Attachment] | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
         """A message for the agent."""
-        return cast(t.Answered, await self.call("send", session=session, send=send, by=by, text=text, queue=queue, written=written, attachments=attachments, at=at, key=key))
+        return cast(t.Answered, await self.call("send", session=session, send=send, by=by, text=text, data=data, queue=queue, written=written, attachments=attachments, at=at, key=key))
 
     async def hand_over(self, session: str, send: str, *, at: int | None = None, key: str | None = None) -> t.Answered:
         """The host is about to write a message to the agent. If this is refused, it must not (Q2)."""
@@ -347,9 +351,9 @@ class AsyncMethods(ABC):
         """Makes a worker a member of its orchestrator's team (W12)."""
         return cast(t.Answered, await self.call("join_team", session=session, team_agent=team_agent, max_workers=max_workers, at=at, key=key))
 
-    async def configure_agent(self, session: str, protocol: str, program: str, *, folder: str | None = None, arguments: list[str] | None = None, variables: list[str] | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
+    async def configure_agent(self, session: str, protocol: str, program: str, *, folder: str | None = None, description: Any | None = None, restart: bool | None = None, arguments: list[str] | None = None, variables: list[str] | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
         """Keeps how the session's agent is started. It is refused for another kind of agent than the one that has the session's conversation (Q7)."""
-        return cast(t.Answered, await self.call("configure_agent", session=session, protocol=protocol, program=program, folder=folder, arguments=arguments, variables=variables, at=at, key=key))
+        return cast(t.Answered, await self.call("configure_agent", session=session, protocol=protocol, program=program, folder=folder, description=description, restart=restart, arguments=arguments, variables=variables, at=at, key=key))
 
     async def set_conversation(self, session: str, conversation: str, protocol: str, *, folder: str | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
         """Keeps the id by which a new agent can resume the session's conversation (Q7)."""
@@ -367,13 +371,13 @@ class AsyncMethods(ABC):
         """Says whether an agent that was given lastword's tools has listed them. If not, that is the reason given when it does not report (W13)."""
         return cast(t.Answered, await self.call("agent_tools", session=session, agent=agent, listed=listed, at=at, key=key))
 
-    async def ask(self, session: str, agent: int, prompt: str, tool: str, *, input: str | None = None, questions: list[t.PromptQuestion] | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
+    async def ask(self, session: str, agent: int, prompt: str, tool: str, *, input: Any | None = None, warning: str | None = None, questions: list[t.PromptQuestion] | None = None, can_allow_always: bool | None = None, can_change_input: bool | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
         """The agent waits for a person's permission or answers. This opens a wait (Q8)."""
-        return cast(t.Answered, await self.call("ask", session=session, agent=agent, prompt=prompt, tool=tool, input=input, questions=questions, at=at, key=key))
+        return cast(t.Answered, await self.call("ask", session=session, agent=agent, prompt=prompt, tool=tool, input=input, warning=warning, questions=questions, can_allow_always=can_allow_always, can_change_input=can_change_input, at=at, key=key))
 
-    async def respond(self, session: str, prompt: str, answer: t.PromptAnswer, *, words: list[str] | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
+    async def respond(self, session: str, prompt: str, answer: t.PromptAnswer, *, input: Any | None = None, words: list[str] | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
         """Records a person's answer to an open prompt, and ends its wait (Q8)."""
-        return cast(t.Answered, await self.call("respond", session=session, prompt=prompt, answer=answer, words=words, at=at, key=key))
+        return cast(t.Answered, await self.call("respond", session=session, prompt=prompt, answer=answer, input=input, words=words, at=at, key=key))
 
     async def atomic(self, commands: list[t.Command]) -> t.AllAnswered:
         """Stores several commands, all or none."""
@@ -390,6 +394,10 @@ class AsyncMethods(ABC):
     async def history(self, *, session: str | None = None, topics: list[t.Topic] | None = None, since: int | None = None, until: int | None = None, after: int | None = None, limit: int | None = None) -> t.HistoryPage:
         """A page of what was stored, oldest first."""
         return cast(t.HistoryPage, await self.call("history", session=session, topics=topics, since=since, until=until, after=after, limit=limit))
+
+    async def turns(self, session: str, *, before: str | None = None, limit: int | None = None) -> t.TurnPage:
+        """A page of a session's turns with their messages, oldest first. It begins with the latest."""
+        return cast(t.TurnPage, await self.call("turns", session=session, before=before, limit=limit))
 
     async def explain(self, session: str, *, turn: str | None = None) -> t.Explanation:
         """Why a turn reads as it does, and why the queue is held."""

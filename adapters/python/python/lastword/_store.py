@@ -1,12 +1,15 @@
 """What the blocking host and the asyncio one share: each call gives a future of its outcome."""
 
+import asyncio
 import atexit
 import json
 import os
 import threading
 import weakref
+from collections.abc import Iterator
 from concurrent.futures import Future, wait
-from typing import Any
+from contextlib import contextmanager, suppress
+from typing import Any, Self
 
 from ._errors import LastwordError, result_of
 from ._native import NativeHost, NativeStream, end_callbacks
@@ -15,33 +18,55 @@ from .types import Evidence, Found, HostOptions, Step, UnsettledAgent
 Path = str | os.PathLike[str]
 
 
-def _future() -> Future[str]:
+def new_future() -> Future[str]:
     """It cannot be cancelled, since giving up the wait takes no command back."""
     future: Future[str] = Future()
     future.set_running_or_notify_cancel()
     return future
 
 
-def _json(value: object) -> str:
+def to_json(value: object) -> str:
     return json.dumps(value, allow_nan=False, separators=(",", ":"))
 
 
 class Store:
-    def __init__(self, data: Path, options: HostOptions) -> None:
-        _require_running()
-        self.opened = _future()
+    def __init__(self, data: Path, options: HostOptions, supervise: str | None = None) -> None:
+        """`supervise` is the path of the command, if a supervisor is wanted."""
+        require_running()
+        self.opened = new_future()
         self._pid = os.getpid()
         self._closing = threading.Lock()
-        self._closed = _future()
-        self._native = NativeHost(
-            _json({"data": os.fspath(data), "options": options}), self.opened.set_result
-        )
+        self._closed = new_future()
+        self._lock_file = os.path.join(os.path.abspath(data), "lock")
+        opening = {"data": os.fspath(data), "options": options, "supervise": supervise}
+        self._native = NativeHost(to_json(opening), self.opened.set_result)
         _stores.add(self)
+
+    def wait_until_open(self) -> Self:
+        with self._closing_if_given_up():
+            outcome = self.opened.result()
+        result_of(outcome)
+        return self
+
+    async def until_open(self) -> Self:
+        with self._closing_if_given_up():
+            outcome = await asyncio.wrap_future(self.opened)
+        result_of(outcome)
+        return self
+
+    @contextmanager
+    def _closing_if_given_up(self) -> Iterator[None]:
+        """Otherwise a standby would wait on, and take the store for nobody."""
+        try:
+            yield
+        except BaseException:
+            self.close()
+            raise
 
     def require_usable(self) -> None:
         if self._pid != os.getpid():
             raise LastwordError("a host does not survive a fork; open one in this process", "store_closed")
-        _require_running()
+        require_running()
 
     @property
     def native(self) -> NativeHost:
@@ -49,15 +74,18 @@ class Store:
         return self._native
 
     def call(self, method: str, params: object) -> Future[str]:
-        answered = _future()
-        self.native.call(method, _json(params), answered.set_result)
+        answered = new_future()
+        self.native.call(method, to_json(params), answered.set_result)
         return answered
 
     def record(self, steps: list[Step]) -> Future[str]:
         """The result lists the places of the steps that are not commands."""
-        recorded = _future()
-        self.native.record(_json(steps), recorded.set_result)
+        recorded = new_future()
+        self.native.record(to_json(steps), recorded.set_result)
         return recorded
+
+    def events(self, **filter: object) -> "Stream":
+        return Stream(self, self.native.events(to_json(filter)))
 
     def close(self) -> Future[str]:
         if not self._closed.done():
@@ -71,7 +99,7 @@ _stores: weakref.WeakSet[Store] = weakref.WeakSet()
 _exiting = threading.Event()
 
 
-def _require_running() -> None:
+def require_running() -> None:
     if _exiting.is_set():
         way_out = "register an exit handler that needs a host after importing lastword"
         raise LastwordError(f"the interpreter is exiting; {way_out}", "store_closed")
@@ -83,6 +111,23 @@ def _close_all() -> None:
     wait([it.close() for it in list(_stores) if it._pid == os.getpid() and it.opened.done()])
     _exiting.set()
     end_callbacks()
+
+
+def _let_go_of_locks() -> None:
+    """A forked child shares its parent's lock, and would keep it after the parent's crash."""
+    for store in list(_stores):
+        with suppress(OSError):
+            lock = os.stat(store._lock_file)
+            for descriptor in map(int, os.listdir("/dev/fd")):
+                with suppress(OSError):
+                    if os.path.samestat(os.fstat(descriptor), lock):
+                        # The number stays taken, since the parent's copy of the store still names it.
+                        with open(os.devnull) as nothing:
+                            os.dup2(nothing.fileno(), descriptor, inheritable=False)
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_let_go_of_locks)
 
 
 class Stream:
@@ -107,7 +152,7 @@ class Stream:
         """Done once another poll may give something."""
         ready = self._ready
         if ready is None or ready.done():
-            ready = self._ready = _future()
+            ready = self._ready = new_future()
             self._native.when_ready(ready.set_result)
         return ready
 

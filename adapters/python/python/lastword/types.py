@@ -30,6 +30,8 @@ class AgentConfig(TypedDict):
     """The folder that it works in."""
     variables: "list[str]"
     """The names of the environment variables that the host sets. Their values are never stored."""
+    description: "Any"
+    """All that the host needs in order to start it again, without any secret."""
 
 
 class AgentProcessParams(TypedDict):
@@ -44,6 +46,36 @@ class AgentProcessParams(TypedDict):
     """When it happened, in Unix milliseconds, if not now."""
     key: NotRequired["str | None"]
     """Makes a retry safe: a repeat gets the first answer."""
+
+
+class AgentSpec(TypedDict):
+    """How to start a session's agent. It is stored with the session, without the values of `environment` or of any header, so give keys in those."""
+    kind: "AgentKind"
+    """What it speaks."""
+    program: NotRequired["str | None"]
+    """Its program. An ACP agent needs one. By default it is `claude` or `codex`, on the `PATH`."""
+    arguments: NotRequired["list[str]"]
+    """Arguments for that program, after those that the protocol needs."""
+    folder: NotRequired["str | None"]
+    """The folder that it works in. By default it is the host's, and for a worker its leader's."""
+    environment: NotRequired["dict[str, str]"]
+    """Variables that it gets besides the host's own."""
+    model: NotRequired["str | None"]
+    """The model, by the agent's own name for it."""
+    permission_mode: NotRequired["str | None"]
+    """Claude Code's permission mode, Codex's approval policy, or an ACP agent's mode."""
+    sandbox: NotRequired["str | None"]
+    """Codex's sandbox, such as `read-only` or `workspace-write`."""
+    mcp_servers: NotRequired["dict[str, McpServer]"]
+    """The host's own MCP servers, by name."""
+    auth_method: NotRequired["str | None"]
+    """The id of the method to log in with, if an ACP agent asks for a login."""
+    deny_prompts: NotRequired["bool | None"]
+    """Denies each of its prompts, and its workers', at once. By default only a task does so."""
+    team: NotRequired["TeamSpec | None"]
+    """Makes it a leader, with tools to start and steer workers."""
+    sdk: NotRequired["bool"]
+    """The host's own client of the Claude Agent SDK starts it. The packages' adapters set this."""
 
 
 class AgentStartedParams(TypedDict):
@@ -108,6 +140,16 @@ class AnnotateParams(TypedDict):
     """Makes a retry safe: a repeat gets the first answer."""
 
 
+class AnswerParams(TypedDict):
+    """AnswerParams"""
+    session: "str"
+    """The session."""
+    prompt: "str"
+    """The prompt."""
+    response: "PromptResponse"
+    """What the person says."""
+
+
 class Answered(TypedDict):
     """The result of a command."""
     answer: "Answer"
@@ -124,10 +166,16 @@ class AskParams(TypedDict):
     """An id for the prompt, and for its wait."""
     tool: "str"
     """The tool that the agent wants to use."""
-    input: NotRequired["str | None"]
-    """What it would give the tool, as JSON text."""
+    input: NotRequired["Any"]
+    """What it would give the tool."""
+    warning: NotRequired["str | None"]
+    """What the agent wants the person to know before they answer."""
     questions: NotRequired["list[PromptQuestion]"]
     """None, if the agent only wants permission."""
+    can_allow_always: NotRequired["bool"]
+    """The agent takes the answer `allow_always`."""
+    can_change_input: NotRequired["bool"]
+    """The agent takes a changed `input`."""
     at: NotRequired["int | None"]
     """When it happened, in Unix milliseconds, if not now."""
     key: NotRequired["str | None"]
@@ -166,6 +214,14 @@ class BriefingView(TypedDict):
     """Its message, once it is sent."""
     cursor: "int | None"
     """The last entry in that message."""
+
+
+class CauseLabel(TypedDict):
+    """How the turns that have one cause are drawn."""
+    label: "str"
+    """`{duration}` stands for how long the turn took."""
+    mark: NotRequired["Tone | None"]
+    """The mark beside it. Only a red one comes with an error row."""
 
 
 class ClearParams(TypedDict):
@@ -442,6 +498,14 @@ class RespondCommand(TypedDict):
     params: NotRequired["RespondParams"]
 
 
+class Compacted(TypedDict):
+    """What a compaction did."""
+    erased_events: "int"
+    """Events of forgotten sessions that it erased, or took the text out of."""
+    dropped_segments: "int"
+    """Segments of old history that it dropped."""
+
+
 class ConfigureAgentParams(TypedDict):
     """Keeps how the session's agent is started. It is refused for another kind of agent than the one that has the session's conversation (Q7)."""
     session: "str"
@@ -452,6 +516,10 @@ class ConfigureAgentParams(TypedDict):
     """Its program."""
     folder: NotRequired["str | None"]
     """The folder that it works in."""
+    description: NotRequired["Any"]
+    """All that the host needs in order to start it again, without any secret."""
+    restart: NotRequired["bool"]
+    """If this changes anything, a live agent is ended once it has no work, so that the next message gets one that is started in the new way."""
     arguments: NotRequired["list[str]"]
     """The arguments that the host gives it."""
     variables: NotRequired["list[str]"]
@@ -482,6 +550,18 @@ class ConversationLostParams(TypedDict):
     """When it happened, in Unix milliseconds, if not now."""
     key: NotRequired["str | None"]
     """Makes a retry safe: a repeat gets the first answer."""
+
+
+class Diff(TypedDict):
+    """A change to one file. It has either `new_text` or `patch`."""
+    path: "str"
+    """The file."""
+    old_text: "str | None"
+    """The text that is replaced, which may be only a part of the file."""
+    new_text: "str | None"
+    """What takes its place."""
+    patch: "str | None"
+    """The change as a unified diff, from an agent that gives only that."""
 
 
 class DigestReadParams(TypedDict):
@@ -592,6 +672,176 @@ class EntryView(TypedDict):
     """Why it ended."""
     omitted: "int"
     """How many earlier entries of this sort about this worker a full digest has dropped."""
+
+
+class TurnStartedEvent(TypedDict):
+    """A turn has begun, opened by these messages. With none, the agent opened it itself."""
+    kind: Literal["turn_started"]
+    sends: "list[str]"
+    session: "str"
+    """The session."""
+    turn: "str | None"
+    """The turn that was running."""
+    sequence: "int"
+    """Counts the session's events from 1, for as long as the supervisor is open. A `frame` or `missed` is not counted, and has the number of the event before it."""
+
+
+class TextEvent(TypedDict):
+    """The agent said this. Pieces join up without separators."""
+    kind: Literal["text"]
+    text: "str"
+    session: "str"
+    """The session."""
+    turn: "str | None"
+    """The turn that was running."""
+    sequence: "int"
+    """Counts the session's events from 1, for as long as the supervisor is open. A `frame` or `missed` is not counted, and has the number of the event before it."""
+
+
+class ThoughtEvent(TypedDict):
+    """The model thought this. Pieces join up without separators."""
+    kind: Literal["thought"]
+    text: "str"
+    session: "str"
+    """The session."""
+    turn: "str | None"
+    """The turn that was running."""
+    sequence: "int"
+    """Counts the session's events from 1, for as long as the supervisor is open. A `frame` or `missed` is not counted, and has the number of the event before it."""
+
+
+class ToolCallEvent(TypedDict):
+    """A tool call has begun or changed. It replaces the earlier one with the same id."""
+    kind: Literal["tool_call"]
+    call: "ToolCall"
+    session: "str"
+    """The session."""
+    turn: "str | None"
+    """The turn that was running."""
+    sequence: "int"
+    """Counts the session's events from 1, for as long as the supervisor is open. A `frame` or `missed` is not counted, and has the number of the event before it."""
+
+
+class PlanEvent(TypedDict):
+    """The agent's whole plan, as it stands now."""
+    kind: Literal["plan"]
+    entries: "list[PlanEntry]"
+    session: "str"
+    """The session."""
+    turn: "str | None"
+    """The turn that was running."""
+    sequence: "int"
+    """Counts the session's events from 1, for as long as the supervisor is open. A `frame` or `missed` is not counted, and has the number of the event before it."""
+
+
+class UsageEvent(TypedDict):
+    """The agent has used its model."""
+    kind: Literal["usage"]
+    usage: "Usage"
+    session: "str"
+    """The session."""
+    turn: "str | None"
+    """The turn that was running."""
+    sequence: "int"
+    """Counts the session's events from 1, for as long as the supervisor is open. A `frame` or `missed` is not counted, and has the number of the event before it."""
+
+
+class NoticeEvent(TypedDict):
+    """A retry, a warning, or why an agent died. It ends nothing."""
+    kind: Literal["notice"]
+    text: "str"
+    session: "str"
+    """The session."""
+    turn: "str | None"
+    """The turn that was running."""
+    sequence: "int"
+    """Counts the session's events from 1, for as long as the supervisor is open. A `frame` or `missed` is not counted, and has the number of the event before it."""
+
+
+class PromptEvent(TypedDict):
+    """The agent waits for a response."""
+    kind: Literal["prompt"]
+    prompt: "PromptView"
+    session: "str"
+    """The session."""
+    turn: "str | None"
+    """The turn that was running."""
+    sequence: "int"
+    """Counts the session's events from 1, for as long as the supervisor is open. A `frame` or `missed` is not counted, and has the number of the event before it."""
+
+
+class PromptWithdrawnEvent(TypedDict):
+    """That prompt needs no response any more: it was answered, or the agent gave it up."""
+    kind: Literal["prompt_withdrawn"]
+    id: "str"
+    session: "str"
+    """The session."""
+    turn: "str | None"
+    """The turn that was running."""
+    sequence: "int"
+    """Counts the session's events from 1, for as long as the supervisor is open. A `frame` or `missed` is not counted, and has the number of the event before it."""
+
+
+class TurnEndedEvent(TypedDict):
+    """The turn has its outcome. `answer` is what the agent said after its last tool call."""
+    kind: Literal["turn_ended"]
+    end: "TurnView"
+    answer: "str"
+    session: "str"
+    """The session."""
+    turn: "str | None"
+    """The turn that was running."""
+    sequence: "int"
+    """Counts the session's events from 1, for as long as the supervisor is open. A `frame` or `missed` is not counted, and has the number of the event before it."""
+
+
+class AgentNeededEvent(TypedDict):
+    """A message waits until the host describes the session's agent."""
+    kind: Literal["agent_needed"]
+    reason: "str"
+    session: "str"
+    """The session."""
+    turn: "str | None"
+    """The turn that was running."""
+    sequence: "int"
+    """Counts the session's events from 1, for as long as the supervisor is open. A `frame` or `missed` is not counted, and has the number of the event before it."""
+
+
+class FrameEvent(TypedDict):
+    """A line that the agent wrote, or was given. Only a feed that asks for `frames` gets these."""
+    kind: Literal["frame"]
+    from_agent: "bool"
+    line: "str"
+    session: "str"
+    """The session."""
+    turn: "str | None"
+    """The turn that was running."""
+    sequence: "int"
+    """Counts the session's events from 1, for as long as the supervisor is open. A `frame` or `missed` is not counted, and has the number of the event before it."""
+
+
+class MissedEvent(TypedDict):
+    """This many events came and went before the feed was first read."""
+    kind: Literal["missed"]
+    count: "int"
+    session: "str"
+    """The session."""
+    turn: "str | None"
+    """The turn that was running."""
+    sequence: "int"
+    """Counts the session's events from 1, for as long as the supervisor is open. A `frame` or `missed` is not counted, and has the number of the event before it."""
+
+
+class ClientNeededEvent(TypedDict):
+    """For the packages' adapters: the host's client of the Claude Agent SDK is to be started."""
+    kind: Literal["client_needed"]
+    socket: "str"
+    session: "str"
+    """The session."""
+    turn: "str | None"
+    """The turn that was running."""
+    sequence: "int"
+    """Counts the session's events from 1, for as long as the supervisor is open. A `frame` or `missed` is not counted, and has the number of the event before it."""
 
 
 class EvictParams(TypedDict):
@@ -714,6 +964,152 @@ class HandOverParams(TypedDict):
     """Makes a retry safe: a repeat gets the first answer."""
 
 
+class OpenedHappening(TypedDict):
+    """The session was created, or opened again."""
+    kind: Literal["opened"]
+
+
+class ClosedHappening(TypedDict):
+    """A person closed it."""
+    kind: Literal["closed"]
+
+
+class ForgottenHappening(TypedDict):
+    """It was dropped for good."""
+    kind: Literal["forgotten"]
+
+
+class AgentStartedHappening(TypedDict):
+    """A process began to serve it."""
+    kind: Literal["agent_started"]
+    agent: "int"
+
+
+class AgentLostHappening(TypedDict):
+    """The host lost contact with its agent."""
+    kind: Literal["agent_lost"]
+
+
+class AgentGoneHappening(TypedDict):
+    """An agent was proven gone."""
+    kind: Literal["agent_gone"]
+    agent: "int"
+
+
+class SentHappening(TypedDict):
+    """A message was sent."""
+    kind: Literal["sent"]
+    send: "str"
+    by: "By"
+    queued: "bool"
+    text: "str | None"
+
+
+class SendEndedHappening(TypedDict):
+    """A message came to its end."""
+    kind: Literal["send_ended"]
+    send: "str"
+    state: "SendState"
+    detail: "str | None"
+
+
+class HoldSetHappening(TypedDict):
+    """The queue was held."""
+    kind: Literal["hold_set"]
+    hold: "Hold"
+
+
+class HoldLiftedHappening(TypedDict):
+    """That hold was lifted."""
+    kind: Literal["hold_lifted"]
+    hold: "Hold"
+
+
+class TurnStartedHappening(TypedDict):
+    """A turn began."""
+    kind: Literal["turn_started"]
+    turn: "str"
+
+
+class TurnEndedHappening(TypedDict):
+    """A turn got its outcome. One that is unconfirmed can get another."""
+    kind: Literal["turn_ended"]
+    turn: "str"
+    outcome: "Outcome"
+    by: "By | None"
+    cause: "Cause | None"
+    detail: "str | None"
+    ended_at: "int"
+
+
+class StoppedHappening(TypedDict):
+    """A stop was recorded."""
+    kind: Literal["stopped"]
+    reason: "StopReason"
+    turn: "str | None"
+
+
+class WaitBeganHappening(TypedDict):
+    """The session began to wait for something."""
+    kind: Literal["wait_began"]
+    wait: "str"
+    wait_kind: "WaitKind"
+
+
+class WaitEndedHappening(TypedDict):
+    """That wait was over."""
+    kind: Literal["wait_ended"]
+    wait: "str"
+
+
+class AskedHappening(TypedDict):
+    """The agent asked a person."""
+    kind: Literal["asked"]
+    prompt: "str"
+    tool: "str"
+
+
+class RespondedHappening(TypedDict):
+    """A person answered."""
+    kind: Literal["responded"]
+    prompt: "str"
+    answer: "PromptAnswer"
+    words: "list[str]"
+
+
+class NewsHappening(TypedDict):
+    """An orchestrator got news of a worker, such as a report."""
+    kind: Literal["news"]
+    worker: "str"
+    news: "News"
+    state: "ReportState | None"
+    text: "str | None"
+
+
+class WrapUpIssuedHappening(TypedDict):
+    """A worker was asked to report."""
+    kind: Literal["wrap_up_issued"]
+    send: "str"
+
+
+class TaskStartedHappening(TypedDict):
+    """A task began."""
+    kind: Literal["task_started"]
+    send: "str"
+
+
+class TaskEndedHappening(TypedDict):
+    """It got its outcome."""
+    kind: Literal["task_ended"]
+    outcome: "TaskOutcome"
+    detail: "str | None"
+
+
+class OtherHappening(TypedDict):
+    """Bookkeeping. A later release may give some of it a kind of its own."""
+    kind: Literal["other"]
+
+
 class HeartbeatParams(TypedDict):
     """A sign of life."""
     session: "str"
@@ -756,6 +1152,8 @@ class HistoryEntry(TypedDict):
     """What it is about."""
     text: "str"
     """What happened, in a sentence whose wording may change. It quotes the start of long texts."""
+    what: "Happening"
+    """What happened, for programs."""
     event: "Any"
     """What was stored, whole. A kind of event never changes its shape, but kinds are added."""
 
@@ -866,6 +1264,20 @@ class MarkParams(TypedDict):
     """Makes a retry safe: a repeat gets the first answer."""
 
 
+class McpServer(TypedDict):
+    """One of the host's MCP servers. Give it either a `program` or a `url`."""
+    program: NotRequired["str | None"]
+    """A program that serves on its standard input and output."""
+    arguments: NotRequired["list[str]"]
+    """That program's arguments."""
+    environment: NotRequired["dict[str, str]"]
+    """Variables for that program. Their values are never stored."""
+    url: NotRequired["str | None"]
+    """Where it serves over HTTP."""
+    headers: NotRequired["dict[str, str]"]
+    """Headers for each request to it. Their values are never stored."""
+
+
 class Metrics(TypedDict):
     """The writer's counters since the store was opened. A job is a command, a unit or a queued view."""
     queue_depth: "int"
@@ -906,6 +1318,14 @@ class OpenParams(TypedDict):
     """Makes a retry safe: a repeat gets the first answer."""
 
 
+class PastTurn(TypedDict):
+    """A turn with the messages that opened or joined it."""
+    turn: "TurnView"
+    """The turn."""
+    messages: "list[SendView]"
+    """Its messages. Unlike those of a view, they have their text and attachments."""
+
+
 class PauseParams(TypedDict):
     """Holds the queues, wrap-ups and wakes of a group's sessions."""
     group: "str"
@@ -916,23 +1336,39 @@ class PauseParams(TypedDict):
     """Makes a retry safe: a repeat gets the first answer."""
 
 
+class PlanEntry(TypedDict):
+    """One step of a plan."""
+    content: "str"
+    """What is to be done."""
+    status: "ToolStatus"
+    """Where it stands."""
+
+
 class PromptQuestion(TypedDict):
     """One of the questions in a prompt."""
     text: "str"
     """The question."""
     options: "list[str]"
     """The answers that the agent suggests."""
+    multiple: NotRequired["bool"]
+    """Several of them may be chosen."""
 
 
 class AllowPromptResponse(TypedDict):
-    """The agent may use the tool, this once."""
+    """The agent may use the tool, this once. If the prompt allows it, `input` replaces the agent's."""
     kind: Literal["allow"]
+    input: NotRequired["Any"]
+
+
+class AllowAlwaysPromptResponse(TypedDict):
+    """It may, and need not ask about such a use again. The prompt says whether this is on offer."""
+    kind: Literal["allow_always"]
 
 
 class DenyPromptResponse(TypedDict):
     """It may not, for this reason. Its turn goes on."""
     kind: Literal["deny"]
-    reason: "str"
+    reason: NotRequired["str | None"]
 
 
 class AnswersPromptResponse(TypedDict):
@@ -941,16 +1377,28 @@ class AnswersPromptResponse(TypedDict):
     answers: "list[str]"
 
 
+class ChoicesPromptResponse(TypedDict):
+    """The same, where a question can have several."""
+    kind: Literal["choices"]
+    choices: "list[list[str]]"
+
+
 class PromptView(TypedDict):
     """An open request for permission, or some open questions."""
-    prompt: "str"
+    id: "str"
     """Its id, which is also that of its wait."""
     tool: "str"
     """The tool that the agent wants to use."""
-    input: "str | None"
-    """What it would give the tool, as JSON text."""
+    input: "Any"
+    """What it would give the tool."""
     questions: "list[PromptQuestion]"
-    """None, if the agent only wants permission."""
+    """Empty if the agent only wants permission."""
+    warning: "str | None"
+    """What the agent wants the person to know before they answer."""
+    can_allow_always: "bool"
+    """The agent takes the response `allow_always`."""
+    can_change_input: "bool"
+    """The agent takes a changed `input`."""
 
 
 class Question(TypedDict):
@@ -1001,12 +1449,22 @@ class RespondParams(TypedDict):
     """The prompt."""
     answer: "PromptAnswer"
     """What the person says."""
+    input: NotRequired["Any"]
+    """With `allow`, what the tool gets in place of the prompt's own input."""
     words: NotRequired["list[str]"]
     """The reason for a denial, or one answer for each question."""
     at: NotRequired["int | None"]
     """When it happened, in Unix milliseconds, if not now."""
     key: NotRequired["str | None"]
     """Makes a retry safe: a repeat gets the first answer."""
+
+
+class ResultParams(TypedDict):
+    """ResultParams"""
+    session: "str"
+    """The session."""
+    send: "str"
+    """The message."""
 
 
 class ResumeParams(TypedDict):
@@ -1017,6 +1475,38 @@ class ResumeParams(TypedDict):
     """When it happened, in Unix milliseconds, if not now."""
     key: NotRequired["str | None"]
     """Makes a retry safe: a repeat gets the first answer."""
+
+
+class RunTaskParams(TypedDict):
+    """RunTaskParams"""
+    session: "str"
+    """The worker's name."""
+    text: "str"
+    """What it is to do."""
+    agent: NotRequired["AgentSpec | None"]
+    """Its agent. Only a task that is taken up again can do without."""
+    timeout_ms: NotRequired["int | None"]
+    """How long it may take before it is stopped and asked how far it got."""
+    grace_ms: NotRequired["int | None"]
+    """How long after that its agent is ended. The default is a minute."""
+    stall_ms: NotRequired["int | None"]
+    """How long it may show no progress before it is stopped."""
+    typed: NotRequired["bool | None"]
+    """A person wrote the text, so a `/command` or an `@file` in it works."""
+
+
+class Salvaged(TypedDict):
+    """What a salvage saved, and what it could not."""
+    records: "int"
+    """Records copied."""
+    sessions: "int"
+    """Sessions in the new store."""
+    from_snapshot: "int | None"
+    """The position up to which the state is whole, thanks to a snapshot."""
+    losses: "list[str]"
+    """Where each stretch that could not be read begins, as a file and an offset."""
+    lost_sessions: "list[str]"
+    """Sessions whose opening was lost."""
 
 
 class SendAnswerParams(TypedDict):
@@ -1047,6 +1537,8 @@ class SendParams(TypedDict):
     """Who sends it."""
     text: NotRequired["str | None"]
     """What `deliver` will carry."""
+    data: NotRequired["Any"]
+    """The host's own data, which the view keeps with the message. No agent gets it."""
     queue: NotRequired["bool"]
     """Waits until the session is at rest."""
     written: NotRequired["bool"]
@@ -1057,6 +1549,28 @@ class SendParams(TypedDict):
     """When it happened, in Unix milliseconds, if not now."""
     key: NotRequired["str | None"]
     """Makes a retry safe: a repeat gets the first answer."""
+
+
+class SendResult(TypedDict):
+    """What became of a message, and of the turn that it reached."""
+    send: "str"
+    """The message."""
+    state: "SendState"
+    """How it ended."""
+    turn: "str | None"
+    """The turn that it opened or joined, if it reached one."""
+    outcome: "Outcome | None"
+    """That turn's outcome, or the one that fits the message's own end. None if it was withdrawn."""
+    label: "str | None"
+    """How that reads."""
+    by: "By | None"
+    """Whose stop decided the turn's end."""
+    cause: "Cause | None"
+    """Why the turn ended."""
+    detail: "str | None"
+    """What went wrong."""
+    answer: "str | None"
+    """The agent's last words in the turn. They are not stored, so only the supervisor that ran the turn has them."""
 
 
 class SendView(TypedDict):
@@ -1075,6 +1589,10 @@ class SendView(TypedDict):
     """Why it was refused, or is in doubt."""
     attachments: "list[Attachment]"
     """What goes with its text, unless it was delivered."""
+    data: "Any"
+    """The host's own data."""
+    turn: "str | None"
+    """The turn that it opened or joined, for as long as the view has that turn."""
 
 
 class SessionPage(TypedDict):
@@ -1083,6 +1601,14 @@ class SessionPage(TypedDict):
     """The sessions."""
     next: "str | None"
     """What to give as `after` for the next page. None at the end."""
+
+
+class SessionParams(TypedDict):
+    """SessionParams"""
+    session: "str"
+    """The session."""
+    agent: NotRequired["AgentSpec | None"]
+    """Without it, the session keeps the agent that it has."""
 
 
 class SessionsParams(TypedDict):
@@ -1283,6 +1809,11 @@ class Summary(TypedDict):
     working: "bool"
     hold: "Hold | None"
     resumable: "bool"
+    data: "Any"
+    opened_at: "int | None"
+    active_at: "int | None"
+    task_outcome: "TaskOutcome | None"
+    """That of its latest task. None if it has had none, or that is still open."""
 
 
 class TaskReport(TypedDict):
@@ -1293,6 +1824,22 @@ class TaskReport(TypedDict):
     """The worker's words."""
     late: "bool"
     """It came after the timeout, and so does not decide the task's outcome."""
+
+
+class TaskResult(TypedDict):
+    """What became of a task."""
+    session: "str"
+    """The worker's session."""
+    outcome: "TaskOutcome"
+    """How it went."""
+    report: "TaskReport | None"
+    """The report that decided the outcome, or else the worker's latest."""
+    reason: "str | None"
+    """Why no report decided it. None if one did."""
+    label: "str | None"
+    """How its last turn reads."""
+    answer: "str | None"
+    """The agent's last words. They are not stored, so only the supervisor that ran it has them."""
 
 
 class TaskView(TypedDict):
@@ -1313,6 +1860,26 @@ class TaskView(TypedDict):
     """Its time has run out, whatever its outcome."""
 
 
+class TeamAgent(TypedDict):
+    """One of the agents that a leader can choose for a worker."""
+    name: "str"
+    """What the leader calls it."""
+    agent: "AgentSpec"
+    """How it is started."""
+
+
+class TeamSpec(TypedDict):
+    """The workers that a leader may start."""
+    agents: "list[TeamAgent]"
+    """The agents that the leader chooses from. The first is the default."""
+    max_workers: NotRequired["int | None"]
+    """How many workers there may be at once. The default is 8."""
+    max_depth: NotRequired["int | None"]
+    """How many levels of workers there may be. With the default of 1, workers start none."""
+    placed_by_host: NotRequired["bool"]
+    """Each new worker waits until the host has described its agent, as with a folder of its own."""
+
+
 class TickParams(TypedDict):
     """Acts on the deadlines that have passed."""
     at: NotRequired["int | None"]
@@ -1329,6 +1896,24 @@ class TimeOutParams(TypedDict):
     """When it happened, in Unix milliseconds, if not now."""
     key: NotRequired["str | None"]
     """Makes a retry safe: a repeat gets the first answer."""
+
+
+class ToolCall(TypedDict):
+    """One use of a tool."""
+    id: "str"
+    """The agent's own id for it."""
+    title: "str"
+    """What to call it, such as the tool's name or its command. A model may have written this."""
+    kind: "ToolKind"
+    """What sort of tool it is."""
+    status: "ToolStatus"
+    """Where it stands."""
+    input: "Any"
+    """What the tool is given, in the agent's own form."""
+    output: "str | None"
+    """What the tool gave back, as text."""
+    diffs: "list[Diff]"
+    """The changes that it makes to files."""
 
 
 class TurnEndParams(TypedDict):
@@ -1363,6 +1948,20 @@ class TurnLabels(TypedDict):
     failed: NotRequired["str | None"]
     limited: NotRequired["str | None"]
     unconfirmed: NotRequired["str | None"]
+    units: NotRequired["list[str] | None"]
+    """What follows the hours, minutes and seconds of a duration."""
+    news: NotRequired["dict[str, str] | None"]
+    """How each kind of digest entry reads after its worker's name."""
+    by_cause: NotRequired["dict[str, CauseLabel] | None"]
+    """Other labels for the failed or interrupted turns that have these causes, such as `quit`."""
+
+
+class TurnPage(TypedDict):
+    """Some of a session's turns, oldest first."""
+    turns: "list[PastTurn]"
+    """The turns."""
+    next: "str | None"
+    """What to give as `before` for the turns before these. None if there are no more."""
 
 
 class TurnStartParams(TypedDict):
@@ -1409,6 +2008,18 @@ class TurnView(TypedDict):
     """When it started."""
     ended_at: "int | None"
     """When it ended. None while it is running or unconfirmed."""
+    sends: "list[str]"
+    """The messages that opened or joined it: the last 32."""
+
+
+class TurnsParams(TypedDict):
+    """TurnsParams"""
+    session: "str"
+    """The session."""
+    before: NotRequired["str | None"]
+    """The `next` of the page before."""
+    limit: NotRequired["int | None"]
+    """How many: 100 by default, and at most 1,000."""
 
 
 class UnpauseParams(TypedDict):
@@ -1445,6 +2056,32 @@ class Update(TypedDict):
     """A session has changed. Its view is null if it was forgotten."""
     session: "str"
     view: "View | None"
+
+
+class Usage(TypedDict):
+    """What an agent has used. A figure that it does not give is left empty."""
+    input_tokens: "int | None"
+    """Tokens that the model read since the last such count, cached ones included."""
+    output_tokens: "int | None"
+    """Tokens that it wrote since then."""
+    context_tokens: "int | None"
+    """How many tokens its context holds now."""
+    context_window: "int | None"
+    """How many it can hold."""
+    total_cost_usd: "float | None"
+    """The agent's own running total, in US dollars. A new process may count from zero."""
+
+
+class Verified(TypedDict):
+    """What a sound store holds."""
+    records: "int"
+    """Records whose checksums hold and whose events decode."""
+    sessions: "int"
+    """Sessions at the end of the log."""
+    skipped: "int"
+    """Snapshots and events of a newer release, which this one cannot check."""
+    torn_bytes: "int"
+    """Bytes of an unfinished write at the end of the log. The next open cuts them."""
 
 
 class View(TypedDict):
@@ -1503,6 +2140,10 @@ class View(TypedDict):
     """Which of its team's agents serves it, if it is a team's worker (W12)."""
     script: "bool"
     """It stands for a script that directs workers."""
+    opened_at: "int | None"
+    """When it was created. Version 0.1.0 did not always keep this."""
+    active_at: "int | None"
+    """When it was created, or a turn last started or ended."""
 
 
 class ViewParams(TypedDict):
@@ -1553,6 +2194,10 @@ class WaitView(TypedDict):
     """It ends when the agent is gone."""
 
 
+class WatchParams(TypedDict):
+    """WatchParams"""
+
+
 class WithdrawParams(TypedDict):
     """Takes back a queued or pending message (Q5)."""
     session: "str"
@@ -1572,6 +2217,9 @@ class WokeParams(TypedDict):
     key: NotRequired["str | None"]
     """Makes a retry safe: a repeat gets the first answer."""
 
+
+AgentKind: TypeAlias = Literal["claude", "codex", "acp", "scripted"]
+"""What an agent speaks."""
 
 AgentState: TypeAlias = Literal["live", "lost", "orphaned", "gone"]
 """How much is known of an agent."""
@@ -1609,7 +2257,7 @@ Notice: TypeAlias = Literal["silent", "stopped"]
 Outcome: TypeAlias = Literal["running", "completed", "interrupted", "failed", "limited", "unconfirmed"]
 """What became of a turn."""
 
-PromptAnswer: TypeAlias = Literal["allow", "deny", "answers"]
+PromptAnswer: TypeAlias = Literal["allow", "deny", "answers", "allow_always"]
 """What a person says to a prompt."""
 
 Protocol: TypeAlias = Literal["claude", "codex", "acp"]
@@ -1639,6 +2287,12 @@ TaskOutcome: TypeAlias = Literal["completed", "done", "blocked", "question", "no
 Tone: TypeAlias = Literal["muted", "red"]
 """The mark to draw beside a turn's label."""
 
+ToolKind: TypeAlias = Literal["read", "edit", "delete", "move", "search", "execute", "think", "fetch", "other"]
+"""What sort of tool is used."""
+
+ToolStatus: TypeAlias = Literal["pending", "in_progress", "completed", "failed"]
+"""Where a tool call or a step of a plan stands."""
+
 Topic: TypeAlias = Literal["session", "agent", "message", "hold", "turn", "stop", "wait", "report", "wrap_up", "routine", "task"]
 """What an event is about."""
 
@@ -1657,7 +2311,13 @@ Effect: TypeAlias = DeliverEffect | InterruptEffect | EndAgentEffect | ProbeEffe
 ErrorReason: TypeAlias = Reason | Literal["parse_error", "invalid_request", "unknown_method", "invalid_params", "outcome_unknown", "poisoned", "replaced", "store_closed", "locked", "no_store", "damaged", "needs_newer", "database", "disk_full", "io"]
 """Why a call failed."""
 
-PromptResponse: TypeAlias = AllowPromptResponse | DenyPromptResponse | AnswersPromptResponse
+Event: TypeAlias = TurnStartedEvent | TextEvent | ThoughtEvent | ToolCallEvent | PlanEvent | UsageEvent | NoticeEvent | PromptEvent | PromptWithdrawnEvent | TurnEndedEvent | AgentNeededEvent | FrameEvent | MissedEvent | ClientNeededEvent
+"""One thing that a session's agent has done. Events are not stored."""
+
+Happening: TypeAlias = OpenedHappening | ClosedHappening | ForgottenHappening | AgentStartedHappening | AgentLostHappening | AgentGoneHappening | SentHappening | SendEndedHappening | HoldSetHappening | HoldLiftedHappening | TurnStartedHappening | TurnEndedHappening | StoppedHappening | WaitBeganHappening | WaitEndedHappening | AskedHappening | RespondedHappening | NewsHappening | WrapUpIssuedHappening | TaskStartedHappening | TaskEndedHappening | OtherHappening
+"""What an event says."""
+
+PromptResponse: TypeAlias = AllowPromptResponse | AllowAlwaysPromptResponse | DenyPromptResponse | AnswersPromptResponse | ChoicesPromptResponse
 """What a person says to a prompt."""
 
 Step: TypeAlias = SubmitStep | WriteStep | ReadyStep | ActiveStep | TextStep | PromptStep | PromptWithdrawnStep | ConversationStep | ConversationLostStep | UnusableStep | NoticeStep
