@@ -82,7 +82,7 @@ enum Cli {
     Timeline(timeline::Arguments),
     /// Speak JSON-RPC on standard input and output, for hosts in any language
     #[command(after_help = serve::EXAMPLES)]
-    Serve(serve::Arguments),
+    Serve(Box<serve::Arguments>),
     /// Print the JSON Schema of what `serve` speaks
     #[command(after_help = "Example:\n  lastword schema > protocol.schema.json")]
     Schema,
@@ -168,7 +168,7 @@ fn carry_out(command: Cli) -> Result<ExitCode> {
         Cli::Status(arguments) => status::main(arguments),
         #[cfg(unix)]
         Cli::Stop(arguments) => stop::main(arguments).map(succeeded),
-        Cli::Serve(arguments) => serve::main(arguments).map(succeeded),
+        Cli::Serve(arguments) => serve::main(*arguments).map(succeeded),
         Cli::Explain(arguments) => explain::main(arguments).map(succeeded),
         Cli::Log(arguments) => log::main(arguments).map(succeeded),
         Cli::Timeline(arguments) => timeline::main(arguments).map(succeeded),

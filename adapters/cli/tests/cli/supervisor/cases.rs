@@ -59,7 +59,7 @@ impl Player {
                 json!(supervisor.run_task(text("name"), text("text"), task)?)
             }
             "restart" => json!(drop(std::mem::take(self))),
-            other => panic!("there is no step {other}"),
+            other => unreachable!("there is no step {other}"),
         })
     }
 
