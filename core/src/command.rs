@@ -431,7 +431,7 @@ commands! {
         /// All that the host needs in order to start it again, without any secret.
         description: Json,
     ] {
-        /// If this changes anything, a live agent is ended once it has no work, so that the next
+        /// A live agent gets no further message, and is ended once it has no work, so that the next
         /// message gets one that is started in the new way.
         restart: bool,
         /// The arguments that the host gives it.

@@ -19,7 +19,7 @@ mod team;
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use lastword_core::command::{Brief, Evidence, Heartbeat};
+use lastword_core::command::{Brief, Evidence};
 use lastword_core::{
     Action, AgentNumber, Command, Detail, Effect, Found, Request, SessionId, View,
 };
@@ -196,11 +196,7 @@ impl<Program> Driver<Program> {
             Input::Ending { cause, at } => self.note_ending(cause, at),
             Input::Gone(exit) => self.report_death(&exit, context),
             Input::Respond { prompt, response } => self.respond(&prompt, response),
-            Input::HeldBack => {
-                if let Some(agent) = &self.agent {
-                    self.record(Heartbeat::new(&self.session, agent.number));
-                }
-            }
+            Input::HeldBack => self.note_held_back(),
             Input::Replace => self.replace(context),
             Input::EndAgent => self.end_agent(context),
             Input::Quit => {

@@ -575,7 +575,7 @@ export interface ConfigureAgentParams {
   folder?: string | null;
   /** All that the host needs in order to start it again, without any secret. */
   description?: unknown;
-  /** If this changes anything, a live agent is ended once it has no work, so that the next message gets one that is started in the new way. */
+  /** A live agent gets no further message, and is ended once it has no work, so that the next message gets one that is started in the new way. */
   restart?: boolean;
   /** The arguments that the host gives it. */
   arguments?: string[];

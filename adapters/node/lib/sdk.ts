@@ -9,6 +9,7 @@ interface SdkOptions {
   cwd?: string;
   resume?: string;
   continue?: boolean;
+  permissionPromptToolName?: string;
   spawnClaudeCodeProcess?: unknown;
 }
 
@@ -59,8 +60,11 @@ export function claudeSdk<Options extends SdkOptions, Client extends AsyncIterab
   options: Options,
   { agent, onMessage, ...unknown }: SdkSettings<Client, Client extends AsyncIterable<infer Message> ? Message : never> = {},
 ): SdkAgent {
-  for (const name of ["resume", "continue", "spawnClaudeCodeProcess"] as const) {
+  for (const name of ["resume", "continue", "permissionPromptToolName", "spawnClaudeCodeProcess"] as const) {
     if (options[name]) throw new TypeError(`the supervisor takes care of \`${name}\`; leave it out`);
+  }
+  for (const name of ["folder", "sdk"]) {
+    if (agent && name in agent) throw new TypeError(`\`${name}\` follows from the SDK's options; leave it out`);
   }
   for (const name in unknown) throw new TypeError(`\`${name}\` is not a setting; give \`agent\` or \`onMessage\``);
 

@@ -63,6 +63,11 @@ for (const [way, agentFor] of Object.entries(agents)) {
   });
 }
 
+test("what the SDK adapter would ignore is refused", () => {
+  assert.throws(() => claudeSdk(query, {}, { agent: { folder: "/" } }), /`folder` follows/);
+  assert.throws(() => claudeSdk(query, { permissionPromptToolName: "mine" }), /permissionPromptToolName/);
+});
+
 test("an SDK client that cannot start refuses the message, with its reason", async () => {
   const supervisor = await Supervisor.open(folder());
   const broken = () => assert.fail("No key.");

@@ -19,9 +19,6 @@ pub(crate) fn configure(s: &mut Scope, command: &ConfigureAgent) -> Reply {
     }
     let config =
         Arc::new(AgentConfig { protocol, program, arguments, folder, variables, description });
-    if s.agent_config.as_ref() == Some(&config) {
-        return Ok(Answer::Ok);
-    }
     if let Some(agent) = s.serving_agent().filter(|agent| command.restart && !agent.outdated) {
         if agent.was_handed_a_send && s.conversation.is_none() {
             refuse!(
@@ -33,7 +30,9 @@ pub(crate) fn configure(s: &mut Scope, command: &ConfigureAgent) -> Reply {
         }
         s.emit(Fact::AgentOutdated);
     }
-    s.emit(Fact::AgentConfigured { config });
+    if s.agent_config.as_ref() != Some(&config) {
+        s.emit(Fact::AgentConfigured { config });
+    }
     Ok(Answer::Ok)
 }
 

@@ -18,7 +18,8 @@ impl Session {
 
     /// The sends that are due, or would be if the host had not quit.
     pub(crate) fn ready_sends(&self) -> impl Iterator<Item = &Send> {
-        let agent_in_the_way = self.present_agent().is_some() && self.serving_agent().is_none();
+        let agent_in_the_way = self.present_agent().is_some()
+            && self.serving_agent().is_none_or(|agent| agent.outdated);
         let open = !self.closed && !agent_in_the_way && !self.has_claimed_work();
         let pending = self.sends.iter().filter(move |it| open && it.state == SendState::Pending);
         pending.chain((open && !self.has_work()).then(|| self.next_in_queue()).flatten())

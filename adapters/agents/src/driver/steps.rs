@@ -107,6 +107,8 @@ impl<Program> Driver<Program> {
     }
 }
 
+const TOO_LARGE_TO_SHOW: &str = "The tool's input is too large to show.";
+
 fn ask(session: &SessionId, agent: AgentNumber, prompt: &Prompt) -> Ask {
     let questions = prompt.questions.iter().map(|asked| {
         let mut question =
@@ -122,6 +124,9 @@ fn ask(session: &SessionId, agent: AgentNumber, prompt: &Prompt) -> Ask {
     match prompt.input.to_string() {
         input if input.len() <= MAX_TEXT_BYTES => ask.input(input),
         // The whole prompt would be refused, and nobody could answer it.
-        _ => ask.warning("The tool's input is too large to show."),
+        _ => {
+            let warnings = prompt.warning.iter().map(String::as_str).chain([TOO_LARGE_TO_SHOW]);
+            ask.warning(Vec::from_iter(warnings).join(" ")).can_allow_always(false)
+        }
     }
 }

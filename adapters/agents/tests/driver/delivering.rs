@@ -138,6 +138,15 @@ fn an_agent_that_never_answers_is_given_up() {
 }
 
 #[test]
+fn an_agent_that_is_held_back_gets_its_time_to_start_afterwards() {
+    let mut rig = Rig::new().starting();
+    rig.wait(29 * SECOND);
+    rig.give(Input::HeldBack);
+    rig.wait(29 * SECOND);
+    assert_eq!(rig.ends, 0);
+}
+
+#[test]
 fn an_agent_that_is_being_ended_has_no_time_limit_to_start() {
     let mut rig = Rig::new().starting();
     rig.give(Input::EndAgent);

@@ -27,13 +27,15 @@ struct Chat {
 
 impl Chat {
     fn start(rig: &Rig) -> Self {
-        let mut chat = Self { server: rig.user.start(&["serve", "--data", "books", "--supervise"]), calls: 0 };
+        let mut chat =
+            Self { server: rig.user.start(&["serve", "--data", "books", "--supervise"]), calls: 0 };
         chat.call("subscribe_events", json!({}));
         chat
     }
 
     fn describe(&mut self, rig: &Rig, mut agent: Value) {
-        (agent["kind"], agent["program"]) = (json!(rig.agent.protocol()), json!(rig.agent.program()));
+        (agent["kind"], agent["program"]) =
+            (json!(rig.agent.protocol()), json!(rig.agent.program()));
         agent["arguments"] = json!(rig.agent.arguments(rig.permissions));
         self.call("session", json!({"agent": agent}));
     }
@@ -51,8 +53,12 @@ impl Chat {
     fn call(&mut self, method: &str, mut params: Value) -> Value {
         self.calls += 1;
         params["session"] = json!("chat");
-        self.server.write(format!("{}\n", json!({"jsonrpc": "2.0", "id": self.calls, "method": method, "params": params})));
-        let mut reply = wait_for(method, || self.lines().into_iter().find(|line| line["id"] == self.calls));
+        self.server.write(format!(
+            "{}\n",
+            json!({"jsonrpc": "2.0", "id": self.calls, "method": method, "params": params})
+        ));
+        let mut reply =
+            wait_for(method, || self.lines().into_iter().find(|line| line["id"] == self.calls));
         assert!(reply["error"].is_null(), "{reply}");
         reply["result"].take()
     }
@@ -81,9 +87,21 @@ fn a_tool_call_is_an_event(agent: Agent) {
 
 fn the_hosts_choices_hold_and_can_change_between_turns(agent: Agent) {
     let (models, asking, permissive) = match agent {
-        Agent::Claude => (["claude-haiku-4-5", "claude-sonnet-4-6"], json!({"permission_mode": "default"}), json!({"permission_mode": "acceptEdits"})),
-        Agent::Codex => (["gpt-5.4", "gpt-5.5"], json!({"permission_mode": "on-request", "sandbox": "read-only"}), json!({"sandbox": "danger-full-access"})),
-        _ => (["gemini-2.5-flash", "gemini-2.5-pro"], json!({"permission_mode": "default"}), json!({"permission_mode": "yolo"})),
+        Agent::Claude => (
+            ["claude-haiku-4-5", "claude-sonnet-4-6"],
+            json!({"permission_mode": "default"}),
+            json!({"permission_mode": "acceptEdits"}),
+        ),
+        Agent::Codex => (
+            ["gpt-5.4", "gpt-5.5"],
+            json!({"permission_mode": "on-request", "sandbox": "read-only"}),
+            json!({"sandbox": "danger-full-access"}),
+        ),
+        _ => (
+            ["gemini-2.5-flash", "gemini-2.5-pro"],
+            json!({"permission_mode": "default"}),
+            json!({"permission_mode": "yolo"}),
+        ),
     };
     let mut rig = Rig::with_defaults(agent, [Run("touch painted"), Say("Painted.")]);
     agent.trust(&mut rig.user);

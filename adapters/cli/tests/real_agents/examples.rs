@@ -16,7 +16,8 @@ fn installed(name: &str) -> String {
 }
 
 fn start(rig: &Rig, example: &str, arguments: &[&str]) -> Running {
-    let program = if example.ends_with(".py") { installed("venv/bin/python") } else { "node".into() };
+    let program =
+        if example.ends_with(".py") { installed("venv/bin/python") } else { "node".into() };
     let mut command = rig.user.program(&program);
     command.arg(installed(example)).args(arguments);
     rig.user.spawn(command)
@@ -97,7 +98,8 @@ fn the_orchestrator_takes_up_its_tasks_after_a_crash() {
 for_agents!([claude Claude, codex Codex] [the_chat_works_in_a_browser_through_two_kills]);
 
 fn the_chat_works_in_a_browser_through_two_kills(agent: Agent) {
-    let replies = [needs_permission(agent), Say("<b>Painted.</b>"), Stream("Stirring"), Stream("Sanding")];
+    let replies =
+        [needs_permission(agent), Say("<b>Painted.</b>"), Stream("Stirring"), Stream("Sanding")];
     let rig = Rig::with_defaults(agent, replies);
     let mut command = rig.user.program("node");
     command.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/../node/test/chat.browser.mjs"));

@@ -171,6 +171,11 @@ impl Agent {
             .variables(Vec::from_iter(self.environment.iter().map(|(name, _)| text(name))))
     }
 
+    /// Whether both come from one description, whose secrets count too.
+    pub(super) fn is_described_like(&self, other: &Self) -> bool {
+        self.described == other.described && self.environment == other.environment
+    }
+
     /// What is started on this machine, for a message.
     pub(super) fn describe(&self) -> String {
         match &self.remote {
@@ -207,7 +212,7 @@ impl Agent {
 }
 
 /// What only a description gives an agent.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub(super) struct Described {
     pub model: Option<String>,
     pub permission_mode: Option<String>,

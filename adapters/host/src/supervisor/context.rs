@@ -11,10 +11,11 @@ use super::activity::Activity;
 use super::agent::Agent;
 use super::descriptions::Descriptions;
 use super::narrator::Narrator;
+use super::spec::AgentSpec;
 use super::team::{MAX_LEVELS, MAX_WORKERS, Team};
 use crate::agents::driver::{Context, Plan, Seat};
 use crate::limits::MAX_DEPTH;
-use crate::{Host, Labels, SessionId, View};
+use crate::{Error, Host, Labels, Reason, Refusal, SessionId, View};
 
 pub(super) type AgentFor = dyn Fn(&View) -> Agent + Send + Sync;
 pub(super) type Observer = dyn Fn(&SessionId, Activity) + Send + Sync;
@@ -78,11 +79,48 @@ impl HostContext {
     /// The host may have described the agent anew between the plan for this one and its start. The
     /// rules then end it before it gets a message.
     pub fn recheck_description(&self, session: &SessionId, started: &Agent) {
-        let given = self.view(session).and_then(|view| self.descriptions.given(&view));
-        let config = given.map(|spec| self.descriptions.agent(&spec).config(session));
-        if let Some(config) = config.filter(|config| *config != started.config(session)) {
-            drop(self.host.call(config.restart(true)));
+        let described = self.view(session).and_then(|view| self.described_agent(&view));
+        if let Some(agent) = described.filter(|agent| !agent.is_described_like(started)) {
+            drop(self.host.call(agent.config(session).restart(true)));
         }
+    }
+
+    /// Stores a session's description. A change replaces its agent, and those of its `workers` that
+    /// it bears on.
+    pub fn describe(&self, view: &View, spec: AgentSpec, workers: &[View]) -> Result<(), Error> {
+        let invalid = |problem| Refusal::new(Reason::Invalid, problem);
+        let (leader, depth) = self.leader(view);
+        let team = self.descriptions.own(&leader).and_then(|spec| spec.team);
+        // After a restart, the team's description would take the place of this one.
+        if depth > 0 && !team.is_some_and(|team| team.placed_by_host) {
+            let problem = "a worker's team describes it; set `placed_by_host` to do so yourself";
+            return Err(invalid(problem).into());
+        }
+        let former = view.conversation.as_ref().and_then(|_| self.descriptions.own(view));
+        if former.is_some_and(|former| spec.drops_permissions_of(&former)) {
+            let problem = "a resumed conversation can keep its `permission_mode` and `sandbox`; \
+                name the ones that you want now";
+            return Err(invalid(problem).into());
+        }
+
+        let config = self.descriptions.agent(&spec).config(&view.session);
+        let agents = Vec::from_iter(workers.iter().map(|worker| self.described_agent(worker)));
+        // First, since the rules may have the agent replaced as soon as this is stored.
+        let before = self.descriptions.replace(&view.session, Some(spec.clone()));
+        let outdated = workers.iter().zip(agents).filter_map(|(worker, old)| {
+            let (old, new) = (old?, self.described_agent(worker));
+            let is_same = new.as_ref().is_some_and(|new| new.is_described_like(&old));
+            (!is_same).then(|| new.unwrap_or(old).config(&worker.session).restart(true))
+        });
+        let unit = outdated.chain([config.restart(before != Some(spec))]).map(Into::into);
+        let stored = self.host.submit_all(Vec::from_iter(unit)).wait();
+        stored.map(drop).inspect_err(|_| drop(self.descriptions.replace(&view.session, before)))
+    }
+
+    /// None if the host's own function chooses it, or its description is lacking.
+    fn described_agent(&self, view: &View) -> Option<Agent> {
+        let (leader, _) = self.leader(view);
+        self.chooser(view, &leader).is_none().then(|| self.agent(view).ok())?
     }
 
     /// The host's own function, unless a description decides.

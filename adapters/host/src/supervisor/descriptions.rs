@@ -11,7 +11,8 @@ use crate::{SessionId, View};
 
 const UNDESCRIBED: &str = "no agent is described for this session; give it one";
 const UNPLACED: &str = "this worker waits for the host to describe its agent";
-const INCOMPLETE: &str = "the agent's environment, headers or SDK client were not stored; \
+const DROPPED: &str = "the team no longer has this worker's agent; describe the leader again";
+pub(super) const INCOMPLETE: &str = "the agent's environment, headers or SDK client were not stored; \
     describe the agent again";
 
 pub(super) struct Descriptions {
@@ -58,7 +59,7 @@ impl Descriptions {
             Some(team) => {
                 let mut agents = team.agents.into_iter();
                 let chosen = agents.find(|agent| view.team_agent.as_deref() == Some(&agent.name));
-                (chosen.ok_or(UNPLACED)?.agent, self.given(leader).is_some())
+                (chosen.ok_or(DROPPED)?.agent, self.given(leader).is_some())
             }
         };
         if is_whole || !spec.has_unstored_parts() { Ok(spec) } else { Err(INCOMPLETE) }

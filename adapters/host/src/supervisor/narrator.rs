@@ -41,6 +41,7 @@ pub(super) struct Story {
     /// The messages that its events are for: the running turn's, or else the open ones.
     audience: Vec<SendId>,
     prompts: Vec<WaitId>,
+    hides_prompts: bool,
     /// What the agent has said since the turn's start or its last tool call.
     words: String,
     /// The same, for the turn that ended last.
@@ -95,6 +96,11 @@ impl Narrator {
         if let Some(reason) = lack.filter(|_| before != lack) {
             state.tell(session, EventKind::AgentNeeded { reason: reason.into() });
         }
+    }
+
+    /// A prompt that is denied at once is not told, since any response to it would be refused.
+    pub fn hide_prompts(&self, session: &SessionId, hides: bool) {
+        self.state.lock().story(session).hides_prompts = hides;
     }
 
     /// Tells what the books now say of a session whose agent is ours.
@@ -255,8 +261,8 @@ impl State {
 
     fn open_prompts(&mut self, View { session, prompts, .. }: &View) {
         for prompt in prompts {
-            let told = &mut self.story(session).prompts;
-            if !told.contains(&prompt.id) {
+            let Story { prompts: told, hides_prompts, .. } = self.story(session);
+            if !*hides_prompts && !told.contains(&prompt.id) {
                 told.push(prompt.id.clone());
                 self.tell(session, EventKind::Prompt { prompt: prompt.clone() });
             }

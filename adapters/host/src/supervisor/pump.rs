@@ -56,9 +56,14 @@ impl Pumps {
 
     /// A description can let the session's agent start, and those of its workers.
     pub fn wake_team(&self, leader: &SessionId) {
+        let members = self.workers(leader).chain([leader.clone()]);
+        members.for_each(|session| self.mailboxes.wake(&session));
+    }
+
+    /// Those that have a pump, at any depth.
+    pub fn workers(&self, leader: &SessionId) -> impl Iterator<Item = SessionId> + use<> {
         let prefix = format!("{leader}/");
-        let members = self.sessions().into_iter().filter(|session| session.starts_with(&prefix));
-        members.chain([leader.clone()]).for_each(|session| self.mailboxes.wake(&session));
+        self.sessions().into_iter().filter(move |session| session.starts_with(&prefix))
     }
 
     /// Submits a command, and gives the wait for its answer.
@@ -255,8 +260,12 @@ impl Pump {
         let host = &self.context.host;
         match output {
             Output::Submit(unit) => {
+                let (narrator, session) = (&self.context.narrator, &self.inbox.session);
+                if unit.iter().any(|request| matches!(request.command, Command::Ask(_))) {
+                    narrator.hide_prompts(session, self.context.denies_prompts(session));
+                }
                 let stored = host.submit_all(unit).wait();
-                self.context.narrator.catch_up(&self.inbox.session);
+                narrator.catch_up(session);
                 return Some(Completion::Stored(stored.map_err(classify)));
             }
             Output::Spawn { program: (agent, identity), launch } => {

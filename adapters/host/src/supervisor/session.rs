@@ -44,18 +44,13 @@ impl AgentSession {
     /// Says how its agent is started from now on. If that is a change, an agent that is running
     /// finishes its turn and is ended, and the next one resumes the conversation.
     pub fn describe(&self, agent: AgentSpec) -> Result<(), Error> {
-        let (context, view) = (&self.pumps.context, self.view()?);
-        let leaders =
-            view.parent.and_then(|parent| self.host().view(&parent).ok()?.agent_config?.folder);
-        let spec = agent.prepare(leaders.as_deref().unwrap_or("."));
+        let view = self.view()?;
+        let parent = view.parent.as_ref().and_then(|parent| self.host().view(parent).ok());
+        let leaders_folder = parent.and_then(|parent| parent.agent_config?.folder);
+        let spec = agent.prepare(leaders_folder.as_deref().unwrap_or("."));
         let spec = spec.map_err(|problem| Refusal::new(Reason::Invalid, problem))?;
-        let config = context.descriptions.agent(&spec).config(&self.id);
-        // First, since the rules may have the agent replaced as soon as this is stored.
-        let before = context.descriptions.replace(&self.id, Some(spec));
-        if let Err(error) = self.host().call(config.restart(true)) {
-            context.descriptions.replace(&self.id, before);
-            return Err(error);
-        }
+        let workers = self.pumps.workers(&self.id).filter_map(|id| self.host().view(&id).ok());
+        self.pumps.context.describe(&view, spec, &Vec::from_iter(workers))?;
         self.pumps.wake_team(&self.id);
         Ok(())
     }

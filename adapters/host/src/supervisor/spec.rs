@@ -150,7 +150,7 @@ impl AgentSpec {
 
     fn problem(&self) -> Option<String> {
         use AgentKind::*;
-        let workers = || self.team.iter().flat_map(|team| &team.agents).map(|it| &it.agent);
+        let workers = || self.team_agents().map(|it| &it.agent);
         let problem = match self.kind {
             Acp if self.program.is_none() => "an ACP agent needs a `program`",
             Scripted if self.program.is_some() => "the scripted agent takes no `program`",
@@ -178,6 +178,25 @@ impl AgentSpec {
         self.sdk
             || !self.environment.is_empty()
             || servers.any(|server| !server.environment.is_empty() || !server.headers.is_empty())
+    }
+
+    /// The same, for it or for any agent of its team.
+    pub(super) fn team_has_unstored_parts(&self) -> bool {
+        self.has_unstored_parts() || self.team_agents().any(|it| it.agent.has_unstored_parts())
+    }
+
+    /// Whether it leaves out a mode or a sandbox that the former description named.
+    pub(super) fn drops_permissions_of(&self, former: &Self) -> bool {
+        let mut workers = self.team_agents().flat_map(|new| {
+            former.team_agents().filter(|old| old.name == new.name).map(move |old| (new, old))
+        });
+        self.permission_mode.is_none() && former.permission_mode.is_some()
+            || self.sandbox.is_none() && former.sandbox.is_some()
+            || workers.any(|(new, old)| new.agent.drops_permissions_of(&old.agent))
+    }
+
+    fn team_agents(&self) -> impl Iterator<Item = &TeamAgent> {
+        self.team.iter().flat_map(|team| &team.agents)
     }
 
     fn erase_secrets(&mut self) {

@@ -6,6 +6,7 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::blocking::block_on;
+use super::descriptions::INCOMPLETE;
 use super::pump::Pumps;
 use super::session::AgentSession;
 use super::spec::AgentSpec;
@@ -79,7 +80,19 @@ impl Task {
         };
         let script = SessionId::from(format!("{name}{SCRIPT_SUFFIX}"));
         match known {
-            Some(view) => require_room(&view, &script, &send)?,
+            Some(view) => {
+                require_room(&view, &script, &send)?;
+                let task = view.task.as_ref().filter(|task| task.send == send);
+                let is_described =
+                    agent.is_some() || pumps.context.descriptions.given(&view).is_some();
+                // It would wait for ever, since its caller could no longer describe it.
+                if !is_described
+                    && task.is_none_or(|task| task.outcome.is_none())
+                    && stored.is_some_and(|stored| stored.team_has_unstored_parts())
+                {
+                    return Err(invalid(INCOMPLETE.into()));
+                }
+            }
             None => {
                 let unit = [Open::new(&script).script(true), Open::new(&name).parent(&script)];
                 host.submit_all(unit.map(Into::into)).wait()?;

@@ -11,6 +11,8 @@ import { Supervisor } from "lastword";
 const folder = process.argv[2] ?? ".";
 const home = join(homedir(), ".lastword-chat");
 const token = process.env.CHAT_TOKEN ?? randomBytes(16).toString("hex");
+// An agent that inherited it could answer its own prompts.
+delete process.env.CHAT_TOKEN;
 mkdirSync(home, { recursive: true, mode: 0o700 });
 
 const supervisor = await Supervisor.open(join(home, "state"), {

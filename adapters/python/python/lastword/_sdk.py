@@ -33,6 +33,8 @@ class ClaudeSdk:
         """`on_message` gets the SDK's messages. `agent` adds fields of an `AgentSpec`, such as `team`."""
         if options.resume or options.continue_conversation:
             raise TypeError("the supervisor resumes the conversation; leave that out of the options")
+        if options.permission_prompt_tool_name:
+            raise TypeError("prompts come as events or to `can_use_tool`; name no tool for them")
         if taken := sorted(agent.keys() & {"kind", "folder", "sdk"}):
             raise TypeError(f"`{taken[0]}` follows from the SDK's options; leave it out")
         self._options, self._on_message = options, on_message

@@ -519,7 +519,7 @@ class ConfigureAgentParams(TypedDict):
     description: NotRequired["Any"]
     """All that the host needs in order to start it again, without any secret."""
     restart: NotRequired["bool"]
-    """If this changes anything, a live agent is ended once it has no work, so that the next message gets one that is started in the new way."""
+    """A live agent gets no further message, and is ended once it has no work, so that the next message gets one that is started in the new way."""
     arguments: NotRequired["list[str]"]
     """The arguments that the host gives it."""
     variables: NotRequired["list[str]"]
