@@ -149,6 +149,11 @@ impl Supervisor {
         // First, or a second supervisor would take the agents of the first for orphans.
         let effects = host.effects()?;
         relaunch(&host)?;
+        // So that the first view has each turn's outcome. A host that chooses its agents may have
+        // a Stop to store first, and leaves the orphans to their effects.
+        if !context.has_chooser() {
+            end_orphans(&host)?;
+        }
         ToolSocket::remove_stale(host.socket_folder());
         let this = Self { pumps: Pumps::new(context.into()), threads: Mutex::default() };
 

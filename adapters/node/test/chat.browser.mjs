@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
+import { setTimeout } from "node:timers/promises";
 import { chromium } from "playwright-core";
 
 const [script, kind] = process.argv.slice(2);
@@ -31,7 +32,8 @@ const shows = (selector, words) => page.locator(selector, { hasText: words }).fi
 async function type(text, button) {
   await page.getByLabel("Message").fill(text);
   await press(button);
-  await page.waitForFunction("document.getElementById('text').value === ''");
+  // The page's policy forbids the script that `waitForFunction` would run.
+  while (await page.getByLabel("Message").inputValue()) await setTimeout(20);
 }
 
 async function reload() {

@@ -43,6 +43,10 @@ impl HostContext {
         Self { host, descriptions, narrator, agent_for, observer }
     }
 
+    pub fn has_chooser(&self) -> bool {
+        self.agent_for.is_some()
+    }
+
     pub fn tell(&self, session: &SessionId, activity: Activity) {
         if let Some(kind) = activity.to_event() {
             self.narrator.tell(session, kind);

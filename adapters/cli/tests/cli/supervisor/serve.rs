@@ -1,8 +1,9 @@
 //! `serve --supervise`, for a host in any language.
 
+use rustix::process::Signal;
 use serde_json::{Value, json};
 
-use crate::support::{Running, User, assert_has, wait_for};
+use crate::support::{Running, User, assert_has, signal, wait_for};
 
 const OPTIONS: &str = r#"{"labels": {"by_cause": {"quit": {"label": "Paused", "mark": "muted"}}}}"#;
 
@@ -61,6 +62,26 @@ fn a_wait_for_a_result_holds_up_no_later_call() {
     assert_eq!(reply(&server, "view")["result"]["sends"][0]["data"], json!({"n": 1}));
     server.finish().exits(0);
     user.assert_no_process_is_left();
+}
+
+#[test]
+fn the_first_view_after_a_crash_has_the_outcome_though_the_agent_survived() {
+    let user = User::new();
+    let mut server = start(&user);
+    call(&mut server, "1", "session", json!({"agent": {"kind": "scripted"}}));
+    call(&mut server, "2", "subscribe_events", json!({}));
+    call(&mut server, "3", "send", json!({"send": "m", "by": "person", "text": "think"}));
+    line(&server, |line| line["params"]["kind"] == "turn_started");
+    let agents = user.processes().into_iter().filter(|pid| *pid != server.pid());
+    agents.for_each(|pid| signal(pid, Signal::STOP));
+    call(&mut server, "stop", "stop", json!({"by": "person"}));
+    reply(&server, "stop");
+    server.crash();
+
+    let mut server = start(&user);
+    call(&mut server, "view", "view", json!({}));
+    assert_eq!(reply(&server, "view")["result"]["turns"][0]["outcome"], "interrupted");
+    user.processes().into_iter().for_each(|pid| assert_eq!(pid, server.pid()));
 }
 
 #[test]
