@@ -1,7 +1,7 @@
 // Uses the example chat in Chromium, and kills its server twice: `node chat.browser.mjs SERVER KIND`.
 // The tests with real agents run this, and play the model.
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { setTimeout } from "node:timers/promises";
@@ -24,7 +24,8 @@ async function crashAndRestart() {
 
 const address = await start(0);
 assert.equal((await fetch(new URL("create", address), { method: "POST", body: "{}" })).status, 401);
-const browser = await chromium.launch({ executablePath: "/usr/bin/chromium" });
+const executablePath = execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim();
+const browser = await chromium.launch({ executablePath, args: ["--disable-quic"] });
 const page = await browser.newPage();
 const press = (name) => page.getByRole("button", { name, exact: true }).click();
 const shows = (selector, words) => page.locator(selector, { hasText: words }).first().waitFor();
