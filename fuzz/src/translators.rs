@@ -91,7 +91,10 @@ fn play(
 
 fn hear(translator: &mut dyn Translator, line: &str, now: Timestamp) -> Vec<Step> {
     let steps = translator.heard(line, now);
-    if is_unknown(&serde_json::from_str(line).unwrap_or_default()) {
+    let frame = serde_json::from_str(line).ok();
+    // A damaged frame gets a notice, and what can be read of it counts.
+    let is_damaged = frame.is_none() && line.contains('{');
+    if !is_damaged && is_unknown(&frame.unwrap_or_default()) {
         let is_harmless = matches!(steps[..], [] | [Step::Submit(Command::Heartbeat(_))]);
         assert!(is_harmless, "the unknown line {line} gives {steps:?}");
     }

@@ -108,7 +108,11 @@ pub(super) fn waited_long(s: &mut Scope) {
 
 pub(super) fn run_out_of_grace(s: &mut Scope) {
     cut(s, Cut::GraceOver);
-    s.draft.each(members(s), |member| drop(stops::evict(member, &Evict::new(&member.id))));
+    evict(s, members(s));
+}
+
+fn evict(s: &mut Scope, sessions: Vec<SessionId>) {
+    s.draft.each(sessions, |member| drop(stops::evict(member, &Evict::new(&member.id))));
 }
 
 pub(super) fn give_up_on_contact(s: &mut Scope) {
@@ -127,9 +131,20 @@ pub(crate) fn mark_for_review(s: &mut Scope) {
 /// K2: ends the open task if nothing more will come of it.
 pub(crate) fn review(s: &mut Scope) {
     let Some(task) = s.open_task().cloned() else { return };
+    if task.was_cut_by(Cut::GraceOver) {
+        // An agent that has started or come back since then could keep the task open for ever.
+        let is_at_work =
+            |member: &Session| member.serving_agent().is_some() && member.agent_has_work();
+        let mut latecomers = members(s);
+        latecomers.retain(|id| s.draft.peek(id).is_some_and(is_at_work));
+        evict(s, latecomers);
+    }
     if task.was_cut_by(Cut::Quit) || task.was_cut_by(Cut::GraceOver) {
         // An agent that is being ended can still give its verdict, or open another turn.
-        if !any_member(s, |member| member.live_agent().is_some()) {
+        let is_awaited = |member: &Session| {
+            member.live_agent().is_some_and(|agent| agent.ending || member.agent_has_work())
+        };
+        if !any_member(s, is_awaited) {
             end(s);
         }
         return;
