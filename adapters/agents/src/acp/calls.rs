@@ -12,6 +12,8 @@ use crate::update::{Diff, ToolCall, ToolKind, ToolStatus, text_of};
 
 /// How many can be under way at once and still be described in their prompts.
 const MAX_CALLS: usize = 64;
+/// Each update repeats the output so far, so later pieces are left out.
+const MAX_TERMINAL_BYTES: usize = 64 << 10;
 
 /// Newest first. A request for permission may give only the id of a call.
 #[derive(Debug, Default)]
@@ -24,6 +26,8 @@ struct Call {
     first_title: String,
     fields: Value,
     diffs: Vec<Diff>,
+    /// codex-acp gives a command's output only in pieces.
+    terminal_output: String,
     is_subagents: bool,
 }
 
@@ -37,6 +41,7 @@ impl ToolCalls {
             first_title: text(&update["title"]).into(),
             fields: Map::new().into(),
             diffs: Vec::new(),
+            terminal_output: String::new(),
             is_subagents: false,
         });
         call.is_subagents |= has_subagents_mark(&update["_meta"]);
@@ -44,6 +49,9 @@ impl ToolCalls {
             if !update[name].is_null() {
                 call.fields[name] = update[name].clone();
             }
+        }
+        if call.terminal_output.len() < MAX_TERMINAL_BYTES {
+            call.terminal_output += text(&update["_meta"]["terminal_output_delta"]["data"]);
         }
         // The content that tells of the result often leaves out the changes.
         let diffs = Vec::from_iter(list(&update["content"]).iter().filter_map(diff));
@@ -100,7 +108,9 @@ impl Call {
             kind: ToolKind::deserialize(&fields["kind"]).unwrap_or_default(),
             status: ToolStatus::read(&fields["status"]),
             input: fields["rawInput"].clone(),
-            output: text_of(&fields["content"]).or_else(|| text_of(&fields["rawOutput"])),
+            output: text_of(&fields["content"])
+                .or_else(|| text_of(&fields["rawOutput"]))
+                .or_else(|| Some(self.terminal_output.clone()).filter(|output| !output.is_empty())),
             diffs: self.diffs.clone(),
         }
     }
