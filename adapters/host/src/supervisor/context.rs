@@ -71,13 +71,11 @@ impl HostContext {
     }
 
     pub fn denies_prompts(&self, session: &SessionId) -> bool {
+        let Some(view) = self.view(session) else { return false };
+        let (leader, _) = self.leader(&view);
         let denies = |view: &View| self.descriptions.own(view)?.deny_prompts;
-        let Some(view) =
-            self.view(session).filter(|view| self.chooser(view, &self.leader(view).0).is_none())
-        else {
-            return false;
-        };
-        denies(&view).or_else(|| denies(&self.leader(&view).0)).unwrap_or(false)
+        self.chooser(&view, &leader).is_none()
+            && denies(&view).or_else(|| denies(&leader)).unwrap_or(false)
     }
 
     /// The host may have described the agent anew between the plan for this one and its start. The
@@ -123,8 +121,13 @@ impl HostContext {
 
     /// None if the host's own function chooses it, or its description is lacking.
     fn described_agent(&self, view: &View) -> Option<Agent> {
+        Some(self.descriptions.agent(&self.description(view)?.ok()?))
+    }
+
+    /// What to start, or what the session waits for. None if the host's own function chooses.
+    fn description(&self, view: &View) -> Option<Result<AgentSpec, &'static str>> {
         let (leader, _) = self.leader(view);
-        self.chooser(view, &leader).is_none().then(|| self.agent(view).ok())?
+        self.chooser(view, &leader).is_none().then(|| self.descriptions.startable(view, &leader))
     }
 
     /// The host's own function, unless a description decides.
@@ -190,10 +193,7 @@ impl Context<Program> for HostContext {
     }
 
     fn is_described(&self, view: &View) -> bool {
-        let (leader, _) = self.leader(view);
-        let is_hosts_choice = self.chooser(view, &leader).is_some();
-        let lack =
-            (!is_hosts_choice).then(|| self.descriptions.startable(view, &leader).err()).flatten();
+        let lack = self.description(view).and_then(Result::err);
         self.narrator.note_lack(&view.session, lack);
         lack.is_none()
     }
