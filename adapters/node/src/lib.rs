@@ -1,6 +1,7 @@
 //! Passes JSON between JavaScript and lastword. `lib/` makes the typed interface of it.
 
-use std::sync::OnceLock;
+use std::sync::mpsc::channel;
+use std::sync::{Arc, OnceLock, Weak};
 
 use lastword_protocol::bridge::{self, Bridge, ReaderBridge, Reply, Stream, Translation};
 use napi::bindgen_prelude::Object;
@@ -16,7 +17,17 @@ fn promise(env: &Env) -> Result<(Object<'_>, Reply)> {
 #[napi]
 #[derive(Default)]
 pub struct NativeHost {
-    bridge: OnceLock<Bridge>,
+    bridge: Arc<OnceLock<Bridge>>,
+}
+
+/// Runs as a worker or the process ends. Whoever has waited for that end can then open or remove
+/// the store.
+fn close_and_wait(bridge: Weak<OnceLock<Bridge>>) {
+    if let Some(bridge) = bridge.upgrade().as_deref().and_then(OnceLock::get) {
+        let (closed, wait) = channel();
+        bridge.close(Box::new(move |_| _ = closed.send(())));
+        let _ = wait.recv();
+    }
 }
 
 #[napi]
@@ -30,6 +41,7 @@ impl NativeHost {
     pub fn open<'e>(&self, env: &'e Env, opening: String) -> Result<Object<'e>> {
         let (promise, reply) = promise(env)?;
         self.bridge.get_or_init(|| Bridge::open(opening, reply));
+        env.add_env_cleanup_hook(Arc::downgrade(&self.bridge), close_and_wait)?;
         Ok(promise)
     }
 

@@ -156,13 +156,15 @@ test("each protocol has a translator", () => {
   assert.throws(() => new Translator({ protocol: "other", session, agent: 1 }), { reason: "invalid_params" });
 });
 
-test("a process ends with a host open, and so does a worker in the middle of its calls", async () => {
+test("a process ends with a host open, and a worker that ends in the middle of its calls frees the store", async (t) => {
+  const data = folder();
   const open = (then) => `require(${JSON.stringify(createRequire(import.meta.url).resolve("lastword"))})
-    .Host.open(${JSON.stringify(folder())}).then(async (host) => { ${then} })`;
+    .Host.open(${JSON.stringify(data)}).then(async (host) => { ${then} })`;
   execFileSync(process.execPath, ["-e", open("await host.openSession({ session: 'chat' })")], { timeout: 60_000 });
 
   const busy = "host.effects().next(); for (let n = 0; n < 3000; n++) host.openSession({ session: `${n}` });";
   const worker = new Worker(open(`${busy} require("node:worker_threads").parentPort.postMessage(0)`), { eval: true });
   await once(worker, "message");
   assert.equal(await worker.terminate(), 1);
+  assert.equal((await (await chat(t, data)).view({ session: "2999" })).session, "2999");
 });
