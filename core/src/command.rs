@@ -21,7 +21,7 @@ use define::commands;
 /// let request = Request::new(Stop::new("chat", By::Person).turn("t1")).key("press-1");
 /// assert_eq!(request.command.method(), "stop");
 /// ```
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Request {
     /// What is asked.
@@ -112,6 +112,8 @@ commands! {
     ] {
         /// The agent said this after the host had signalled it or closed its input (T9).
         signalled: bool,
+        /// The failure is one that passes by itself, such as an overloaded API (C2).
+        transient: bool,
     };
 
     /// The host has started again, and settles what its last run left (G4).
@@ -290,7 +292,10 @@ commands! {
     Tick = "tick" ();
 
     /// The machine slept: every running deadline starts anew (G7).
-    Woke = "woke" ();
+    Woke = "woke" () [
+        /// Only this session's, after commands that were dated in the past.
+        session: SessionId,
+    ];
 
     /// A worker tells its orchestrator how its task stands (W1).
     Report = "report" (
@@ -521,6 +526,19 @@ commands! {
     ] {
         /// The reason for a denial, or one answer for each question.
         words: Vec<Text>,
+        /// If a question has several answers, each question's as a list.
+        choices: Vec<Vec<Text>>,
+    };
+
+    /// Says when the session and its workers carry on by themselves. By default they never do (C1).
+    CarryOn = "carry_on" (
+        /// The session.
+        session: SessionId,
+    ) {
+        /// How many times in a row, after a crash, a quit or a passing API failure.
+        retries: u64,
+        /// Also once a usage limit is over.
+        after_limit: bool,
     };
 }
 
@@ -563,6 +581,7 @@ impl Command {
             | Self::AgentTools(AgentTools { session, .. })
             | Self::Ask(Ask { session, .. })
             | Self::Respond(Respond { session, .. })
+            | Self::CarryOn(CarryOn { session, .. })
             | Self::Forget(Forget { session }) => Some(session),
             Self::Relaunch(_)
             | Self::Quit(_)

@@ -5,8 +5,8 @@ use crate::draft::{Draft, Drafted, Scope};
 use crate::event::{Fact, UsedKey};
 use crate::reply::Reply;
 use crate::rules::{
-    agents, background, briefing, conversations, deadlines, digest, prompts, queue, sessions,
-    stops, tasks, teams, turns, waits, wrap_up,
+    agents, background, briefing, carry_on, conversations, deadlines, digest, prompts, queue,
+    sessions, stops, tasks, teams, turns, waits, wrap_up,
 };
 use crate::*;
 
@@ -148,6 +148,7 @@ fn dispatch(draft: &mut Draft, command: &Command) -> Reply {
         Command::Respond(c) => prompts::respond(&mut draft.session(&c.session)?, c),
 
         Command::StartTask(c) => tasks::start(&mut draft.session(&c.session)?, c),
+        Command::CarryOn(c) => carry_on::set_policy(&mut draft.session(&c.session)?, c),
         Command::JoinTeam(c) => teams::join(&mut draft.session(&c.session)?, c),
         Command::Brief(c) => briefing::request(&mut draft.session(&c.session)?),
         Command::Report(c) => digest::report(&mut draft.session(&c.session)?, c),
@@ -163,7 +164,10 @@ fn dispatch(draft: &mut Draft, command: &Command) -> Reply {
         Command::Unpause(c) => sessions::set_paused(draft, &c.group, false),
 
         Command::Tick(_) => deadlines::tick(draft),
-        Command::Woke(_) => deadlines::restart_all(draft),
+        Command::Woke(c) => match &c.session {
+            Some(session) => deadlines::restart_each(&mut draft.session(session)?),
+            None => deadlines::restart_all(draft),
+        },
     }
 }
 
@@ -171,6 +175,7 @@ fn dispatch(draft: &mut Draft, command: &Command) -> Reply {
 fn settle(s: &mut Scope, before: &Session) {
     background::end_after_persons_stop(s);
     conversations::end_outdated_agent(s);
+    carry_on::advance(s);
     briefing::advance(s);
     wrap_up::judge_if_at_rest(s);
     waits::watch_last_wait(s);

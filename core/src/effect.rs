@@ -5,8 +5,10 @@ use serde::Serialize;
 use crate::draft::Scope;
 use crate::event::Fact;
 use crate::ids::Ordinal;
-use crate::session::{Agent, Contact, Wait};
-use crate::{AgentNumber, Attachment, EffectId, Notice, SendId, Session, SessionId, Text, TurnId};
+use crate::session::{Agent, Contact, Send, Wait};
+use crate::{
+    AgentNumber, Attachment, EffectId, Notice, SendId, SendState, Session, SessionId, Text, TurnId,
+};
 
 /// One listing of something that the host must do. It stays listed until its result is recorded.
 ///
@@ -97,12 +99,7 @@ impl Session {
         let for_agent = self.agent.as_ref().and_then(|agent| {
             self.action_for(agent).map(|action| (agent.effect_listed_at, action))
         });
-        let deliveries = self.due_sends().map(|due| {
-            let (send, text, notice) = (due.id.clone(), due.text.clone(), due.notice);
-            let attachments = due.attachments.clone();
-            let verbatim = self.is_verbatim(due);
-            (due.listed_at, Action::Deliver { send, text, notice, attachments, verbatim })
-        });
+        let deliveries = self.due_sends().map(|due| (due.listed_at, self.delivery(due)));
         let wake = self.wake_is_listed().then_some((self.wake_listed_at, Action::Wake {}));
         let listed = |(at, action): (Ordinal, Action)| Effect {
             session: self.id.clone(),
@@ -111,6 +108,20 @@ impl Session {
         };
         let in_order = for_background.into_iter().chain(for_agent).chain(deliveries).chain(wake);
         in_order.map(listed).collect()
+    }
+
+    /// What `deliver` carried for a send that is now handed over, and whether a stop has claimed it.
+    #[doc(hidden)]
+    pub fn handed_over(&self, send: &SendId) -> Option<(Action, bool)> {
+        let is_it = |open: &&Send| open.id == *send && open.state == SendState::HandedOver;
+        let send = self.sends.iter().find(is_it)?;
+        Some((self.delivery(send), send.claims.strongest().is_some()))
+    }
+
+    fn delivery(&self, due: &Send) -> Action {
+        let (send, text, notice) = (due.id.clone(), due.text.clone(), due.notice);
+        let (attachments, verbatim) = (due.attachments.clone(), self.is_verbatim(due));
+        Action::Deliver { send, text, notice, attachments, verbatim }
     }
 
     /// The serving agent, if it has background work that S11 has banned.

@@ -11,7 +11,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::ids::{Ordinal, StopNumber};
 use crate::session::{
-    Basis, Briefing, Claim, Cut, Entry, Owed, Prompt, TaskTerms, Timer, Verdict, Wait,
+    Basis, Briefing, Claim, Cut, Entry, NextTry, Obstacle, Owed, Prompt, Response, TaskTerms,
+    Timer, Verdict, Wait,
 };
 use crate::*;
 
@@ -138,7 +139,7 @@ pub(crate) enum Fact {
     BackgroundEndListed,
     WaitTiedToAgent { wait: WaitId },
     Asked { wait: WaitId, prompt: Arc<Prompt> },
-    Responded { wait: WaitId, answer: PromptAnswer, words: Vec<Text>, input: Option<Json> },
+    Responded { response: Arc<Response> },
     Attached { send: SendId, attachment: Attachment },
     BriefingSet { briefing: Option<Arc<Briefing>> },
 
@@ -150,6 +151,13 @@ pub(crate) enum Fact {
     AgentToolsSet { listed: bool },
     AgentOutdated,
     SendAnnotated { send: SendId, data: Data },
+
+    CarryOnSet { policy: CarryOnPolicy },
+    CarryOnPlanned { next: Box<NextTry> },
+    CarryOnSent { send: SendId },
+    CarryOnBegan,
+    CarryOnDeclined { turn: TurnId, why: Obstacle },
+    CarryOnTriesReset,
 }
 
 /// Why an agent is to be ended.

@@ -87,7 +87,8 @@ fn aimed(u: &mut Unstructured, s: &Session, now: Timestamp) -> Result<Command> {
         (0..=1, ..) if s.closed => Open::new(id).into(),
         (0..=3, Some(turn), _) => {
             let end = if u.arbitrary()? { End::Completed } else { u.arbitrary()? };
-            TurnEnd::new(id, agent, turn, end).resets_at(nearby).signalled(u.ratio(1, 8)?).into()
+            let end = TurnEnd::new(id, agent, turn, end).resets_at(nearby);
+            end.signalled(u.ratio(1, 8)?).transient(u.arbitrary::<bool>()?).into()
         }
         (0..=4, _, Some(_)) | (5, ..) => {
             let kind = if u.ratio(1, 8)? { TurnKind::Compaction } else { TurnKind::Work };
@@ -143,6 +144,10 @@ fn aimed(u: &mut Unstructured, s: &Session, now: Timestamp) -> Result<Command> {
         }
         (18..=19, ..) => out_of_turn(u, s, agent)?,
         (21, ..) if u.ratio(1, 3)? => Close::new(id).into(),
+        (22, ..) if u.ratio(1, 3)? => {
+            let policy = CarryOn::new(id).retries(u.int_in_range(0..=2_u64)?);
+            policy.after_limit(u.arbitrary::<bool>()?).into()
+        }
         (23..=24, ..) => about_task(u, s, agent)?,
         (25..=26, ..) => about_conversation(u, s, agent)?,
         (27, ..) if s.is_worker() => {
@@ -182,8 +187,7 @@ fn about_conversation(u: &mut Unstructured, s: &Session, agent: AgentNumber) -> 
     let open_prompt = s.waits.iter().find(|wait| wait.kind.is_prompt());
     Ok(match (u.int_in_range(0..=5)?, open_prompt) {
         (0..=3, Some(prompt)) => {
-            let (answer, words, input) = u.arbitrary()?;
-            Respond { session, prompt: prompt.id.clone(), answer, words, input }.into()
+            Respond { session, prompt: prompt.id.clone(), ..u.arbitrary()? }.into()
         }
         (0..=1, None) => Ask { session, agent, ..u.arbitrary()? }.into(),
         (2..=3, None) => SetConversation { session, conversation: name, protocol, folder }.into(),

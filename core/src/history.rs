@@ -134,6 +134,9 @@ impl Event {
             AgentToolsSet { .. } | AgentOutdated => Topic::Routine,
             BackgroundEndListed | WaitTiedToAgent { .. } | BriefingSet { .. } => Topic::Routine,
             BackgroundBanSet { .. } | TaskReported { .. } => Topic::Routine,
+            CarryOnSet { .. } => Topic::Session,
+            CarryOnPlanned { .. } | CarryOnSent { .. } | CarryOnDeclined { .. } => Topic::Message,
+            CarryOnBegan | CarryOnTriesReset => Topic::Routine,
         }
     }
 }

@@ -46,6 +46,7 @@ impl Default for Labels {
             (News::Silent, "ended its turn without reporting"),
             (News::Waiting, "is still waiting"),
             (News::Stalled, "shows no sign of life"),
+            (News::Retrying, "was cut short, and will carry on by itself"),
         ];
         Self {
             running: "Working".into(),

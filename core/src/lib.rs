@@ -62,7 +62,9 @@ pub use ids::{
     Timestamp, TurnId, WaitId,
 };
 pub use labels::Labels;
-pub use records::{AgentConfig, Attachment, Conversation, PromptQuestion, TaskReport};
+pub use records::{
+    AgentConfig, Attachment, CarryOnPolicy, Conversation, PromptQuestion, TaskReport,
+};
 pub use reply::{Answer, Reason, Refusal};
 #[doc(hidden)]
 pub use rules::briefing::DigestText;

@@ -37,5 +37,7 @@ pub const SEND_WINDOW: usize = 32;
 pub const STOP_WINDOW: usize = 16;
 /// Retry keys that a session remembers. Commands without a session share one more such window.
 pub const KEY_WINDOW: usize = 32;
+/// The responses that are remembered of an agent.
+pub(crate) const RESPONSE_WINDOW: usize = 16;
 /// Replaced agents whose turns evidence can still settle.
 pub const REPLACED_WINDOW: usize = 16;

@@ -92,3 +92,22 @@ pub struct TaskReport {
     /// It came after the timeout, and so does not decide the task's outcome.
     pub late: bool,
 }
+
+/// When a session carries on by itself (C1). By default it never does.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct CarryOnPolicy {
+    /// How many times in a row it does so after a crash, a quit or a passing API failure.
+    pub retries: u64,
+    /// It does so once a usage limit is over.
+    pub after_limit: bool,
+}
+
+impl CarryOnPolicy {
+    /// With this many retries, and with or without waiting for a limit.
+    pub fn new(retries: u64, after_limit: bool) -> Self {
+        Self { retries, after_limit }
+    }
+}

@@ -3,6 +3,7 @@
 pub(crate) mod agents;
 pub(crate) mod background;
 pub(crate) mod briefing;
+pub(crate) mod carry_on;
 mod claims;
 pub(crate) mod conversations;
 pub(crate) mod deadlines;

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use serde_reflection::{ContainerFormat, Format, Named, Tracer, TracerConfig, VariantFormat};
 
 use crate::event::{EndOrder, Fact};
-use crate::session::{Contact, Cut, Ending, Owed, Rank, Reported, Role, Timer};
+use crate::session::{Contact, Cut, Ending, Obstacle, Owed, Rank, Reported, Role, Timer};
 use crate::snapshot::Addition;
 use crate::*;
 
@@ -17,7 +17,7 @@ fn the_documented_schema_is_the_stored_one() {
     }
     trace!(Answer, By, Cause, End, Filing, Found, Hold, News, Notice, Outcome, ReportState);
     trace!(SendState, StopReason, StopReceipt, TurnKind, WaitKind);
-    trace!(BriefingState, PromptAnswer, TaskOutcome, Cut);
+    trace!(BriefingState, PromptAnswer, TaskOutcome, Cut, Obstacle, Setback);
     trace!(Contact, EndOrder, Ending, Owed, Rank, Reported, Role, Timer, Addition, Fact, Snapshot);
 
     let mut schema = String::new();

@@ -1,5 +1,6 @@
 //! What is remembered of one session: all that is open, and a window of what is over.
 
+mod carry_on;
 mod digest;
 mod evolve;
 mod parts;
@@ -13,6 +14,7 @@ use rpds::RedBlackTreeSetSync;
 use crate::event::UsedKey;
 use crate::ids::{Ordinal, StopNumber};
 use crate::*;
+pub(crate) use carry_on::{CarryOn, NextTry, Obstacle};
 pub(crate) use digest::Digest;
 pub(crate) use parts::*;
 pub(crate) use task::{Cut, Task, TaskTerms};
@@ -44,6 +46,7 @@ pub struct Session {
     pub(crate) conversation: Option<Arc<Conversation>>,
     /// The latest, open or ended.
     pub(crate) task: Option<Arc<Task>>,
+    pub(crate) carry_on: Option<Arc<CarryOn>>,
 
     pub(crate) agent: Option<Agent>,
     /// Earlier agents that are not proven gone.
@@ -95,6 +98,7 @@ impl Session {
             agent_config: None,
             conversation: None,
             task: None,
+            carry_on: None,
             agent: None,
             replaced: Window::default(),
             false_starts: 0,
@@ -130,6 +134,12 @@ impl Session {
         let is_typed =
             self.agent_config.is_some() || self.conversation.is_some() || self.team_agent.is_some();
         self.data.as_ref().filter(|_| !is_typed)
+    }
+
+    /// What the host gave to identify its current agent, unless that is gone.
+    #[doc(hidden)]
+    pub fn agent_process(&self) -> Option<&Data> {
+        self.present_agent()?.process.as_ref()
     }
 
     pub(crate) fn is_worker(&self) -> bool {

@@ -7,6 +7,8 @@ use crate::{Labels, Notice};
 const MINUTE: Duration = Duration::from_secs(60);
 const REQUEST: &str = "Begin nothing new. Use the report tool exactly once to say what is \
     finished, what you tried and ruled out, and what is left. Then end your turn.";
+const CARRY_ON: &str = "Your last turn was cut short, and nobody asked you to stop. Check how far \
+    you got, and carry on with that work. Do not repeat what is done already.";
 
 /// Durations, notice texts and labels. Start from [`Settings::default`] and assign.
 ///
@@ -34,6 +36,12 @@ pub struct Settings {
     pub silent_notice: String,
     /// The wrap-up for a worker that its own orchestrator stopped (W4).
     pub stopped_notice: String,
+    /// The first pause before a session carries on after a crash, a quit or an API failure (C3). 2 s.
+    pub retry_pause: Duration,
+    /// The first pause after a usage limit whose reset is not known (C3). 1 min.
+    pub limit_pause: Duration,
+    /// The message that tells an agent to carry on (C3).
+    pub carry_on_notice: String,
     /// The wording of views.
     pub labels: Labels,
 }
@@ -49,6 +57,9 @@ impl Default for Settings {
             stall: 30 * MINUTE,
             silent_notice: format!("You ended your turn and sent no report. {REQUEST}"),
             stopped_notice: format!("You were stopped by your orchestrator. {REQUEST}"),
+            retry_pause: Duration::from_secs(2),
+            limit_pause: MINUTE,
+            carry_on_notice: CARRY_ON.into(),
             labels: Labels::default(),
         }
     }

@@ -3,7 +3,7 @@
 mod of_session;
 mod send_result;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::*;
 pub use send_result::SendResult;
@@ -85,6 +85,25 @@ pub struct View {
     pub opened_at: Option<Timestamp>,
     /// When it was created, or a turn last started or ended.
     pub active_at: Option<Timestamp>,
+    /// When it carries on by itself, if it has a policy of its own (C1).
+    pub carry_on: Option<CarryOnPolicy>,
+    /// It is in the pause before it carries on (C3).
+    pub next_try: Option<NextTryView>,
+}
+
+/// When a session will carry on by itself.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct NextTryView {
+    /// When its agent is told to, if a host is running then.
+    pub due_at: Timestamp,
+    /// The turn that was cut short.
+    pub turn: TurnId,
+    /// What cut it short.
+    pub setback: Setback,
+    /// Counts the tries in a row, from 1. Those after a limit are counted apart.
+    pub number: u64,
 }
 
 /// An agent's process.
@@ -103,7 +122,7 @@ pub struct AgentView {
 }
 
 /// A turn.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct TurnView {
@@ -195,7 +214,7 @@ pub struct WaitView {
 }
 
 /// An open request for permission, or some open questions.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct PromptView {

@@ -285,6 +285,20 @@ words! {
         Waiting,
         /// Its turn has long shown no sign of life.
         Stalled,
+        /// Its turn was cut short, and it will carry on after a pause.
+        Retrying,
+    }
+
+    /// What cut a turn short that its session carries on from.
+    Setback {
+        /// The agent's process died, or its host did.
+        Crash,
+        /// The host quit.
+        Quit,
+        /// The model's API failed in a way that passes.
+        ApiFailure,
+        /// The turn met a usage limit.
+        Limit,
     }
 
     /// The mark to draw beside a turn's label.

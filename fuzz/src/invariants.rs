@@ -3,6 +3,7 @@
 
 mod blame;
 mod briefings;
+mod carry_on;
 mod effects;
 mod habits;
 mod obedient;
@@ -18,7 +19,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use arbitrary::{Result, Unstructured};
-use lastword_core::command::{Relaunch, Resume, Tick, WaitEnd};
+use lastword_core::command::{Relaunch, Resume, Tick, Unpause, WaitEnd};
 use lastword_core::{
     Answer, Command, Labels, Request, Session, SessionId, Timestamp, View, plausible_request,
 };
@@ -53,6 +54,9 @@ pub fn invariants(u: &mut Unstructured) -> Result<u64> {
     }
     run.come_to_rest(&manner);
     for view in run.views.clone().values() {
+        for group in view.groups.iter().filter(|_| view.next_try.is_some()) {
+            run.submit(Unpause::new(group).into());
+        }
         for wait in &view.waits {
             run.submit(WaitEnd::new(&view.session, &wait.wait).into());
         }
@@ -85,6 +89,7 @@ struct Run {
 struct Oracles {
     blame: blame::Blame,
     briefings: briefings::Briefings,
+    carry_on: carry_on::CarryOn,
     hand_overs: effects::HandOvers,
     orders: orders::Orders,
     tasks: tasks::Tasks,
@@ -165,6 +170,7 @@ impl Run {
             self.listings.entry(id.clone()).or_default().check(&step);
             oracles.blame.check(&step);
             oracles.briefings.check(&step);
+            oracles.carry_on.check(&step);
             oracles.hand_overs.check(&step);
             oracles.orders.follow(&step);
             oracles.tasks.check(&step);

@@ -8,8 +8,8 @@ use std::sync::Arc;
 
 use lastword_core::command::*;
 use lastword_core::{
-    Attachment, By, End, Found, Labels, PromptQuestion, ReportState, Request, Settings,
-    StopReceipt, Timestamp, WaitKind, decide, plausible_request,
+    Attachment, By, End, Found, Labels, PromptAnswer, PromptQuestion, ReportState, Request,
+    Settings, StopReceipt, Timestamp, WaitKind, decide, plausible_request,
 };
 use lastword_store::simulation::{Records, SimDisk, kinds, later, open, seeded, small_files};
 use lastword_store::{FileOptions, maintenance};
@@ -109,6 +109,9 @@ fn every_addition() -> Vec<Request> {
         AgentActive::new("member", 1, true).into(),
         AgentTools::new("member", 1, false).into(),
         Ask::new("member", 1, "p1", "ask").input("{}").questions([question]).into(),
+        Ask::new("member", 1, "p2", "Bash").into(),
+        Respond::new("member", "p2", PromptAnswer::Allow).into(),
+        CarryOn::new("member").retries(2u64).into(),
         Wait::new("member", "w1", WaitKind::ScheduledWake).ends_with_agent(true).into(),
         SendMessage::new("member", "m2", By::Host)
             .attachments([image])

@@ -13,11 +13,13 @@ mod wording;
 
 use lastword_core::command::Stop;
 use lastword_core::{Attachment, By, SendId, StopReceipt, Timestamp, TurnId, WaitId};
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::codex::Skills;
 use crate::out::{Out, list, text};
 use crate::rpc::{self, Calls, Frame, Reply};
+use crate::translator::BuiltIn;
 use crate::translator::NO_ATTACHMENTS;
 use crate::update::Update;
 use crate::{KnownValues, Launch, Message, Response, Step, Translator};
@@ -31,7 +33,7 @@ use verdict::Signs;
 
 /// The translator for one process that speaks version 1 of the Agent Client Protocol. The host
 /// supplies the arguments that make its program do so.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Acp {
     launch: Launch,
     out: Out,
@@ -55,7 +57,7 @@ pub struct Acp {
     prompts: Prompts,
 }
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
 enum Phase {
     /// The handshake is left to the host.
     Observing,
@@ -93,6 +95,10 @@ impl Acp {
 }
 
 impl Translator for Acp {
+    fn built_in(&self) -> Option<BuiltIn<&crate::Claude, &crate::Codex, &Self>> {
+        Some(BuiltIn::Acp(self))
+    }
+
     fn arguments(&self) -> Vec<String> {
         self.tool_arguments()
     }

@@ -14,20 +14,22 @@ use std::collections::HashMap;
 
 use lastword_core::command::Stop;
 use lastword_core::{Attachment, By, SendId, StopReceipt, Timestamp, TurnId, WaitId};
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::out::{Out, list, text};
+use crate::translator::BuiltIn;
 use crate::update::Update;
 use crate::{KnownValues, Launch, Message, Response, Step, ToolRequest, Translator};
 use prompts::Prompts;
 use tools::OwnCalls;
 use turns::Turns;
 use updates::Updates;
-pub(crate) use verdict::end_of_error;
+pub(crate) use verdict::{end_of_error, is_transient_error};
 use waits::Waits;
 
 /// The translator for one Claude Code process. A line that it does not know is a sign of life.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Claude {
     launch: Launch,
     out: Out,
@@ -45,7 +47,7 @@ pub struct Claude {
     messages: u64,
 }
 
-#[derive(Debug, PartialEq)]
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
 enum Handshake {
     /// Claude Code needs none, and a host may have made its own.
     NotBegun,
@@ -85,6 +87,10 @@ impl Claude {
 }
 
 impl Translator for Claude {
+    fn built_in(&self) -> Option<BuiltIn<&Self, &crate::Codex, &crate::Acp>> {
+        Some(BuiltIn::Claude(self))
+    }
+
     /// Unless the host names a permission mode, the user's settings decide what is put to it.
     fn arguments(&self) -> Vec<String> {
         let always = "-p --verbose --input-format stream-json --output-format stream-json \

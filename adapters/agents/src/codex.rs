@@ -16,10 +16,12 @@ mod verdict;
 use std::collections::VecDeque;
 
 use lastword_core::{Attachment, End, SendId, StopReceipt, Timestamp, TurnId, WaitId};
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::out::{Out, text};
 use crate::rpc::{self, Calls, Frame, Reply};
+use crate::translator::BuiltIn;
 use crate::{KnownValues, Launch, Message, Response, Step, Translator};
 use background::Background;
 use handshake::Stage;
@@ -30,7 +32,7 @@ use timers::Timers;
 use turns::Turns;
 use updates::Updates;
 use verdict::Limits;
-pub(crate) use verdict::end_of_error;
+pub(crate) use verdict::{end_of_error, is_transient_error};
 
 /// The code with which Codex declines a request that does not fit its state.
 const INVALID_REQUEST: i64 = -32600;
@@ -40,7 +42,7 @@ const INVALID_REQUEST: i64 = -32600;
 ///
 /// Start the process in [`Launch::folder`]. From anywhere else the agent still works there, but it
 /// may take the project settings of the folder in which it was started.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Codex {
     launch: Launch,
     out: Out,
@@ -70,7 +72,7 @@ pub struct Codex {
     messages: u64,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 enum Call {
     Handshake(Stage),
     /// The host opens a thread itself.
@@ -115,6 +117,10 @@ impl Codex {
 }
 
 impl Translator for Codex {
+    fn built_in(&self) -> Option<BuiltIn<&crate::Claude, &Self, &crate::Acp>> {
+        Some(BuiltIn::Codex(self))
+    }
+
     fn arguments(&self) -> Vec<String> {
         ["app-server".into()].into_iter().chain(settings::flags(&self.launch)).collect()
     }

@@ -7,6 +7,7 @@
 //! This module is for lastword's own crates, and may change in any release.
 
 mod backlog;
+mod checkpoint;
 mod connection;
 mod delivering;
 mod ending;
@@ -19,10 +20,12 @@ mod team;
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use lastword_core::command::{Brief, Evidence};
+use lastword_core::command::{Brief, Evidence, Woke};
 use lastword_core::{
-    Action, AgentNumber, Command, Detail, Effect, Found, Request, SessionId, View,
+    Action, AgentNumber, Command, Detail, Effect, Found, Key, Request, SendId, SessionId,
+    Timestamp, View,
 };
+use serde::{Deserialize, Serialize};
 
 use crate::{Launch, Step, Translator};
 use backlog::Backlog;
@@ -57,15 +60,23 @@ pub struct Driver<Program> {
     transport_failure: Option<(AgentNumber, Detail)>,
     /// No agent is started any more.
     quitting: bool,
+    /// When the input in hand came, if no host was there then.
+    missed_at: Option<Timestamp>,
+    /// When it took over from an earlier host's checkpoint.
+    restored_at: Timestamp,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 enum Job {
     Step(Step),
     /// Answer a tool call.
     Serve(ToolRoute, serde_json::Value),
     /// Tell the host, if the rules let a message go to a new conversation.
     WarnOfNewConversation,
+    /// Write a message that an earlier host handed over, if it did.
+    FinishHandOver(SendId),
+    /// Store what a tool call came to, if an earlier host did not, and reply.
+    Order(PendingOrder),
     Probe {
         agent: AgentNumber,
         end_first: bool,
@@ -73,10 +84,18 @@ enum Job {
 }
 
 /// The way by which a tool message came, and by which its reply goes back.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 enum ToolRoute {
     Translator(crate::ToolRequest),
     Socket(u64),
+}
+
+/// A tool call whose reply waits for the store.
+#[derive(Debug, Serialize, Deserialize)]
+struct PendingOrder {
+    route: ToolRoute,
+    id: serde_json::Value,
+    order: Order,
 }
 
 #[derive(Debug)]
@@ -92,12 +111,8 @@ enum Awaited<Program> {
         plan: Plan<()>,
         agent: AgentNumber,
     },
-    HandOver,
-    Order {
-        route: ToolRoute,
-        id: serde_json::Value,
-        order: Order,
-    },
+    HandOver(SendId),
+    Order(PendingOrder),
     Probe {
         agent: AgentNumber,
     },
@@ -120,6 +135,8 @@ impl<Program> Driver<Program> {
             next_probe: None,
             transport_failure: None,
             quitting: false,
+            missed_at: None,
+            restored_at: Timestamp::default(),
         }
     }
 
@@ -170,12 +187,17 @@ impl<Program> Driver<Program> {
             let Some(completion) = self.completion.take() else { return false };
             self.complete(completion, context);
         } else if let Some(fact) = self.backlog.next(self.now.uptime) {
-            self.request(Output::Submit(vec![fact]), Awaited::Fact);
+            // G7: a deadline that an old fact sets must not be over before any host could act.
+            let is_old = fact.at.is_some_and(|at| at < self.restored_at);
+            let woke = is_old.then(|| Woke::new().session(&self.session).into());
+            self.request(Output::Submit([fact].into_iter().chain(woke).collect()), Awaited::Fact);
         } else if let Some(job) = self.jobs.pop_front() {
             self.do_job(job, context);
         } else if let Some(input) = self.inputs.pop_front() {
+            self.missed_at = None;
             self.act_on(input, context);
         } else {
+            self.missed_at = None;
             return self.give_up_on_slow_start()
                 || self.tell_of_silence()
                 || self.probe_again(context)
@@ -185,7 +207,15 @@ impl<Program> Driver<Program> {
     }
 
     fn act_on(&mut self, input: Input, context: &impl Context<Program>) {
+        if let Some(agent) = self.agent.as_mut().filter(|_| input.is_from_link()) {
+            agent.inputs_taken += 1;
+        }
         match input {
+            Input::Missed { at, input } => {
+                self.missed_at = Some(at);
+                self.act_on(*input, context);
+            }
+            Input::InputClosed => self.note_input_closed(),
             Input::Effect(effect) => self.carry_out(effect, context),
             Input::Line { line, at } => self.hear(&line, at),
             Input::Overheard(frame) => self.translate(|translator| translator.overheard(&frame)),
@@ -242,6 +272,8 @@ impl<Program> Driver<Program> {
             Job::Step(step) => self.take_step(step, context),
             Job::Serve(route, message) => self.serve(route, &message, context),
             Job::WarnOfNewConversation => self.warn_of_new_conversation(context),
+            Job::FinishHandOver(send) => self.finish_hand_over(&send, context),
+            Job::Order(pending) => self.submit_order(pending),
             Job::Probe { agent, end_first } => self.look_for(agent, end_first, context),
         }
     }
@@ -259,8 +291,11 @@ impl<Program> Driver<Program> {
             (Some(Awaited::Spawn { plan, agent }), Completion::Spawned(result)) => {
                 self.spawned(plan, agent, result, context);
             }
-            (Some(Awaited::HandOver), Completion::Stored(result)) => self.handed_over(result),
-            (Some(Awaited::Order { route, id, order }), Completion::Stored(result)) => {
+            (Some(Awaited::HandOver(_)), Completion::Stored(result)) => self.handed_over(result),
+            (
+                Some(Awaited::Order(PendingOrder { route, id, order })),
+                Completion::Stored(result),
+            ) => {
                 self.reply_to_call(route, &id, order.words_for(result));
             }
             (Some(Awaited::Probe { agent }), Completion::Probed(found)) => {
@@ -278,7 +313,27 @@ impl<Program> Driver<Program> {
 
     /// Has a fact stored before the next job, unless the store cannot take it for now.
     fn record(&mut self, fact: impl Into<Command>) {
-        self.backlog.push(Request::new(fact).at(self.now.clock));
+        let mut fact = Request::new(fact).at(self.time());
+        match fact.command {
+            // A later input is as good a sign, and each would cost a sync.
+            Command::Heartbeat(_) if self.missed_at.is_some() && !self.inputs.is_empty() => return,
+            // The rules take these anew if they come again. They know the other facts' repeats.
+            Command::Ask(_) | Command::StopAnswer(_) => fact.key = self.next_key(),
+            _ => {}
+        }
+        self.backlog.push(fact);
+    }
+
+    /// When what is being acted on happened.
+    fn time(&self) -> Timestamp {
+        self.missed_at.unwrap_or(self.now.clock)
+    }
+
+    /// For a command that the next host may submit again, as it cannot know whether this one did.
+    fn next_key(&mut self) -> Option<Key> {
+        let agent = self.agent.as_mut().filter(|agent| agent.is_held())?;
+        agent.keys_used += 1;
+        Some(format!("lastword:{}.{}", agent.number, agent.keys_used).into())
     }
 
     fn tell(&mut self, activity: Activity) {

@@ -6,6 +6,7 @@ use lastword_core::command::{Heartbeat, SendAnswer, SendMessage, StopAnswer};
 use lastword_core::{
     AgentNumber, By, Command, Detail, Receipt, SendId, SessionId, StopReceipt, Timestamp, TurnId,
 };
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::update::Update;
@@ -14,7 +15,7 @@ use crate::{Launch, Step};
 const HEARTBEAT_INTERVAL: Duration = Duration::from_secs(1);
 
 /// Collects the steps of one call.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Out {
     pub session: SessionId,
     pub agent: AgentNumber,

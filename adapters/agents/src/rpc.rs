@@ -6,6 +6,7 @@ mod prompts;
 use std::collections::VecDeque;
 
 use lastword_core::limits::MAX_WAITING_SENDS;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::out::{Out, text};
@@ -35,7 +36,7 @@ impl<'f> Frame<'f> {
 }
 
 /// The host's unanswered requests, each with what it was for.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Calls<Purpose>(VecDeque<(Value, Purpose)>);
 
 impl<Purpose> Calls<Purpose> {
@@ -81,6 +82,11 @@ pub(crate) fn refuse(out: &mut Out, id: &Value) {
 /// How lastword introduces itself.
 pub(crate) fn client() -> Value {
     json!({"name": "lastword", "version": env!("CARGO_PKG_VERSION")})
+}
+
+/// Whether an HTTP request that got this status could succeed later.
+pub(crate) fn is_transient_status(status: i64) -> bool {
+    matches!(status, 408 | 429 | 500..=599)
 }
 
 /// An error's message is often just "Internal error", with the news in its data, in any shape.

@@ -1,5 +1,6 @@
 use lastword_core::command::Respond;
-use lastword_core::{Command, PromptAnswer, SessionId, WaitId};
+use lastword_core::{Command, PromptAnswer, SessionId, Text, WaitId};
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::out::{list, text};
@@ -7,7 +8,7 @@ use crate::update::Update;
 
 /// One thing for the host to do, or to know. Order matters: a command comes before the line that
 /// must not reach the agent until the command is durable.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Step {
     /// Give this to lastword.
@@ -40,7 +41,7 @@ pub enum Step {
 }
 
 /// A request for permission, or some questions.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Prompt {
     /// Names the prompt, and the wait that stands for it.
@@ -75,7 +76,7 @@ impl Prompt {
 }
 
 /// Something that an agent asks a person.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Question {
     /// The question.
@@ -107,7 +108,7 @@ impl Question {
 }
 
 /// What a person says to a [`Prompt`].
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Response {
     /// The agent may use the tool, this once.
@@ -145,14 +146,33 @@ impl Response {
             Self::Deny(reason) => command(PromptAnswer::Deny).words([reason.as_str().into()]),
             Self::Answers(_) | Self::Choices(_) => {
                 let answers = self.choices().into_iter().flatten().map(|all| all.join(", ").into());
-                command(PromptAnswer::Answers).words(Vec::from_iter(answers))
+                let mut command = command(PromptAnswer::Answers).words(Vec::from_iter(answers));
+                if let Self::Choices(choices) = self {
+                    let texts =
+                        |all: &Vec<String>| all.iter().map(|one| Text::from(&**one)).collect();
+                    command.choices = choices.iter().map(texts).collect();
+                }
+                command
             }
+        }
+    }
+
+    /// The reverse of [`Response::to_command`].
+    pub(crate) fn of_command(Respond { answer, input, words, choices, .. }: Respond) -> Self {
+        let strings = |texts: &Vec<Text>| Vec::from_iter(texts.iter().map(Text::to_string));
+        match (answer, input.map(|input| input.parse())) {
+            (PromptAnswer::Allow, None) => Self::Allow,
+            (PromptAnswer::Allow, Some(Ok(input))) => Self::AllowWith(input),
+            (PromptAnswer::AllowAlways, _) => Self::AllowAlways,
+            (PromptAnswer::Answers, _) if choices.is_empty() => Self::Answers(strings(&words)),
+            (PromptAnswer::Answers, _) => Self::Choices(choices.iter().map(strings).collect()),
+            _ => Self::Deny(strings(&words).concat()),
         }
     }
 }
 
 /// An MCP message that came over the agent's own pipes.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct ToolRequest {
     /// What to give to [`mcp::serve`](crate::mcp::serve).

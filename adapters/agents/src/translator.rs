@@ -2,9 +2,10 @@ use std::collections::BTreeMap;
 use std::fmt::Debug;
 
 use lastword_core::{AgentNumber, Attachment, SendId, SessionId, Timestamp, TurnId, WaitId};
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Response, Step, ToolRequest, json, mcp};
+use crate::{Acp, Claude, Codex, Response, Step, ToolRequest, json, mcp};
 
 /// Speaks one agent's protocol, for one process. Implement it to add an agent.
 ///
@@ -112,6 +113,21 @@ pub trait Translator: Debug + Send {
     fn overheard(&mut self, _frame: &Value) -> Vec<Step> {
         Vec::new()
     }
+
+    /// Only lastword's own translators can be handed on to the next host.
+    #[doc(hidden)]
+    fn built_in(&self) -> Option<BuiltIn<&Claude, &Codex, &Acp>> {
+        None
+    }
+}
+
+/// One of lastword's own translators, borrowed to be saved or owned once it is restored.
+#[derive(Serialize, Deserialize)]
+#[allow(missing_docs, reason = "it is not exported")]
+pub enum BuiltIn<C, X, A> {
+    Claude(C),
+    Codex(X),
+    Acp(A),
 }
 
 pub(crate) const NO_ATTACHMENTS: &str = "this agent takes no attachments; send the text alone";
@@ -145,7 +161,7 @@ impl<'m> Message<'m> {
 }
 
 /// What a translator is told about its process. Start from [`Launch::new`] and assign.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Launch {
     /// The session that the process serves.
@@ -172,7 +188,8 @@ pub struct Launch {
     pub permission_mode: Option<String>,
     /// Codex's own name for its sandbox.
     pub sandbox: Option<String>,
-    /// The host's own MCP servers, by name.
+    /// The host's own MCP servers, by name. They can hold secrets, so they are not serialized.
+    #[serde(skip)]
     pub mcp_servers: BTreeMap<String, mcp::Server>,
     /// No other translator will serve this agent, so its number alone keeps the ids apart.
     pub(crate) is_sole_translator: bool,

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
-use lastword::supervisor::is_from_an_agent;
+use lastword::supervisor::Supervisor;
 use lastword::{Answer, Command, Error};
 use lastword_process::local_socket;
 use lastword_protocol::control::{self, Peer};
@@ -29,9 +29,10 @@ impl Listener {
     }
 
     /// Answers requests until [`Listener::close`].
-    pub fn serve(&self, carry_out: impl Fn(Command) -> Result<Answer>) {
+    pub fn serve(&self, supervisor: &Supervisor, carry_out: impl Fn(Command) -> Result<Answer>) {
         for client in std::iter::from_fn(|| self.0.accept().transpose()).flatten() {
-            let peer = if is_from_an_agent(&client) { Peer::Agent } else { Peer::Person };
+            let peer =
+                if supervisor.is_from_an_agent(&client) { Peer::Agent } else { Peer::Person };
             let carry_out = |command| carry_out(command).map_err(failure);
             // A client that is silent, or has left, loses only its answer.
             let _ = client

@@ -50,6 +50,7 @@ fn write(out: &mut impl Write, why: &Explanation) -> io::Result<()> {
     }
     write_finding(out, "Why", &why.end)?;
     why.wrap_up.iter().try_for_each(|it| write_finding(out, "Wrap-up", it))?;
+    why.carry_on.iter().try_for_each(|it| write_finding(out, "Carrying on", it))?;
     why.queue.iter().try_for_each(|it| write_finding(out, "The queue, now", it))?;
     if !why.whole_history {
         writeln!(

@@ -115,6 +115,10 @@ enum Cli {
     #[cfg(unix)]
     #[command(name = TOOL_RELAY, hide = true)]
     ToolRelay { socket: std::path::PathBuf },
+    /// Keep an agent's pipes while it has no host. Hosts start this by themselves
+    #[cfg(unix)]
+    #[command(hide = true)]
+    Hold,
     #[cfg(unix)]
     #[command(name = scripted::SUBCOMMAND, hide = true)]
     Scripted(scripted::Arguments),
@@ -192,6 +196,8 @@ fn carry_out(command: Cli) -> Result<ExitCode> {
             let relayed = lastword::supervisor::relay_tools(&socket, io::stdin(), io::stdout());
             relayed.with_context(|| format!("cannot relay to {socket:?}")).map(succeeded)
         }
+        #[cfg(unix)]
+        Cli::Hold => Ok(lastword::supervisor::hold().map(succeeded)?),
         #[cfg(unix)]
         Cli::Scripted(_) => scripted::main().map(succeeded),
         #[cfg(unix)]

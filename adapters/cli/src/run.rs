@@ -13,7 +13,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
-use lastword::command::{DigestRead, Open, Resume, StartTask};
+use lastword::command::{CarryOn, DigestRead, Open, Resume, StartTask};
 use lastword::limits::MAX_TEXT_BYTES;
 use lastword::supervisor::{self, Activity, Agent, Remote, Supervisor, Team};
 use lastword::{
@@ -34,6 +34,7 @@ const EXAMPLES: &str = r#"Examples:
   lastword run --session fix "Fix the build."                    Ctrl-C is a Stop
   lastword run --agent acp "Fix the build." -- gemini --acp
   lastword run --worker --timeout 10m --json - < task.txt        Always says what became of the task
+  lastword run --retry 3 --wait-for-limit "Port the tests."      Carries on unless you stop it
   lastword run --team --worker-agent codex "Port the tests."     Claude leads, Codex works"#;
 
 #[derive(clap::Args)]
@@ -58,6 +59,12 @@ pub struct Arguments {
     /// Stop the agent if it shows no progress for this long, unless it waits for an answer
     #[arg(long, value_name = "TIME", value_parser = duration)]
     stall: Option<Duration>,
+    /// After a crash of the agent or a passing API failure, tell it to carry on, up to N times in a row
+    #[arg(long, value_name = "N", default_value = "0", hide_default_value = true)]
+    retry: u64,
+    /// After a usage limit, wait until it is over and tell the agent to carry on
+    #[arg(long)]
+    wait_for_limit: bool,
     /// A model wrote the worker's task: the agent runs no /command and reads no @file for it
     #[arg(long, requires = "worker")]
     verbatim: bool,
@@ -225,6 +232,9 @@ fn prepare(
     let mut unit: Vec<Request> =
         script.iter().map(|script| Open::new(script).script(true).into()).collect();
     unit.push(open.into());
+    unit.push(
+        CarryOn::new(session).retries(arguments.retry).after_limit(arguments.wait_for_limit).into(),
+    );
     if arguments.resume {
         let workers = members(host, session).map(|worker| worker.session);
         let resumed = script.iter().cloned().chain(workers).chain([session.clone()]);

@@ -34,6 +34,9 @@ pub struct Arguments {
     /// Run the sessions' agents too, and quit them when the input ends
     #[arg(long)]
     supervise: bool,
+    /// Let the agents work on for this long if this program dies or its input ends
+    #[arg(long, value_name = "TIME", value_parser = duration, requires = "supervise")]
+    keep_alive: Option<Duration>,
     /// Settings and labels, as a JSON object such as {"stall_ms": 60000}
     #[arg(long, value_name = "JSON", value_parser = parse_options)]
     options: Option<Options>,
@@ -66,7 +69,7 @@ pub fn main(arguments: Arguments) -> Result<()> {
     let host = Host::open_with(arguments.store.location()?, options)?;
     terminal::warn_of_torn_tail(&host);
     let served = match arguments.supervise {
-        true => Served::supervised(host, &std::env::current_exe()?)?,
+        true => Served::supervised(host, &std::env::current_exe()?, arguments.keep_alive)?,
         false => host.into(),
     };
     let input = BufReader::with_capacity(64 << 10, io::stdin());

@@ -110,7 +110,10 @@ fn notes(view: &View) -> String {
         latest_send
             .filter(|state| matches!(state, SendState::Refused | SendState::InDoubt))
             .map(|state| format!("last message: {state}")),
-        view.resumable.then(|| "resumable".into()),
+        view.next_try
+            .as_ref()
+            .map(terminal::next_try)
+            .or(view.resumable.then(|| "resumable".into())),
     ];
     notes.into_iter().flatten().collect::<Vec<String>>().join(", ")
 }

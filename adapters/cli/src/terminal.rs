@@ -82,3 +82,22 @@ pub fn entry(entry: &lastword::view::EntryView) -> String {
     }
     sentence
 }
+
+/// When a session will carry on, and why.
+#[cfg(unix)]
+pub fn next_try(next: &lastword::view::NextTryView) -> String {
+    use lastword::Setback;
+    let why = match next.setback {
+        Setback::Limit => "a usage limit",
+        Setback::ApiFailure => "a failure of the API",
+        Setback::Quit => "a quit",
+        _ => "a crash",
+    };
+    let left = next.due_at.since(std::time::SystemTime::now().into());
+    match left.as_millis().div_ceil(1000).try_into().map(std::time::Duration::from_secs) {
+        Ok(left) if !left.is_zero() => {
+            format!("carries on in {} after {why}", humantime::format_duration(left))
+        }
+        _ => format!("is due to carry on after {why}"),
+    }
+}

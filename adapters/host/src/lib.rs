@@ -48,12 +48,12 @@ pub use host::{Host, UnsettledAgent, ViewTicket};
 #[cfg(feature = "agents")]
 pub use lastword_agents as agents;
 pub use lastword_core::{
-    Action, AgentConfig, AgentNumber, AgentState, Answer, Attachment, BriefingState, By, Cause,
-    Command, Conversation, Cursor, Data, Detail, Effect, EffectId, End, Filing, Found, Group, Hold,
-    Json, Key, Labels, News, Notice, Outcome, PromptAnswer, PromptQuestion, Reason, Receipt,
-    Refusal, ReportState, Request, SendId, SendState, SessionId, Settings, StopReason, StopReceipt,
-    TaskOutcome, TaskReport, Text, Timestamp, Tone, TurnId, TurnKind, View, WaitId, WaitKind,
-    command, limits, view,
+    Action, AgentConfig, AgentNumber, AgentState, Answer, Attachment, BriefingState, By,
+    CarryOnPolicy, Cause, Command, Conversation, Cursor, Data, Detail, Effect, EffectId, End,
+    Filing, Found, Group, Hold, Json, Key, Labels, News, Notice, Outcome, PromptAnswer,
+    PromptQuestion, Reason, Receipt, Refusal, ReportState, Request, SendId, SendState, SessionId,
+    Setback, Settings, StopReason, StopReceipt, TaskOutcome, TaskReport, Text, Timestamp, Tone,
+    TurnId, TurnKind, View, WaitId, WaitKind, command, limits, view,
 };
 /// ```
 /// use lastword::command::Resume;

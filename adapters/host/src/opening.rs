@@ -46,6 +46,8 @@ impl Host {
             upkeep_failure,
             effects_taken: Arc::default(),
         }));
+        #[cfg(all(feature = "supervisor", unix))]
+        crate::supervisor::holder::tell_of_stops(&host);
         // Done now, before the host can replace an annotation. A full disk must not keep the store
         // shut, and `supervisor::relaunch` tries again.
         #[cfg(all(feature = "supervisor", unix))]

@@ -24,11 +24,14 @@ mod context;
 mod descriptions;
 mod event;
 mod events;
+pub(crate) mod holder;
 mod mailboxes;
 pub(crate) mod migration;
 mod narrator;
+mod probing;
 mod process;
 mod pump;
+mod pumps;
 mod recording;
 mod remote;
 mod session;
@@ -39,6 +42,7 @@ mod task;
 mod team;
 
 use std::fmt;
+use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::task::Poll;
@@ -57,12 +61,16 @@ use crate::{
 pub use activity::Activity;
 pub use agent::Agent;
 use context::HostContext;
+use descriptions::Descriptions;
 pub use event::{Event, EventFilter, EventKind};
 pub use events::Events;
-use pump::Pumps;
+pub use holder::{Holder, hold};
+use mailboxes::Message;
+pub use probing::{identify, probe_local};
+use pumps::Pumps;
 pub use remote::Remote;
 pub use session::{AgentSession, Sent};
-pub use settling::{end_orphans, identify, probe_local, relaunch, settle, settle_remote};
+pub use settling::{end_orphans, relaunch, settle, settle_remote};
 pub use sockets::{is_from_an_agent, relay_tools};
 pub use spec::{AgentKind, AgentSpec, TeamAgent, TeamSpec};
 pub use task::{Task, TaskOptions, TaskResult};
@@ -108,10 +116,20 @@ impl Supervisor {
 
     /// As [`Supervisor::open`], for a store that is open, and with the path of the `lastword` command.
     pub fn new(host: &Host, lastword: impl Into<PathBuf>) -> Result<Self, Error> {
-        Self::launch(
-            None,
-            HostContext::new(host.clone(), lastword.into(), None, Box::new(|_, _| {})),
-        )
+        Self::described(host, Descriptions::new(lastword.into(), None))
+    }
+
+    /// As [`Supervisor::new`], and each agent that it starts gets a holder.
+    pub fn with_holder(
+        host: &Host,
+        lastword: impl Into<PathBuf>,
+        holder: Holder,
+    ) -> Result<Self, Error> {
+        Self::described(host, Descriptions::new(lastword.into(), Some(holder)))
+    }
+
+    fn described(host: &Host, descriptions: Descriptions) -> Result<Self, Error> {
+        Self::launch(None, HostContext::new(host.clone(), descriptions, None, Box::new(|_, _| {})))
     }
 
     /// Becomes the consumer of the host's effects, after a [`relaunch`].
@@ -127,7 +145,12 @@ impl Supervisor {
         let (agent_for, observer) = (Box::new(agent_for), Box::new(observer));
         Self::launch(
             None,
-            HostContext::new(host.clone(), LASTWORD.into(), Some(agent_for), observer),
+            HostContext::new(
+                host.clone(),
+                Descriptions::new(LASTWORD.into(), None),
+                Some(agent_for),
+                observer,
+            ),
         )
     }
 
@@ -139,8 +162,12 @@ impl Supervisor {
         observer: impl Fn(&SessionId, Activity) + Send + Sync + 'static,
     ) -> Result<Self, Error> {
         let agent_for = Box::new(move |_: &View| agent.clone());
-        let context =
-            HostContext::new(host.clone(), LASTWORD.into(), Some(agent_for), Box::new(observer));
+        let context = HostContext::new(
+            host.clone(),
+            Descriptions::new(LASTWORD.into(), None),
+            Some(agent_for),
+            Box::new(observer),
+        );
         Self::launch(Some(session.into()), context)
     }
 
@@ -148,14 +175,12 @@ impl Supervisor {
         let (host, narrator) = (context.host.clone(), context.narrator.clone());
         // First, or a second supervisor would take the agents of the first for orphans.
         let effects = host.effects()?;
-        relaunch(&host)?;
-        // So that the first view has each turn's outcome. A host that chooses its agents may have
-        // a Stop to store first, and leaves the orphans to their effects.
-        if !context.has_chooser() {
-            end_orphans(&host)?;
-        }
-        ToolSocket::remove_stale(host.socket_folder());
         let this = Self { pumps: Pumps::new(context.into()), threads: Mutex::default() };
+        this.settle(only.as_ref()).inspect_err(|_| {
+            this.pumps.leave();
+            this.pumps.join();
+        })?;
+        ToolSocket::remove_stale(host.socket_folder());
 
         let changes = host.0.writer.published().watch();
         this.spawn("lastword-changes", changes.clone(), move || {
@@ -169,6 +194,19 @@ impl Supervisor {
             dispatch(effects, only, &pumps)
         })?;
         Ok(this)
+    }
+
+    fn settle(&self, only: Option<&SessionId>) -> Result<(), Error> {
+        let context = &self.pumps.context;
+        let is_own =
+            |session: &SessionId| only.is_none_or(|leader| context.is_in_team_of(session, leader));
+        let held = settling::relaunch_with(&self.pumps, is_own)?;
+        for others in held.iter().filter(|session| !is_own(session)) {
+            self.pumps.post(others, Message::Leave);
+        }
+        // So that the first view has each turn's outcome. A host that chooses its agents may have
+        // a Stop to store first, and leaves the orphans to their effects.
+        if context.has_chooser() { Ok(()) } else { settling::end_orphans_with(&self.pumps, held) }
     }
 
     /// `work` must end when `watch` is closed.
@@ -282,19 +320,57 @@ impl Supervisor {
 
     /// Records that the host is quitting, ends every agent, and waits until they are gone.
     pub fn quit(&self) -> Result<(), Error> {
+        self.shut_down(|| {
+            let recorded = self.host().call(Quit::new());
+            self.pumps.quit();
+            recorded.map(drop)
+        })
+    }
+
+    /// Leaves the agents running, for the next host to re-attach to, as before an update. Afterwards
+    /// this supervisor does nothing more.
+    ///
+    /// An agent that is not [kept alive](Holder::keep_alive) fares as if this host had died. So this
+    /// is refused if the supervisor was opened to keep none alive.
+    pub fn detach(&self) -> Result<(), Error> {
+        if !self.pumps.context.has_chooser() && !self.keeps_alive() {
+            let problem =
+                "this supervisor keeps no agent alive; open it with a time to do so, or quit";
+            return Err(Refusal::new(Reason::Invalid, problem).into());
+        }
+        self.shut_down(|| {
+            self.pumps.leave();
+            Ok(())
+        })
+    }
+
+    /// Whether its holder has a time for which it keeps agents alive.
+    #[doc(hidden)]
+    pub fn keeps_alive(&self) -> bool {
+        let holder = self.pumps.context.descriptions.holder.as_ref();
+        holder.is_some_and(|holder| holder.keep_alive.is_some())
+    }
+
+    /// As the function [`is_from_an_agent`], which does not know the agents that an earlier host started.
+    pub fn is_from_an_agent(&self, stream: &UnixStream) -> bool {
+        is_from_an_agent(stream) || self.pumps.context.home.has_agent_behind(stream)
+    }
+
+    /// `end_pumps` must give each pump its last message.
+    fn shut_down(&self, end_pumps: impl FnOnce() -> Result<(), Error>) -> Result<(), Error> {
         let mut threads = self.threads.lock();
         if threads.is_empty() {
             return Ok(());
         }
-        let recorded = self.host().call(Quit::new());
-        self.pumps.quit();
+        let result = end_pumps();
         // The feeds end only now, so that they have each turn's end.
         self.pumps.join();
         for (watch, thread) in threads.drain(..) {
             watch.close();
             let _ = thread.join();
         }
-        recorded.map(drop)
+        self.pumps.context.home.remove_if_empty();
+        result
     }
 }
 

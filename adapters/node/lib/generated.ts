@@ -31,7 +31,7 @@ export type Found = "exited" | "absent" | "alive" | "orphaned" | "unknown";
 export type Hold = "closed" | "stopped" | "paused" | "limit" | "failed" | "asking";
 
 /** What a digest entry tells an orchestrator of its worker. */
-export type News = "report" | "failed" | "limited" | "unconfirmed" | "interrupted" | "held" | "idle" | "silent" | "waiting" | "stalled";
+export type News = "report" | "failed" | "limited" | "unconfirmed" | "interrupted" | "held" | "idle" | "silent" | "waiting" | "stalled" | "retrying";
 
 /** Which notice a wrap-up carries. */
 export type Notice = "silent" | "stopped";
@@ -56,6 +56,9 @@ export type ReportState = "progress" | "done" | "blocked" | "question";
 
 /** Where a message stands. */
 export type SendState = "queued" | "pending" | "handed_over" | "accepted" | "delivered" | "refused" | "stopped" | "withdrawn" | "in_doubt";
+
+/** What cut a turn short that its session carries on from. */
+export type Setback = "crash" | "quit" | "api_failure" | "limit";
 
 /** Why a stop was made. */
 export type StopReason = "user_stop" | "user_close" | "orchestrator_stop" | "host_stop" | "evict" | "timeout";
@@ -85,7 +88,7 @@ export type TurnKind = "work" | "compaction";
 export type WaitKind = "scheduled_wake" | "pr_monitor" | "review_monitor" | "run_monitor" | "merge_when_ready" | "dependency" | "shell" | "subagent" | "workflow" | "question" | "approval";
 
 /** Any command. */
-export type Command = StopCommand | CloseCommand | EvictCommand | TurnEndCommand | RelaunchCommand | OpenCommand | AgentStartedCommand | AgentProcessCommand | StartFailedCommand | HeartbeatCommand | EvidenceCommand | SendCommand | HandOverCommand | SendAnswerCommand | WithdrawCommand | TurnStartCommand | StopAnswerCommand | ClearCommand | ResumeCommand | QuitCommand | TickCommand | WokeCommand | ReportCommand | WaitCommand | WaitEndCommand | PauseCommand | UnpauseCommand | MarkCommand | DigestReadCommand | AnnotateCommand | ForgetCommand | StartTaskCommand | TimeOutCommand | BriefCommand | JoinTeamCommand | ConfigureAgentCommand | SetConversationCommand | ConversationLostCommand | AgentActiveCommand | AgentToolsCommand | AskCommand | RespondCommand;
+export type Command = StopCommand | CloseCommand | EvictCommand | TurnEndCommand | RelaunchCommand | OpenCommand | AgentStartedCommand | AgentProcessCommand | StartFailedCommand | HeartbeatCommand | EvidenceCommand | SendCommand | HandOverCommand | SendAnswerCommand | WithdrawCommand | TurnStartCommand | StopAnswerCommand | ClearCommand | ResumeCommand | QuitCommand | TickCommand | WokeCommand | ReportCommand | WaitCommand | WaitEndCommand | PauseCommand | UnpauseCommand | MarkCommand | DigestReadCommand | AnnotateCommand | ForgetCommand | StartTaskCommand | TimeOutCommand | BriefCommand | JoinTeamCommand | ConfigureAgentCommand | SetConversationCommand | ConversationLostCommand | AgentActiveCommand | AgentToolsCommand | AskCommand | RespondCommand | CarryOnCommand;
 
 /** One listing of something that the host must do. It stays listed until its result is recorded. */
 export type Effect = DeliverEffect | InterruptEffect | EndAgentEffect | ProbeEffect | WakeEffect | EndBackgroundWorkEffect;
@@ -313,6 +316,28 @@ export interface BriefingView {
   send: string | null;
   /** The last entry in that message. */
   cursor: number | null;
+}
+
+/** Says when the session and its workers carry on by themselves. By default they never do (C1). */
+export interface CarryOnParams {
+  /** The session. */
+  session: string;
+  /** How many times in a row, after a crash, a quit or a passing API failure. */
+  retries?: number;
+  /** Also once a usage limit is over. */
+  after_limit?: boolean;
+  /** When it happened, in Unix milliseconds, if not now. */
+  at?: number | null;
+  /** Makes a retry safe: a repeat gets the first answer. */
+  key?: string | null;
+}
+
+/** When a session carries on by itself (C1). By default it never does. */
+export interface CarryOnPolicy {
+  /** How many times in a row it does so after a crash, a quit or a passing API failure. */
+  retries?: number;
+  /** It does so once a usage limit is over. */
+  after_limit?: boolean;
 }
 
 /** How the turns that have one cause are drawn. */
@@ -555,6 +580,11 @@ export interface RespondCommand {
   params?: RespondParams;
 }
 
+export interface CarryOnCommand {
+  method: "carry_on";
+  params?: CarryOnParams;
+}
+
 /** What a compaction did. */
 export interface Compacted {
   /** Events of forgotten sessions that it erased, or took the text out of. */
@@ -608,6 +638,8 @@ export interface ConversationLostParams {
   /** Makes a retry safe: a repeat gets the first answer. */
   key?: string | null;
 }
+
+export type DetachParams = Record<string, never>;
 
 /** A change to one file. It has either `new_text` or `patch`. */
 export interface Diff {
@@ -739,7 +771,7 @@ export interface TurnStartedEvent {
   session: string;
   /** The turn that was running. */
   turn: string | null;
-  /** Counts the session's events from 1, for as long as the supervisor is open. A `frame` or `missed` is not counted, and has the number of the event before it. */
+  /** Counts the session's events, and never goes back. After a restart it jumps ahead, unless a holder has kept the count. A `frame`, `missed` or `agent_needed` has the number of the event before it. */
   sequence: number;
 }
 
@@ -751,7 +783,7 @@ export interface TextEvent {
   session: string;
   /** The turn that was running. */
   turn: string | null;
-  /** Counts the session's events from 1, for as long as the supervisor is open. A `frame` or `missed` is not counted, and has the number of the event before it. */
+  /** Counts the session's events, and never goes back. After a restart it jumps ahead, unless a holder has kept the count. A `frame`, `missed` or `agent_needed` has the number of the event before it. */
   sequence: number;
 }
 
@@ -763,7 +795,7 @@ export interface ThoughtEvent {
   session: string;
   /** The turn that was running. */
   turn: string | null;
-  /** Counts the session's events from 1, for as long as the supervisor is open. A `frame` or `missed` is not counted, and has the number of the event before it. */
+  /** Counts the session's events, and never goes back. After a restart it jumps ahead, unless a holder has kept the count. A `frame`, `missed` or `agent_needed` has the number of the event before it. */
   sequence: number;
 }
 
@@ -775,7 +807,7 @@ export interface ToolCallEvent {
   session: string;
   /** The turn that was running. */
   turn: string | null;
-  /** Counts the session's events from 1, for as long as the supervisor is open. A `frame` or `missed` is not counted, and has the number of the event before it. */
+  /** Counts the session's events, and never goes back. After a restart it jumps ahead, unless a holder has kept the count. A `frame`, `missed` or `agent_needed` has the number of the event before it. */
   sequence: number;
 }
 
@@ -787,7 +819,7 @@ export interface PlanEvent {
   session: string;
   /** The turn that was running. */
   turn: string | null;
-  /** Counts the session's events from 1, for as long as the supervisor is open. A `frame` or `missed` is not counted, and has the number of the event before it. */
+  /** Counts the session's events, and never goes back. After a restart it jumps ahead, unless a holder has kept the count. A `frame`, `missed` or `agent_needed` has the number of the event before it. */
   sequence: number;
 }
 
@@ -799,7 +831,7 @@ export interface UsageEvent {
   session: string;
   /** The turn that was running. */
   turn: string | null;
-  /** Counts the session's events from 1, for as long as the supervisor is open. A `frame` or `missed` is not counted, and has the number of the event before it. */
+  /** Counts the session's events, and never goes back. After a restart it jumps ahead, unless a holder has kept the count. A `frame`, `missed` or `agent_needed` has the number of the event before it. */
   sequence: number;
 }
 
@@ -811,7 +843,7 @@ export interface NoticeEvent {
   session: string;
   /** The turn that was running. */
   turn: string | null;
-  /** Counts the session's events from 1, for as long as the supervisor is open. A `frame` or `missed` is not counted, and has the number of the event before it. */
+  /** Counts the session's events, and never goes back. After a restart it jumps ahead, unless a holder has kept the count. A `frame`, `missed` or `agent_needed` has the number of the event before it. */
   sequence: number;
 }
 
@@ -823,7 +855,7 @@ export interface PromptEvent {
   session: string;
   /** The turn that was running. */
   turn: string | null;
-  /** Counts the session's events from 1, for as long as the supervisor is open. A `frame` or `missed` is not counted, and has the number of the event before it. */
+  /** Counts the session's events, and never goes back. After a restart it jumps ahead, unless a holder has kept the count. A `frame`, `missed` or `agent_needed` has the number of the event before it. */
   sequence: number;
 }
 
@@ -835,7 +867,7 @@ export interface PromptWithdrawnEvent {
   session: string;
   /** The turn that was running. */
   turn: string | null;
-  /** Counts the session's events from 1, for as long as the supervisor is open. A `frame` or `missed` is not counted, and has the number of the event before it. */
+  /** Counts the session's events, and never goes back. After a restart it jumps ahead, unless a holder has kept the count. A `frame`, `missed` or `agent_needed` has the number of the event before it. */
   sequence: number;
 }
 
@@ -848,7 +880,7 @@ export interface TurnEndedEvent {
   session: string;
   /** The turn that was running. */
   turn: string | null;
-  /** Counts the session's events from 1, for as long as the supervisor is open. A `frame` or `missed` is not counted, and has the number of the event before it. */
+  /** Counts the session's events, and never goes back. After a restart it jumps ahead, unless a holder has kept the count. A `frame`, `missed` or `agent_needed` has the number of the event before it. */
   sequence: number;
 }
 
@@ -860,7 +892,7 @@ export interface AgentNeededEvent {
   session: string;
   /** The turn that was running. */
   turn: string | null;
-  /** Counts the session's events from 1, for as long as the supervisor is open. A `frame` or `missed` is not counted, and has the number of the event before it. */
+  /** Counts the session's events, and never goes back. After a restart it jumps ahead, unless a holder has kept the count. A `frame`, `missed` or `agent_needed` has the number of the event before it. */
   sequence: number;
 }
 
@@ -873,7 +905,7 @@ export interface FrameEvent {
   session: string;
   /** The turn that was running. */
   turn: string | null;
-  /** Counts the session's events from 1, for as long as the supervisor is open. A `frame` or `missed` is not counted, and has the number of the event before it. */
+  /** Counts the session's events, and never goes back. After a restart it jumps ahead, unless a holder has kept the count. A `frame`, `missed` or `agent_needed` has the number of the event before it. */
   sequence: number;
 }
 
@@ -885,7 +917,7 @@ export interface MissedEvent {
   session: string;
   /** The turn that was running. */
   turn: string | null;
-  /** Counts the session's events from 1, for as long as the supervisor is open. A `frame` or `missed` is not counted, and has the number of the event before it. */
+  /** Counts the session's events, and never goes back. After a restart it jumps ahead, unless a holder has kept the count. A `frame`, `missed` or `agent_needed` has the number of the event before it. */
   sequence: number;
 }
 
@@ -897,7 +929,7 @@ export interface ClientNeededEvent {
   session: string;
   /** The turn that was running. */
   turn: string | null;
-  /** Counts the session's events from 1, for as long as the supervisor is open. A `frame` or `missed` is not counted, and has the number of the event before it. */
+  /** Counts the session's events, and never goes back. After a restart it jumps ahead, unless a holder has kept the count. A `frame`, `missed` or `agent_needed` has the number of the event before it. */
   sequence: number;
 }
 
@@ -970,6 +1002,8 @@ export interface Explanation {
   end: Finding;
   /** Why a wrap-up did or did not follow it. Null unless it is a worker's turn. */
   wrap_up: Finding | null;
+  /** Why the session did or did not carry on after it. Null unless it failed or met a limit. */
+  carry_on: Finding | null;
   /** What keeps the session's messages back now. Null if nothing does. */
   queue: Finding | null;
   /** False if some of the session's history has been dropped, so that events may be missing. */
@@ -1267,6 +1301,14 @@ export interface HostOptions {
   long_wait_ms?: number | null;
   /** How long a worker's turn may be silent before its orchestrator is told. 30 min. */
   stall_ms?: number | null;
+  /** The first pause before a session carries on after a crash, a quit or an API failure. 2 s. */
+  retry_pause_ms?: number | null;
+  /** The first pause after a usage limit whose reset is not known. 1 min. */
+  limit_pause_ms?: number | null;
+  /** For a supervisor: how long its agents work on after it has died or detached. */
+  keep_alive_ms?: number | null;
+  /** The message that tells an agent to carry on. */
+  carry_on_notice?: string | null;
   /** The wrap-up for a worker that ended its turn with no report. */
   silent_notice?: string | null;
   /** The wrap-up for a worker that its own orchestrator stopped. */
@@ -1352,6 +1394,18 @@ export interface Metrics {
 }
 
 export type MetricsParams = Record<string, never>;
+
+/** When a session will carry on by itself. */
+export interface NextTryView {
+  /** When its agent is told to, if a host is running then. */
+  due_at: number;
+  /** The turn that was cut short. */
+  turn: string;
+  /** What cut it short. */
+  setback: Setback;
+  /** Counts the tries in a row, from 1. Those after a limit are counted apart. */
+  number: number;
+}
 
 /** Creates a session, or opens a closed one again. */
 export interface OpenParams {
@@ -1504,6 +1558,8 @@ export interface RespondParams {
   input?: unknown;
   /** The reason for a denial, or one answer for each question. */
   words?: string[];
+  /** If a question has several answers, each question's as a list. */
+  choices?: string[][];
   /** When it happened, in Unix milliseconds, if not now. */
   at?: number | null;
   /** Makes a retry safe: a repeat gets the first answer. */
@@ -1542,6 +1598,8 @@ export interface RunTaskParams {
   stall_ms?: number | null;
   /** A person wrote the text, so a `/command` or an `@file` in it works. */
   typed?: boolean | null;
+  /** When it carries on by itself. It waits for that, within its timeout. */
+  carry_on?: CarryOnPolicy | null;
 }
 
 /** What a salvage saved, and what it could not. */
@@ -1657,6 +1715,8 @@ export interface SessionParams {
   session: string;
   /** Without it, the session keeps the agent that it has. */
   agent?: AgentSpec | null;
+  /** When it carries on by itself. Without this, it keeps the policy that it has. */
+  carry_on?: CarryOnPolicy | null;
 }
 
 export interface SessionsParams {
@@ -1979,6 +2039,8 @@ export interface TurnEndParams {
   detail?: string | null;
   /** The agent said this after the host had signalled it or closed its input (T9). */
   signalled?: boolean;
+  /** The failure is one that passes by itself, such as an overloaded API (C2). */
+  transient?: boolean;
   /** When it happened, in Unix milliseconds, if not now. */
   at?: number | null;
   /** Makes a retry safe: a repeat gets the first answer. */
@@ -2188,6 +2250,10 @@ export interface View {
   opened_at: number | null;
   /** When it was created, or a turn last started or ended. */
   active_at: number | null;
+  /** When it carries on by itself, if it has a policy of its own (C1). */
+  carry_on: CarryOnPolicy | null;
+  /** It is in the pause before it carries on (C3). */
+  next_try: NextTryView | null;
 }
 
 export interface ViewParams {
@@ -2253,6 +2319,8 @@ export interface WithdrawParams {
 
 /** The machine slept: every running deadline starts anew (G7). */
 export interface WokeParams {
+  /** Only this session's, after commands that were dated in the past. */
+  session?: string | null;
   /** When it happened, in Unix milliseconds, if not now. */
   at?: number | null;
   /** Makes a retry safe: a repeat gets the first answer. */
@@ -2466,6 +2534,11 @@ export abstract class Methods {
   /** Records a person's answer to an open prompt, and ends its wait (Q8). */
   respond(params: RespondParams): Promise<Answered> {
     return this.call("respond", params) as Promise<Answered>;
+  }
+
+  /** Says when the session and its workers carry on by themselves. By default they never do (C1). */
+  carryOn(params: CarryOnParams): Promise<Answered> {
+    return this.call("carry_on", params) as Promise<Answered>;
   }
 
   /** Stores several commands, all or none. */

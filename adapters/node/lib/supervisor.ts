@@ -1,6 +1,6 @@
 import type { Feed } from "./feed";
 import { program } from "./files";
-import type { AgentSpec, Event, RunTaskParams, SessionPage, SessionsParams, TaskResult, Update } from "./generated";
+import type { AgentSpec, CarryOnPolicy, Event, RunTaskParams, SessionPage, SessionsParams, TaskResult, Update } from "./generated";
 import { Host, type OpenOptions } from "./host";
 import { SdkAgent } from "./sdk";
 import { type EventOptions, Session, withoutFunctions } from "./session";
@@ -36,9 +36,10 @@ export class Supervisor {
 
   /**
    * A session, which is created if it is new. Without `agent` it keeps the one that it has. A changed
-   * agent takes over from the next turn, and resumes the conversation.
+   * agent takes over from the next turn, and resumes the conversation. `carry_on` says when it goes on by
+   * itself after a crash, a failure or a limit.
    */
-  async session(name: string, options: { agent?: Agent } = {}): Promise<Session> {
+  async session(name: string, options: { agent?: Agent; carry_on?: CarryOnPolicy } = {}): Promise<Session> {
     await this.#callWithAgent("session", name, options);
     return new Session(this.host, name);
   }
@@ -70,6 +71,12 @@ export class Supervisor {
   close(): Promise<void> {
     open.delete(this);
     return this.host.close();
+  }
+
+  /** Leaves the agents running for the next host, and lets go of the store. It needs `keep_alive_ms`. */
+  async detach(): Promise<void> {
+    await this.host.call("detach");
+    await this.close();
   }
 
   [Symbol.asyncDispose](): Promise<void> {

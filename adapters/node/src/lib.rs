@@ -25,7 +25,7 @@ pub struct NativeHost {
 fn close_and_wait(bridge: Weak<OnceLock<Bridge>>) {
     if let Some(bridge) = bridge.upgrade().as_deref().and_then(OnceLock::get) {
         let (closed, wait) = channel();
-        bridge.close(Box::new(move |_| _ = closed.send(())));
+        bridge.abandon(Box::new(move |_| _ = closed.send(())));
         let _ = wait.recv();
     }
 }

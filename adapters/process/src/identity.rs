@@ -26,6 +26,20 @@ pub struct Identity {
     /// The process that started it. Version 0.1.0 stored none.
     #[serde(skip_serializing_if = "Option::is_none")]
     host: Option<Process>,
+    /// Set if a holder has its pipes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) holder: Option<HolderMark>,
+}
+
+/// How to find an agent's holder.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct HolderMark {
+    /// Tells the store that it serves from a copy.
+    pub store: String,
+    /// Where its host kept its sockets.
+    pub folder: String,
+    /// Missing until it has been spawned.
+    pub process: Option<Process>,
 }
 
 /// How to find an agent that runs on another machine.
@@ -94,11 +108,14 @@ impl Identity {
         }
     }
 
-    /// Whether the host that started it still runs on this machine, and is not the calling process.
-    /// That is so when the caller has opened a copy of a live store.
+    /// Whether its holder still runs on this machine, or the host that started it does and is not the
+    /// calling process. That is so when the caller has opened a copy of a live store.
     pub fn has_another_host(&self) -> bool {
         if !self.is_from_here() {
             return false;
+        }
+        if let Some(holder) = self.holder_process() {
+            return matches!(holder.entry(), Ok(Some(entry)) if !entry.is_exiting);
         }
         let Some(host) = self.host.clone().or_else(|| self.infer_host()) else { return false };
         // A host that is exiting may have released its store already.
@@ -115,6 +132,19 @@ impl Identity {
     /// Whether the calling process has inherited this agent's mark. It looks at no other process.
     pub fn has_marked_this_process(&self) -> bool {
         self.marks().any(|mark| env::var_os(mark).is_some())
+    }
+
+    /// Whether a holder has its pipes, or had them.
+    pub fn is_held(&self) -> bool {
+        self.holder.is_some()
+    }
+
+    pub(crate) fn holder_process(&self) -> Option<&Process> {
+        self.holder.as_ref()?.process.as_ref().filter(|_| self.is_from_here())
+    }
+
+    pub(crate) fn short_name(&self) -> Option<&str> {
+        self.mark.as_deref().map(mark::short_name)
     }
 
     pub(crate) fn with_pid(self, pid: u32) -> Self {
@@ -143,6 +173,7 @@ impl Identity {
             started: None,
             remote: None,
             host: Process::current(),
+            holder: None,
         }
     }
 

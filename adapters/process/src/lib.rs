@@ -1,11 +1,13 @@
 //! Starts, watches and ends agents' processes. On Windows this crate is empty.
 //!
 //! A [`Link`] is one running agent. An [`Identity`] is what a host stores to find that agent again
-//! after a crash. Neither shows descriptors or signals to its caller, and neither decides an outcome.
+//! after a crash. A [`holder`] keeps a link open while there is no host. None of them shows descriptors or
+//! signals to its caller, or decides an outcome.
 
 #![cfg(unix)]
 
 mod family;
+pub mod holder;
 mod identity;
 mod lines;
 mod link;
@@ -29,7 +31,7 @@ pub use mark::is_from_an_agent;
 pub use random::random;
 pub use received::{EndCause, Exit, Output, Received};
 pub use relay::relay_tools;
-pub use remote::remote_line;
+pub use remote::{remote_end_line, remote_line};
 pub use tool_socket::ToolSocket;
 #[cfg(feature = "transport")]
 pub use transport::Transport;

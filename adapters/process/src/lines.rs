@@ -82,7 +82,7 @@ pub(crate) fn read<'b>(pipe: &mut Option<impl Read>, buffer: &'b mut [u8]) -> &'
     &[]
 }
 
-fn is_transient(error: &io::Error) -> bool {
+pub(crate) fn is_transient(error: &io::Error) -> bool {
     matches!(error.kind(), io::ErrorKind::WouldBlock | io::ErrorKind::Interrupted)
 }
 

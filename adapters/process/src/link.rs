@@ -134,7 +134,7 @@ impl Link {
             }
             self.advance();
             let received = self.queue.pop();
-            if received.is_some() || has_passed(deadline) || self.wait(deadline) {
+            if received.is_some() || has_passed(deadline) || self.wait(Vec::new(), deadline) {
                 return received;
             }
         }
@@ -176,10 +176,27 @@ impl Link {
         }
     }
 
-    /// Sleeps until there may be more to do. Says whether a wake ended the sleep.
-    fn wait(&self, deadline: Option<Instant>) -> bool {
-        let mut interests = Vec::from_iter(self.pipes.write_interest());
-        if self.is_reading() {
+    /// Closes the agent's input once it has all that was written, and its tool socket, as the death
+    /// of a host does.
+    pub(crate) fn close_input(&mut self) {
+        if matches!(self.state, State::Running) {
+            self.read_lines_and_calls();
+            self.queue.extend([Output::InputClosed]);
+            self.pipes.close_input();
+            self.tools = None;
+        }
+    }
+
+    /// Sleeps until there may be more to do, or one of `interests` is ready. Says whether a wake
+    /// ended the sleep.
+    pub(crate) fn wait<'fd>(
+        &'fd self,
+        mut interests: Vec<PollFd<'fd>>,
+        deadline: Option<Instant>,
+    ) -> bool {
+        interests
+            .extend(self.pipes.write_interest().filter(|_| !matches!(self.state, State::Gone)));
+        if self.is_reading() && !matches!(self.state, State::Gone) {
             interests.extend(self.pipes.read_interests());
             interests.extend(self.tools.iter().flat_map(ToolSocket::interests));
         }
@@ -191,7 +208,7 @@ impl Link {
             }
             (State::Running, None) if self.exit_deadline().is_none() => after(EXIT_POLL),
             (State::Running | State::Ending(_), _) => after(TERMINATION_POLL),
-            (State::Gone, _) => return self.waker.wait_or_poll(Vec::new(), deadline),
+            (State::Gone, _) => None,
         };
         self.waker.wait_or_poll(interests, deadline.into_iter().chain(next_check).min())
     }
@@ -214,7 +231,7 @@ impl Link {
         self.queue.extend(self.pipes.read_lines().into_iter().map(Output::Line));
     }
 
-    fn begin_ending(&mut self, cause: EndCause) {
+    pub(crate) fn begin_ending(&mut self, cause: EndCause) {
         if !matches!(self.state, State::Running) {
             return;
         }
@@ -254,7 +271,7 @@ impl Link {
 /// A terminal's Ctrl-C must reach the host alone, which records it first. A process group of its
 /// own is not enough: an interactive shell in it would ask for the terminal, which stops the group.
 #[allow(unsafe_code, reason = "the standard library has no stable way to call `setsid`")]
-fn detach_from_terminal(command: &mut Command) {
+pub(crate) fn detach_from_terminal(command: &mut Command) {
     // SAFETY: between `fork` and `exec` this makes one system call, which is async-signal-safe,
     // and it neither allocates nor takes a lock.
     unsafe { command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) };

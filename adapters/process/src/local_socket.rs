@@ -62,6 +62,21 @@ impl Listener {
     }
 }
 
+/// As [`connect`], but it fails at once if the listener is too far behind. The stream never blocks.
+pub(crate) fn connect_without_waiting(path: &Path) -> io::Result<Stream> {
+    use rustix::net::{AddressFamily, SocketAddrUnix, SocketType};
+    #[cfg(target_os = "linux")]
+    let flags = rustix::net::SocketFlags::CLOEXEC;
+    #[cfg(not(target_os = "linux"))]
+    let flags = rustix::net::SocketFlags::empty();
+    let socket = rustix::net::socket_with(AddressFamily::UNIX, SocketType::STREAM, flags, None)?;
+    rustix::io::fcntl_setfd(&socket, rustix::io::FdFlags::CLOEXEC)?;
+    rustix::io::ioctl_fionbio(&socket, true)?;
+    let address = Address::of(path)?;
+    rustix::net::connect(&socket, &SocketAddrUnix::new(&address.path)?)?;
+    Ok(socket.into())
+}
+
 pub(crate) fn bind_private(path: &Path) -> io::Result<(UnixListener, Address)> {
     let path = std::path::absolute(path)?;
     let folder = path.parent().ok_or(ErrorKind::InvalidInput)?;
@@ -77,7 +92,8 @@ pub(crate) fn bind_private(path: &Path) -> io::Result<(UnixListener, Address)> {
 /// A socket's path holds about 100 bytes. On Linux, an open folder has a short name.
 #[derive(Debug)]
 pub(crate) struct Address {
-    path: PathBuf,
+    /// On Linux it stays right if the folder is moved.
+    pub path: PathBuf,
     _folder: Option<File>,
 }
 

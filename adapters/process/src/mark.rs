@@ -8,6 +8,7 @@ use crate::random::random;
 use crate::system;
 
 const PREFIX: &str = "LASTWORD_AGENT_";
+const SHORT_NAME_BYTES: usize = 16;
 
 pub(crate) fn new_name() -> String {
     format!("{PREFIX}{:032X}", random())
@@ -16,6 +17,17 @@ pub(crate) fn new_name() -> String {
 /// A short name would match other people's processes, and hosts put marks in command lines.
 pub(crate) fn is_valid_name(name: &str) -> bool {
     name.len() >= 32 && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+}
+
+/// What the sockets of this mark's holder are named after. Their paths must be short.
+pub(crate) fn short_name(name: &str) -> &str {
+    name.get(name.len().saturating_sub(SHORT_NAME_BYTES)..).unwrap_or(name)
+}
+
+/// The short name of the mark that this `NAME=value` is, if it is one.
+pub(crate) fn short_name_in(variable: &[u8]) -> Option<&str> {
+    let name = std::str::from_utf8(variable).ok()?.split_once('=')?.0;
+    (name.starts_with(PREFIX) && is_valid_name(name)).then(|| short_name(name))
 }
 
 pub(crate) fn value(host: &Process) -> String {

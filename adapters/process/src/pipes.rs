@@ -18,6 +18,7 @@ pub(crate) struct Pipes {
     output: Option<ChildStdout>,
     errors: Option<ChildStderr>,
     unwritten: Outgoing,
+    is_closing_input: bool,
     unread: Incoming,
     last_errors: Vec<u8>,
     output_closed_at: Option<Instant>,
@@ -30,6 +31,7 @@ impl Pipes {
             output: child.stdout.take(),
             errors: child.stderr.take(),
             unwritten: Outgoing::default(),
+            is_closing_input: false,
             unread: Incoming::default(),
             last_errors: Vec::new(),
             output_closed_at: None,
@@ -58,6 +60,13 @@ impl Pipes {
     /// Writes as much as the agent takes.
     pub fn flush(&mut self) {
         self.unwritten.flush(&mut self.input);
+        self.input.take_if(|_| self.is_closing_input && self.unwritten.is_empty());
+    }
+
+    /// The agent still gets what was written before.
+    pub fn close_input(&mut self) {
+        self.is_closing_input = true;
+        self.flush();
     }
 
     /// The new lines among all that the agent has written so far.

@@ -4,9 +4,10 @@ use std::collections::VecDeque;
 use std::time::SystemTime;
 
 use lastword_core::Timestamp;
+use serde::{Deserialize, Serialize};
 
 /// One item of a [`Link`](crate::Link)'s stream.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Received {
     /// Counts from 1, with no gaps.
     pub number: u64,
@@ -17,7 +18,7 @@ pub struct Received {
 }
 
 /// What an agent wrote, or what became of it.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Output {
     /// A line of its standard output, without the line feed. One over 64 MiB reads as empty.
     Line(String),
@@ -33,10 +34,12 @@ pub enum Output {
     Ending(EndCause),
     /// Comes last: the family is gone, the output is read to its end, and the child is reaped.
     Gone(Exit),
+    /// Its holder has closed its input. Later lines may be mere answers to that.
+    InputClosed,
 }
 
 /// Why a link began to end its agent's family.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum EndCause {
     /// [`Link::end`](crate::Link::end) was called while the agent ran.
     Asked,
@@ -44,10 +47,16 @@ pub enum EndCause {
     Exited,
     /// The agent closed its output, and still ran 5 s later.
     OutputClosed,
+    /// Its holder had no host, and a stop was outstanding.
+    StopWithoutHost,
+    /// Its holder had no host for too long.
+    NoHost,
+    /// Its holder died, or was told to end.
+    HolderEnded,
 }
 
 /// How the agent's own process ended.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Exit {
     /// Its exit code, if it has one.
     pub code: Option<i32>,
@@ -69,6 +78,17 @@ pub(crate) struct Queue {
 }
 
 impl Queue {
+    /// For a stream whose first items have been taken elsewhere.
+    pub fn after(last_number: u64) -> Self {
+        Self { items: VecDeque::new(), last_number }
+    }
+
+    /// Adds an item that has its number and its time already.
+    pub fn push(&mut self, received: Received) {
+        self.last_number = received.number;
+        self.items.push_back(received);
+    }
+
     pub fn extend(&mut self, outputs: impl IntoIterator<Item = Output>) {
         let at = SystemTime::now().into();
         for output in outputs {

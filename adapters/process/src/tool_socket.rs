@@ -36,7 +36,10 @@ impl ToolSocket {
     /// Listens under a new name, in a private folder inside the store's.
     pub fn bind(store_folder: &Path) -> io::Result<Self> {
         let name = format!("{:016x}", random() as u64);
-        let path = std::path::absolute(store_folder.join(FOLDER).join(name))?;
+        Self::bind_at(std::path::absolute(store_folder.join(FOLDER).join(name))?)
+    }
+
+    pub(crate) fn bind_at(path: PathBuf) -> io::Result<Self> {
         let (listener, _) = bind_private(&path)?;
         let socket = Self { path, listener, connections: BTreeMap::new(), last_number: 0 };
         socket.listener.set_nonblocking(true)?;

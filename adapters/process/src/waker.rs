@@ -45,16 +45,20 @@ impl Waker {
         deadline: Option<Instant>,
     ) -> bool {
         interests.push(PollFd::new(&self.receiver, PollFlags::IN));
-        let left = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
-        let timeout = left.and_then(|left| Timespec::try_from(left.min(LONGEST_POLL)).ok());
-        // Whatever ends the poll, the caller looks at everything again.
-        let _ = poll(&mut interests, timeout.as_ref());
+        poll_until(&mut interests, deadline);
         let mut was_woken = false;
         while matches!(rustix::io::read(&self.receiver, &mut [0; 64]), Ok(1..)) {
             was_woken = true;
         }
         was_woken
     }
+}
+
+/// It can return for no reason, so the caller looks at everything again.
+pub(crate) fn poll_until(interests: &mut [PollFd], deadline: Option<Instant>) {
+    let left = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
+    let timeout = left.and_then(|left| Timespec::try_from(left.min(LONGEST_POLL)).ok());
+    let _ = poll(interests, timeout.as_ref());
 }
 
 pub(crate) fn has_passed(deadline: Option<Instant>) -> bool {

@@ -49,6 +49,7 @@ enum Job {
     Call { method: String, params: String, reply: ReplyGuard },
     Record(Steps, ReplyGuard),
     Close(ReplyGuard),
+    Abandon(ReplyGuard),
 }
 
 impl Bridge {
@@ -70,8 +71,6 @@ impl Bridge {
                 *slot.lock() = Some(served.clone());
                 reply.give(Ok(Value::Null));
                 let closed = submit(&served, &job_queue, &callbacks);
-                // The agents are ended even if the quit cannot be stored.
-                let _ = served.quit();
                 drop((slot.lock().take(), served));
                 let _ = callbacks.send(Callback::Close(closed));
             }
@@ -147,6 +146,13 @@ impl Bridge {
         let _ = self.jobs.send(Job::Close(ReplyGuard::new(reply)));
     }
 
+    /// As [`Bridge::close`], for a host that is ending without having closed it. Agents that are kept
+    /// alive work on.
+    pub fn abandon(&self, reply: Reply) {
+        self.give_up.store(true, Ordering::Release);
+        let _ = self.jobs.send(Job::Abandon(ReplyGuard::new(reply)));
+    }
+
     fn with_host<T>(&self, work: impl FnOnce(&Host) -> Result<T, Error>) -> Result<T, Error> {
         work(&self.served.lock().as_ref().ok_or(Error::Closed)?.host)
     }
@@ -177,23 +183,36 @@ fn start(
     Ok(served)
 }
 
-/// Returns the reply to the close, unless the bridge was dropped without one.
+/// Returns the reply to the close, unless the bridge was dropped without one. The supervisor has
+/// ended by then, even if its quit could not be stored.
 fn submit(
     served: &Served,
     jobs: &Receiver<Job>,
     callbacks: &Sender<Callback>,
 ) -> Option<ReplyGuard> {
-    for job in jobs {
-        let callback = match job {
-            Job::Call { method, params, reply } => {
+    loop {
+        let callback = match jobs.recv() {
+            Ok(Job::Call { method, params, reply }) => {
                 Callback::Answer(begin(served, &method, &params), reply)
             }
-            Job::Record(steps, reply) => Callback::Answer(Ok(steps.record(&served.host)), reply),
-            Job::Close(reply) => return Some(reply),
+            Ok(Job::Record(steps, reply)) => {
+                Callback::Answer(Ok(steps.record(&served.host)), reply)
+            }
+            Ok(Job::Close(reply)) => {
+                let _ = served.quit();
+                return Some(reply);
+            }
+            Ok(Job::Abandon(reply)) => {
+                let _ = served.lose_host();
+                return Some(reply);
+            }
+            Err(_) => {
+                let _ = served.lose_host();
+                return None;
+            }
         };
         let _ = callbacks.send(callback);
     }
-    None
 }
 
 fn begin(served: &Served, method: &str, params: &str) -> Result<Pending, Failure> {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use lastword::{Cause, Clock, Error, Host, Location, News, Options, Tone};
+use lastword::{Cause, Clock, Error, Host, Location, News, Options, Reason, Refusal, Tone};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -53,6 +53,14 @@ pub struct HostOptions {
     long_wait_ms: Option<u64>,
     /// How long a worker's turn may be silent before its orchestrator is told. 30 min.
     stall_ms: Option<u64>,
+    /// The first pause before a session carries on after a crash, a quit or an API failure. 2 s.
+    retry_pause_ms: Option<u64>,
+    /// The first pause after a usage limit whose reset is not known. 1 min.
+    limit_pause_ms: Option<u64>,
+    /// For a supervisor: how long its agents work on after it has died or detached.
+    keep_alive_ms: Option<u64>,
+    /// The message that tells an agent to carry on.
+    carry_on_notice: Option<String>,
     /// The wrap-up for a worker that ended its turn with no report.
     silent_notice: Option<String>,
     /// The wrap-up for a worker that its own orchestrator stopped.
@@ -97,6 +105,9 @@ struct CauseLabel {
 pub fn parse_options(json: &str) -> Result<Options, String> {
     match typed(json)? {
         HostOptions { store: Some(_), .. } => Err("give `store` as --store".into()),
+        HostOptions { keep_alive_ms: Some(_), .. } => {
+            Err("give `keep_alive_ms` as --keep-alive".into())
+        }
         options => Ok(options.into()),
     }
 }
@@ -109,11 +120,17 @@ pub fn location(data: String, store: Option<&str>) -> Result<Location, Error> {
 impl Opening {
     pub fn open(self, give_up: Arc<AtomicBool>) -> Result<Served, Error> {
         let location = location(self.data, self.options.store.as_deref())?;
+        let keep_alive = self.options.keep_alive_ms.map(Duration::from_millis);
+        if keep_alive.is_some() && self.supervise.is_none() {
+            let problem =
+                "`keep_alive_ms` is for the agents of a supervisor; open one, or leave it out";
+            return Err(Refusal::new(Reason::Invalid, problem).into());
+        }
         let mut options = Options::from(self.options);
         options.give_up = give_up.clone();
         let host = Host::open_with(location, options)?;
         match self.supervise.filter(|_| !give_up.load(Ordering::Acquire)) {
-            Some(lastword) => Served::supervised(host, &lastword),
+            Some(lastword) => Served::supervised(host, &lastword, keep_alive),
             None => Ok(host.into()),
         }
     }
@@ -141,6 +158,8 @@ impl From<HostOptions> for Options {
             (&mut settings.after_last_wait, given.after_last_wait_ms),
             (&mut settings.long_wait, given.long_wait_ms),
             (&mut settings.stall, given.stall_ms),
+            (&mut settings.retry_pause, given.retry_pause_ms),
+            (&mut settings.limit_pause, given.limit_pause_ms),
         ] {
             *setting = millis.map_or(*setting, Duration::from_millis);
         }
@@ -153,6 +172,7 @@ impl From<HostOptions> for Options {
         for (setting, text) in [
             (&mut settings.silent_notice, given.silent_notice),
             (&mut settings.stopped_notice, given.stopped_notice),
+            (&mut settings.carry_on_notice, given.carry_on_notice),
             (&mut settings.labels.running, labels.running),
             (&mut settings.labels.completed, labels.completed),
             (&mut settings.labels.cut_short, labels.cut_short),

@@ -1,10 +1,12 @@
 //! What the methods act on.
 
+use std::path::Path;
 #[cfg(unix)]
 use std::sync::Arc;
+use std::time::Duration;
 
 #[cfg(unix)]
-use lastword::supervisor::Supervisor;
+use lastword::supervisor::{Holder, Supervisor};
 use lastword::{Error, Host, Request};
 
 use crate::failure::Failure;
@@ -31,9 +33,17 @@ impl From<Host> for Served {
 
 #[cfg(unix)]
 impl Served {
-    /// `lastword` is the path of the command.
-    pub fn supervised(host: Host, lastword: &std::path::Path) -> Result<Self, Error> {
-        Ok(Self { supervisor: Some(Supervisor::new(&host, lastword)?.into()), host })
+    /// `lastword` is the path of the command, which also holds the agents.
+    pub fn supervised(
+        host: Host,
+        lastword: &Path,
+        keep_alive: Option<Duration>,
+    ) -> Result<Self, Error> {
+        let holder = Holder::new(lastword).keep_alive(keep_alive);
+        Ok(Self {
+            supervisor: Some(Supervisor::with_holder(&host, lastword, holder)?.into()),
+            host,
+        })
     }
 
     pub(crate) fn supervisor(&self) -> Result<&Supervisor, Failure> {
@@ -59,12 +69,20 @@ impl Served {
     pub(crate) fn quit(&self) -> Result<(), Error> {
         self.supervisor.as_deref().map_or(Ok(()), Supervisor::quit)
     }
+
+    /// The host has gone without a word, and may have crashed. Agents that are kept alive work on.
+    pub(crate) fn lose_host(&self) -> Result<(), Error> {
+        match self.supervisor.as_deref() {
+            Some(supervisor) if supervisor.keeps_alive() => supervisor.detach(),
+            _ => self.quit(),
+        }
+    }
 }
 
 #[cfg(not(unix))]
 impl Served {
     /// `lastword` is the path of the command.
-    pub fn supervised(_host: Host, _lastword: &std::path::Path) -> Result<Self, Error> {
+    pub fn supervised(_host: Host, _lastword: &Path, _: Option<Duration>) -> Result<Self, Error> {
         let problem = "the supervisor needs Unix; use a host, and carry out its effects";
         Err(lastword::Refusal::new(lastword::Reason::Invalid, problem).into())
     }
@@ -74,6 +92,10 @@ impl Served {
     }
 
     pub(crate) fn quit(&self) -> Result<(), Error> {
+        Ok(())
+    }
+
+    pub(crate) fn lose_host(&self) -> Result<(), Error> {
         Ok(())
     }
 }

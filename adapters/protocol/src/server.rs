@@ -23,7 +23,7 @@ const MAX_LINE_BYTES: usize = 32 << 20;
 /// Replies that may wait for the client to read. Past this, no more requests are read.
 const MAX_UNREAD_REPLIES: usize = 16 << 10;
 
-/// Answers requests until the input ends. A supervisor then quits.
+/// Answers requests until the input ends. A supervisor then quits, or detaches if it keeps its agents alive.
 ///
 /// `served` must have the store's last handle, since the notifications end only when it closes.
 /// `on_upkeep_failure` gets what [`Host::take_upkeep_failure`] gives after each reply.
@@ -57,7 +57,7 @@ pub fn serve(
         drop(sender);
         let responded =
             responder.join().map_err(|_| io::Error::other("the thread that answers has failed"))?;
-        responded.and(served.quit().map_err(io::Error::other))
+        responded.and(served.lose_host().map_err(io::Error::other))
     })
 }
 

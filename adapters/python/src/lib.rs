@@ -49,6 +49,10 @@ mod _native {
         fn close(&self, closed: Py<PyAny>) {
             self.0.close(reply(closed));
         }
+
+        fn abandon(&self, closed: Py<PyAny>) {
+            self.0.abandon(reply(closed));
+        }
     }
 
     #[pyclass(frozen)]

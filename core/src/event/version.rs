@@ -3,7 +3,7 @@
 
 use super::{EndOrder, Event, Fact};
 use crate::session::{Ending, Owed, Timer};
-use crate::{Cause, End, StopReason};
+use crate::{Cause, End, News, StopReason};
 
 impl Event {
     /// The earliest version of the stored format that can express this event.
@@ -25,7 +25,9 @@ impl Fact {
             WaitTiedToAgent { .. } | Asked { .. } | Responded { .. } | Attached { .. } => true,
             BriefingSet { .. } | TaskStarted { .. } | TaskCut { .. } => true,
             TaskReported { .. } | TaskEnded { .. } | AgentToolsSet { .. } => true,
-            AgentOutdated | SendAnnotated { .. } => true,
+            AgentOutdated | SendAnnotated { .. } | CarryOnSet { .. } => true,
+            CarryOnPlanned { .. } | CarryOnSent { .. } | CarryOnBegan => true,
+            CarryOnDeclined { .. } | CarryOnTriesReset => true,
 
             TimerSet { timer, .. } => *timer as usize >= Timer::IN_FORMAT_1,
             StopRecorded { reason, .. } => is_timeout(reason),
@@ -38,7 +40,7 @@ impl Fact {
                 by_timeout(&verdict.cause) || verdict.ending == Ending::Said(End::CutShort)
             }
             WrapUpIssued { basis, .. } => by_timeout(&basis.cause),
-            DigestNoted { entry } => by_timeout(&entry.about.cause),
+            DigestNoted { entry } => by_timeout(&entry.about.cause) || entry.kind == News::Retrying,
             JudgementOwed { owed } => match owed {
                 Some(Owed::UntilAtRest(basis) | Owed::UntilWaitsEnd(basis)) => {
                     by_timeout(&basis.cause)

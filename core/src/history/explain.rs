@@ -1,5 +1,6 @@
 //! Why a session reads as it does, from what was stored.
 
+mod carry_on;
 mod claims;
 mod end;
 mod queue;
@@ -34,6 +35,8 @@ pub struct Explanation {
     pub end: Finding,
     /// Why a wrap-up did or did not follow it. None unless it is a worker's turn.
     pub wrap_up: Option<Finding>,
+    /// Why the session did or did not carry on after it. None unless it failed or met a limit.
+    pub carry_on: Option<Finding>,
     /// What keeps the session's messages back now. None if nothing does.
     pub queue: Option<Finding>,
     /// False if some of the session's history has been dropped, so that events may be missing.
@@ -177,6 +180,7 @@ impl<'s> Explainer<'s> {
             self.task(&mut end);
         }
         let wrap_up = subject.as_ref().filter(|_| session.is_worker()).map(|it| self.wrap_up(it));
+        let carry_on = subject.as_ref().and_then(|turn| self.carry_on(turn, labels));
         let queue = Some(self.queue()).filter(|it| !it.statements.is_empty());
         Ok(Explanation {
             session: session.id.clone(),
@@ -187,6 +191,7 @@ impl<'s> Explainer<'s> {
             cause: verdict.and_then(|it| it.cause),
             end: self.finding(end),
             wrap_up: wrap_up.map(|it| self.finding(it)),
+            carry_on: carry_on.map(|notes| self.finding(notes)),
             queue: queue.map(|it| self.finding(it)),
             whole_history: matches!(self.facts(0).next(), Some((_, Fact::Opened { .. }))),
         })

@@ -109,7 +109,8 @@ impl Happening {
             Fact::WaitBegan { wait } => Self::WaitBegan { wait: wait.id, wait_kind: wait.kind },
             Fact::WaitEnded { wait } => Self::WaitEnded { wait },
             Fact::Asked { wait, prompt } => Self::Asked { prompt: wait, tool: prompt.tool.clone() },
-            Fact::Responded { wait, answer, words, .. } => {
+            Fact::Responded { response } => {
+                let session::Response { wait, answer, words, .. } = (*response).clone();
                 Self::Responded { prompt: wait, answer, words }
             }
             Fact::DigestNoted { entry } => {

@@ -2,7 +2,7 @@
 
 use crate::event::{EndOrder, Fact};
 use crate::ids::clip;
-use crate::session::{Briefing, Cut, Ending, Entry, Timer, Verdict};
+use crate::session::{Briefing, Cut, Ending, Entry, NextTry, Obstacle, Response, Timer, Verdict};
 use crate::*;
 
 const QUOTED_BYTES: usize = 120;
@@ -157,7 +157,8 @@ pub(super) fn of(fact: &Fact) -> String {
                 ending_with(Some(&prompt.tool))
             ),
         },
-        Responded { wait, answer, words, .. } => {
+        Responded { response } => {
+            let Response { wait, answer, words, .. } = &**response;
             let end = ending_with(words.first().map(Text::as_str));
             format!("Prompt {wait:?} got the response `{answer}`{end}")
         }
@@ -168,9 +169,29 @@ pub(super) fn of(fact: &Fact) -> String {
         AgentOutdated => "The agent was started in a way that no longer holds.".into(),
         BriefingSet { briefing } => briefed(briefing.as_deref()).into(),
 
+        CarryOnSet { policy: CarryOnPolicy { retries, after_limit } } => {
+            let limit = is(after_limit, "and", "but not");
+            format!(
+                "It was set to carry on {retries} times after a failure, {limit} after a limit."
+            )
+        }
+        CarryOnPlanned { next } => {
+            let NextTry { turn, number, .. } = &**next;
+            format!("Try {number} at carrying on turn {turn:?} was planned.")
+        }
+        CarryOnSent { send } => {
+            format!("The pause was over, and message {send:?} says to carry on.")
+        }
+        CarryOnBegan => "The message that says to carry on reached a turn.".into(),
+        CarryOnDeclined { turn, why } => {
+            format!("Turn {turn:?} was not carried on, because {}.", obstacle(*why))
+        }
+        CarryOnTriesReset => "The count of tries at carrying on began anew.".into(),
+
         TaskStarted { terms } => format!("A task started with message {:?}.", terms.send),
         TaskCut { cut, .. } => match cut {
             Cut::PersonsStop => "A person stopped the task.".into(),
+            Cut::NextTryStopped => "A person kept the task from carrying on.".into(),
             Cut::Timeout => "The task's time ran out.".into(),
             Cut::GraceOver => "The task's grace ran out, so its agents were to be ended.".into(),
             Cut::OutOfContact => "The task was given up, with an agent out of contact.".into(),
@@ -298,5 +319,22 @@ fn purpose(timer: Timer) -> &'static str {
         Timer::TaskContact => "contact with the task's agent",
         Timer::MissingEnd => "an idle agent's end of its turn",
         Timer::TaskNextTurn => "the task's next turn",
+    }
+}
+
+pub(super) fn obstacle(why: Obstacle) -> &'static str {
+    match why {
+        Obstacle::Stopped => "someone stopped the session",
+        Obstacle::TimedOut => "its time had run out",
+        Obstacle::NotWanted => "the session is not set to carry on after such an end",
+        Obstacle::LastingFailure => "its failure is not one that passes by itself",
+        Obstacle::OutOfTries => "the session had used up its tries",
+        Obstacle::NotWork => "it was a wrap-up or a compaction",
+        Obstacle::OtherWork => "the session had other work by then",
+        Obstacle::Reported => "the worker had given its final report",
+        Obstacle::Filed => "the session was filed away",
+        Obstacle::AgentUnsettled => "an earlier agent is not proven gone",
+        Obstacle::NoConversation => "a new agent could not resume the conversation",
+        Obstacle::Undelivered => "the message that says so was refused or taken back",
     }
 }

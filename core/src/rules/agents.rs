@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::carry_on::Outlook;
 use super::queue::Unrun;
 use super::turns::Circumstances;
 use super::{briefing, deadlines, digest, queue, stalls, stops, turns, waits};
@@ -188,7 +189,7 @@ fn end_turn_by_death(s: &mut Scope, turn: Option<Turn>, agent: &Agent, proof: &E
         ending: Ending::Gone { host_quit: agent.host_quit },
         claim,
         at: proof.exited_at.unwrap_or(undated),
-        resets_at: None,
+        outlook: Outlook::default(),
         detail: proof.detail.as_ref().map(Detail::clipped),
     };
     turns::conclude(s, &turn, known)

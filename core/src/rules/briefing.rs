@@ -30,6 +30,7 @@ pub(crate) fn advance(s: &mut Scope) {
     match (state, s.briefing_send_state()) {
         (BriefingState::Wanted | BriefingState::Unheard, _) if !s.has_news() => set(s, None),
         // Waiting for its rest makes one message of all the news that comes meanwhile.
+        (BriefingState::Wanted, _) if s.paused_try().is_some() => {}
         (BriefingState::Wanted, _) if !s.has_work() && s.next_in_queue().is_none() => send(s),
         (BriefingState::Wanted, _) => {}
         (BriefingState::Sent, Some(SendState::Pending)) if !s.has_news() => withdraw(s),

@@ -1,8 +1,8 @@
-//! G7, and the rules that fire by time: S6, S9, T11, Q4, W5, W6, W9 and those of tasks.
+//! G7, and the rules that fire by time: S6, S9, T11, Q4, W5, W6, W9, C3 and those of tasks.
 
 use std::time::Duration;
 
-use super::{digest, holds, stalls, stops, tasks, turns, wrap_up};
+use super::{carry_on, digest, holds, stalls, stops, tasks, turns, wrap_up};
 use crate::draft::{Draft, Scope};
 use crate::event::{EndOrder, Fact};
 use crate::reply::Reply;
@@ -78,7 +78,8 @@ impl Session {
     }
 
     pub(crate) fn next_deadline(&self) -> Option<Timestamp> {
-        self.next_timer().map(|(due, _)| due).into_iter().chain(self.holds.limit_resets_at).min()
+        let dates = self.holds.limit_resets_at.into_iter().chain(self.next_try_fires_at());
+        self.next_timer().map(|(due, _)| due).into_iter().chain(dates).min()
     }
 }
 
@@ -91,6 +92,7 @@ pub(crate) fn tick(draft: &mut Draft) -> Reply {
             clear(s, timer);
             fire(s, timer);
         }
+        carry_on::send_if_due(s);
     });
     Ok(Answer::Ok)
 }
@@ -118,11 +120,14 @@ fn fire(s: &mut Scope, timer: Timer) {
 /// G7: time in which the host did not run counts against nobody.
 pub(crate) fn restart_all(draft: &mut Draft) -> Reply {
     let has_timers = |session: &Session| Timer::ALL.iter().any(|&t| session.running(t).is_some());
-    draft.each(draft.all(has_timers), |s| {
-        for timer in Timer::ALL {
-            restart(s, timer);
-        }
-    });
+    draft.each(draft.all(has_timers), |s| drop(restart_each(s)));
+    Ok(Answer::Ok)
+}
+
+pub(crate) fn restart_each(s: &mut Scope) -> Reply {
+    for timer in Timer::ALL {
+        restart(s, timer);
+    }
     Ok(Answer::Ok)
 }
 

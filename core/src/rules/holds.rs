@@ -27,7 +27,9 @@ impl Session {
 
     /// The first queued send that no hold keeps back.
     pub(super) fn next_in_queue(&self) -> Option<&Send> {
-        if HOLDS.into_iter().any(|hold| hold != Hold::Stopped && self.is_under(hold)) {
+        let is_held = HOLDS.into_iter().any(|hold| hold != Hold::Stopped && self.is_under(hold));
+        // C3: the work that was cut short comes first.
+        if is_held || self.paused_try().is_some() {
             return None;
         }
         self.queued_sends().find(|send| self.holds.stopped.is_none() || self.passes_stop(send))

@@ -8,8 +8,8 @@ use crate::draft::Scope;
 use crate::event::Fact;
 use crate::limits::MAX_WAITING_BYTES;
 use crate::reply::{Reply, refuse};
-use crate::session::{Prompt, Wait};
-use crate::{Answer, PromptAnswer, WaitKind};
+use crate::session::{Prompt, Response, Wait};
+use crate::{Answer, PromptAnswer, Session, WaitId, WaitKind};
 
 pub(crate) fn ask(s: &mut Scope, command: &Ask) -> Reply {
     let Ask {
@@ -40,7 +40,7 @@ pub(crate) fn ask(s: &mut Scope, command: &Ask) -> Reply {
 }
 
 pub(crate) fn respond(s: &mut Scope, command: &Respond) -> Reply {
-    let Respond { session, prompt, answer, words, input } = command.clone();
+    let Respond { session, prompt, answer, words, input, choices } = command.clone();
     let Some(wait) = s.waits.iter().find(|wait| wait.id == prompt && wait.kind.is_prompt()) else {
         refuse!(
             UnknownPrompt,
@@ -50,8 +50,20 @@ pub(crate) fn respond(s: &mut Scope, command: &Respond) -> Reply {
     if let Some(problem) = wait.prompt.as_ref().and_then(|asked| asked.misfit(command)) {
         refuse!(Invalid, "prompt {prompt:?} {problem}");
     }
-    s.emit(Fact::Responded { wait: prompt.clone(), answer, words, input });
+    let response = Response { wait: prompt.clone(), answer, words, input, choices };
+    s.emit(Fact::Responded { response: Arc::new(response) });
     waits::end(s, &WaitEnd::new(session, prompt))
+}
+
+impl Session {
+    /// What was stored as the response to a recent prompt of the current agent.
+    #[doc(hidden)]
+    pub fn response_to(&self, prompt: &WaitId) -> Option<Respond> {
+        let stored =
+            self.agent.as_ref()?.responses.iter().rfind(|stored| stored.wait == *prompt)?;
+        let Response { wait, answer, words, input, choices } = (**stored).clone();
+        Some(Respond { session: self.id.clone(), prompt: wait, answer, words, input, choices })
+    }
 }
 
 impl Prompt {

@@ -1,6 +1,6 @@
 //! Q: a send's way from the queue into a turn, and what follows when it never gets there.
 
-use super::{agents, background, briefing, digest, holds, stalls, stops, teams, wrap_up};
+use super::{agents, background, briefing, carry_on, digest, holds, stalls, stops, teams, wrap_up};
 use crate::command::{HandOver, SendAnswer, SendMessage, StartFailed, Withdraw};
 use crate::draft::Scope;
 use crate::event::Fact;
@@ -58,6 +58,7 @@ pub(crate) fn send(s: &mut Scope, command: &SendMessage) -> Reply {
     }
     stops::set_resumable(s, false);
     stops::set_quit(s, false);
+    carry_on::reset_tries(s);
     // W2: a person who writes to a worker has taken it over.
     if by == By::Person && s.is_worker() && !s.duty.user_held {
         s.emit(Fact::UserHoldSet { held: true });
@@ -171,6 +172,7 @@ pub(crate) fn resume(s: &mut Scope) -> Reply {
         holds::lift(s, hold);
     }
     stops::set_resumable(s, false);
+    carry_on::hasten(s);
     Ok(Answer::Ok)
 }
 

@@ -1,7 +1,7 @@
 //! S: stops, the interrupts that carry them to the agent, and the other ways to end an agent.
 
 use super::queue::Unrun;
-use super::{agents, background, briefing, deadlines, holds, queue, tasks};
+use super::{agents, background, briefing, carry_on, deadlines, holds, queue, tasks};
 use crate::command::{Close, Evict, Stop, StopAnswer};
 use crate::draft::{Draft, Scope};
 use crate::event::{EndOrder, Fact};
@@ -34,10 +34,18 @@ impl<'c> Attempt<'c> {
             bans_background: false,
         }
     }
+
+    /// C5: an eviction only frees the agent's resources.
+    fn cancels_next_try(self) -> bool {
+        self.reason != StopReason::Evict
+    }
 }
 
 pub(crate) fn stop(s: &mut Scope, command: &Stop) -> Reply {
-    if command.turn.is_some() && command.turn != s.turn_id() {
+    // C5: a stop that was meant for the turn that has just been cut short ends what would follow it.
+    let cut_short = s.next_try().map(|next| &next.turn).filter(|_| s.turn.is_none());
+    let named = command.turn.as_ref().filter(|&turn| Some(turn) != cut_short);
+    if named.is_some() && command.turn != s.turn_id() {
         return Ok(Answer::TooLate);
     }
     let reason = match command.by {
@@ -46,7 +54,7 @@ pub(crate) fn stop(s: &mut Scope, command: &Stop) -> Reply {
         By::Host => StopReason::HostStop,
     };
     let attempt = Attempt {
-        turn_only: command.turn.is_some(),
+        turn_only: named.is_some(),
         bans_background: command.background,
         ..Attempt::new(reason, &command.caller)
     };
@@ -125,7 +133,11 @@ pub(crate) fn quit(draft: &mut Draft) -> Reply {
     affected.dedup();
 
     // First, while it still shows how much each task had left to do.
-    draft.each(affected.clone(), |s| tasks::cut(s, Cut::Quit));
+    draft.each(affected.clone(), |s| {
+        if s.open_task().is_some() && !carry_on::outlasts_quit(s) {
+            tasks::cut(s, Cut::Quit);
+        }
+    });
     draft.each(affected, |s| {
         briefing::leave_to_next_host(s);
         set_quit(s, true);
@@ -156,6 +168,9 @@ fn make(s: &mut Scope, attempt: Attempt) -> Answer {
         background::ban(s);
     }
     let answer = if s.has_work() { stop_work(s, attempt) } else { stop_at_rest(s, attempt) };
+    if attempt.cancels_next_try() {
+        carry_on::cancel(s, attempt.reason);
+    }
     if !attempt.reason.interrupts() {
         end_agent(s, EndOrder::Stop(attempt.reason));
     }
@@ -196,7 +211,9 @@ fn stop_work(s: &mut Scope, attempt: Attempt) -> Answer {
 
 /// S1 and S10: with no work, a person can still stop what would soon become work.
 fn stop_at_rest(s: &mut Scope, attempt: Attempt) -> Answer {
-    let message_due = attempt.reason.by() == By::Person && s.next_in_queue().is_some();
+    let by_person = attempt.reason.by() == By::Person;
+    let message_due = by_person && s.next_in_queue().is_some()
+        || attempt.cancels_next_try() && s.paused_try().is_some();
     let in_background = attempt.reason == StopReason::UserStop
         && (s.has_background_work() || !s.busy_workers.is_empty() || s.has_news());
     if !message_due && !in_background {
@@ -207,7 +224,9 @@ fn stop_at_rest(s: &mut Scope, attempt: Attempt) -> Answer {
         return Answer::Already;
     }
     record(s, attempt);
-    background::end_with_agent(s);
+    if by_person {
+        background::end_with_agent(s);
+    }
     Answer::Recorded
 }
 
@@ -304,6 +323,17 @@ pub(super) fn set_resumable(s: &mut Scope, resumable: bool) {
 }
 
 impl Session {
+    /// Whether the agent has work that must end, or must end itself, with a number that grows with
+    /// each event. Of two such answers, the one with the higher number holds.
+    #[doc(hidden)]
+    pub fn outstanding_stop(&self) -> (u64, bool) {
+        let is_outstanding = self.present_agent().is_some_and(|agent| {
+            let has_banned_work = agent.background_banned && self.has_background_work();
+            agent.ending || has_banned_work || self.has_claimed_work()
+        });
+        (self.ordinal.get(), is_outstanding)
+    }
+
     /// S5: the latest interrupt, until it is answered or the claimed work ends.
     pub(crate) fn owed_interrupt(&self) -> Option<&Interrupt> {
         let latest = self.agent.as_ref()?.interrupt.as_ref()?;

@@ -213,7 +213,9 @@ fn waits_for_contact(s: &Scope) -> bool {
     }
     // A member that only waits for its own workers does nothing that could end the task.
     let can_go_on = |member: &Session| {
-        !is_away(member) && member.is_busy() && (member.has_work() || !member.waits.is_empty())
+        let has_own_work =
+            member.has_work() || !member.waits.is_empty() || member.paused_try().is_some();
+        !is_away(member) && member.is_busy() && has_own_work
     };
     !any_member(s, can_go_on) && any_member(s, |member| is_away(member) && member.is_busy())
 }
@@ -224,7 +226,7 @@ fn members(s: &Scope) -> Vec<SessionId> {
     [s.id.clone()].into_iter().chain(workers).collect()
 }
 
-fn any_member(s: &Scope, test: impl Fn(&Session) -> bool) -> bool {
+pub(super) fn any_member(s: &Scope, test: impl Fn(&Session) -> bool) -> bool {
     // The session itself mostly gives the answer, and spares the walk through its team.
     test(s) || members(s).iter().filter_map(|id| s.draft.peek(id)).any(test)
 }

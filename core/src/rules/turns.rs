@@ -1,5 +1,6 @@
 //! T: how a turn ended.
 
+use super::carry_on::{self, Outlook};
 use super::{agents, background, briefing, deadlines, holds, queue, stalls, stops, wrap_up};
 use crate::command::{TurnEnd, TurnStart};
 use crate::draft::Scope;
@@ -42,20 +43,21 @@ pub(super) struct Circumstances {
     pub ending: Ending,
     pub claim: Option<Claim>,
     pub at: Timestamp,
-    pub resets_at: Option<Timestamp>,
+    pub outlook: Outlook,
     pub detail: Option<Detail>,
 }
 
 impl Circumstances {
     /// An end at this moment, with every claim on the turn valid.
     fn now(s: &Scope, turn: &Turn, ending: Ending) -> Self {
-        Self { ending, claim: turn.claims.strongest(), at: s.now(), resets_at: None, detail: None }
+        let (claim, outlook) = (turn.claims.strongest(), Outlook::default());
+        Self { ending, claim, at: s.now(), outlook, detail: None }
     }
 }
 
 /// Stores a turn's outcome and draws the consequences. Says whether the digest got an entry.
 pub(super) fn conclude(s: &mut Scope, turn: &Turn, known: Circumstances) -> bool {
-    let Circumstances { ending, claim, at, resets_at, detail } = known;
+    let Circumstances { ending, claim, at, outlook, detail } = known;
     let (outcome, by, cause) = attribute(ending, claim);
     let (claimed_by, ended_at) = (claim.map(|claim| claim.stop), at.max(turn.started_at));
     let verdict = Verdict { outcome, by, cause, ending, claimed_by, ended_at, detail };
@@ -66,7 +68,7 @@ pub(super) fn conclude(s: &mut Scope, turn: &Turn, known: Circumstances) -> bool
     // Q4.
     match outcome {
         Outcome::Failed if by.is_none() => holds::after_failure(s),
-        Outcome::Limited => s.emit(Fact::HoldSet { hold: Hold::Limit, until: resets_at }),
+        Outcome::Limited => s.emit(Fact::HoldSet { hold: Hold::Limit, until: outlook.resets_at }),
         Outcome::Completed => holds::lift(s, Hold::Limit),
         _ => {}
     }
@@ -79,7 +81,8 @@ pub(super) fn conclude(s: &mut Scope, turn: &Turn, known: Circumstances) -> bool
     if is_over {
         briefing::turn_ended(s, ending);
     }
-    let told = wrap_up::judge_turn(s, turn, &verdict, claim);
+    let will_carry_on = is_over && carry_on::turn_ended(s, turn, &verdict, outlook);
+    let told = wrap_up::judge_turn(s, turn, &verdict, claim) || will_carry_on;
     // W1: a report made in this turn covers no send that is yet to open one.
     if is_over && s.agent_has_work() {
         queue::lapse_report(s);
@@ -161,7 +164,7 @@ pub(crate) fn end(s: &mut Scope, command: &TurnEnd) -> Reply {
         end => Ending::Said(end),
     };
     let known = Circumstances {
-        resets_at: command.resets_at,
+        outlook: Outlook { resets_at: command.resets_at, is_transient: command.transient },
         detail: command.detail.as_ref().map(Detail::clipped),
         ..Circumstances::now(s, &turn, ending)
     };

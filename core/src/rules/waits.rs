@@ -92,6 +92,7 @@ impl Session {
     }
 
     pub(crate) fn is_busy(&self) -> bool {
-        self.has_work() || self.waiting().is_some() || self.ready_sends().next().is_some()
+        let is_waiting = self.waiting().is_some() || self.paused_try().is_some();
+        self.has_work() || is_waiting || self.ready_sends().next().is_some()
     }
 }

@@ -38,6 +38,8 @@ fn table(s: &Session, end: Option<&JustEnded>, basis: &Basis) -> (u8, Ruling) {
         let agent_gone = matches!(verdict.ending, Ending::Gone { .. });
 
         match verdict.outcome {
+            // C6 has told the orchestrator.
+            Outcome::Failed | Outcome::Limited if s.paused_try().is_some() => return (1, Nothing),
             Outcome::Failed => return (1, Tell(News::Failed)),
             Outcome::Limited => return (1, Tell(News::Limited)),
             Outcome::Unconfirmed => return (1, Tell(News::Unconfirmed)),

@@ -3,14 +3,16 @@
 use std::sync::Arc;
 
 use super::{
-    Agent, Claims, Contact, ForViews, Interrupt, PastSend, Reported, Role, Send, Session, Stop,
-    Task, Turn, Undelivered, Verdict, Wait, WrapUp,
+    Agent, CarryOn, Claims, Contact, ForViews, Interrupt, PastSend, Reported, Role, Send, Session,
+    Stop, Task, Turn, Undelivered, Verdict, Wait, Window, WrapUp,
 };
 use crate::event::{EndOrder, Fact};
 use crate::ids::Ordinal;
-use crate::limits::{KEY_WINDOW, REPLACED_WINDOW, SEND_WINDOW, STOP_WINDOW, TURN_WINDOW};
+use crate::limits::{
+    KEY_WINDOW, REPLACED_WINDOW, RESPONSE_WINDOW, SEND_WINDOW, STOP_WINDOW, TURN_WINDOW,
+};
 use crate::{
-    AgentNumber, Data, Detail, Hold, Outcome, SendId, SendState, Timestamp, TurnId, WaitId,
+    AgentNumber, Data, Detail, Hold, Outcome, SendId, SendState, Setback, Timestamp, TurnId, WaitId,
 };
 
 impl Session {
@@ -25,8 +27,8 @@ impl Session {
         match fact {
             // These are the store's to fold.
             Fact::Opened { .. } | Fact::Forgotten { .. } | Fact::GroupPauseSet { .. } => {}
-            // These are kept only for the history.
-            Fact::Judged { .. } | Fact::Responded { .. } => {}
+            // This is kept only for the history.
+            Fact::Judged { .. } => {}
             Fact::Regrouped { groups } => self.groups = groups.as_slice().into(),
             Fact::Closed => self.closed = true,
             Fact::Reopened => self.closed = false,
@@ -56,7 +58,8 @@ impl Session {
             Fact::AgentGone { agent, .. } => {
                 self.replaced =
                     self.replaced.iter().filter(|it| it.number != *agent).cloned().collect();
-                self.agent.as_mut().filter(|it| it.number == *agent)?.contact = Contact::Gone;
+                let gone = self.agent.as_mut().filter(|it| it.number == *agent)?;
+                (gone.contact, gone.responses) = (Contact::Gone, Window::default());
             }
             Fact::FalseStartsCounted { count } => self.false_starts = *count,
 
@@ -184,6 +187,9 @@ impl Session {
             Fact::BackgroundEndListed => self.agent.as_mut()?.background_end_listed_at = ordinal,
             Fact::WaitTiedToAgent { wait } => self.wait_mut(wait)?.tied_to_agent = true,
             Fact::Asked { wait, prompt } => self.wait_mut(wait)?.prompt = Some(prompt.clone()),
+            Fact::Responded { response } => {
+                self.agent.as_mut()?.responses.push(RESPONSE_WINDOW, response.clone())
+            }
             Fact::Attached { send, attachment } => {
                 self.send_mut(send)?.attachments.push(attachment.clone())
             }
@@ -200,13 +206,31 @@ impl Session {
                 let task = self.task_mut()?;
                 (task.outcome, task.detail) = (Some(*outcome), detail.clone());
             }
+
+            Fact::CarryOnSet { policy } => self.carry_on_mut().policy = Some(*policy),
+            Fact::CarryOnPlanned { next } => {
+                let carry_on = self.carry_on_mut();
+                match next.setback {
+                    Setback::Limit => carry_on.limits = next.number,
+                    _ => carry_on.retries = next.number,
+                }
+                carry_on.next = Some((**next).clone());
+            }
+            Fact::CarryOnSent { send } => {
+                self.carry_on_mut().next.as_mut()?.send = Some(send.clone())
+            }
+            Fact::CarryOnBegan | Fact::CarryOnDeclined { .. } => self.carry_on_mut().next = None,
+            Fact::CarryOnTriesReset => {
+                let carry_on = self.carry_on_mut();
+                (carry_on.retries, carry_on.limits) = (0, 0);
+            }
         }
         Some(())
     }
 
     fn start_agent(&mut self, number: AgentNumber, process: Option<Data>, at: Timestamp) {
         if let Some(before) = self.agent.take().filter(|agent| agent.contact != Contact::Gone) {
-            self.replaced.push(REPLACED_WINDOW, before);
+            self.replaced.push(REPLACED_WINDOW, Agent { responses: Window::default(), ..before });
         }
         self.retire_turn();
         self.agent = Some(Agent {
@@ -225,6 +249,7 @@ impl Session {
             background_banned: false,
             background_end_listed_at: Ordinal::default(),
             outdated: false,
+            responses: Window::default(),
         });
     }
 
@@ -233,6 +258,10 @@ impl Session {
         agent.contact = contact;
         agent.effect_listed_at = self.ordinal;
         Some(())
+    }
+
+    fn carry_on_mut(&mut self) -> &mut CarryOn {
+        Arc::make_mut(self.carry_on.get_or_insert_default())
     }
 
     fn task_mut(&mut self) -> Option<&mut Task> {

@@ -40,6 +40,9 @@ pub(crate) struct Agent {
     /// It was started in a way that no longer holds (Q7).
     #[serde(skip)]
     pub outdated: bool,
+    /// The latest responses to its prompts, for a host that finds one stored and not passed on.
+    #[serde(skip)]
+    pub responses: Window<Arc<Response>>,
 }
 
 /// What the events of format 1 imply, and its snapshots left out. A session that was restored from
@@ -283,6 +286,16 @@ pub(crate) struct Prompt {
     pub warning: Option<Text>,
     pub can_allow_always: bool,
     pub can_change_input: bool,
+}
+
+/// What a person has said to a prompt.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Response {
+    pub wait: WaitId,
+    pub answer: PromptAnswer,
+    pub words: Vec<Text>,
+    pub input: Option<Json>,
+    pub choices: Vec<Vec<Text>>,
 }
 
 /// The telling of an orchestrator's digest to its agent (W11).

@@ -43,6 +43,8 @@ pub(crate) enum Cut {
     /// What was left waited for agents that were out of contact for the whole grace.
     OutOfContact,
     Stall,
+    /// A person's stop took the place of carrying on.
+    NextTryStopped,
 }
 
 impl Task {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::ids::Ordinal;
-use crate::session::{Agent, Briefing, Prompt, Task, Timer, Window};
+use crate::session::{Agent, Briefing, CarryOn, Prompt, Response, Task, Timer, Window};
 use crate::{
     AgentConfig, AgentNumber, Attachment, Conversation, Data, Detail, SendId, Session, Text,
     Timestamp, WaitId,
@@ -51,6 +51,8 @@ pub(crate) enum Addition {
     OpenedAt(Timestamp),
     /// The messages of each turn, oldest turn first.
     TurnSends(Vec<Window<SendId>>),
+    CarryOn(Arc<CarryOn>),
+    Responses(Window<Arc<Response>>),
 }
 
 impl Addition {
@@ -91,6 +93,9 @@ impl Addition {
         let turns = session.past_turns.iter().chain(&session.turn);
         let sends = Vec::from_iter(turns.map(|turn| turn.sends.0.clone()));
         all.extend((!sends.is_empty()).then_some(Self::TurnSends(sends)));
+        all.extend(session.carry_on.clone().map(Self::CarryOn));
+        let responses = session.agent.iter().map(|agent| &agent.responses);
+        all.extend(responses.filter(|window| window.len() > 0).cloned().map(Self::Responses));
         all
     }
 
@@ -136,6 +141,8 @@ impl Addition {
                     }
                 }
             }
+            Self::CarryOn(carry_on) => session.carry_on = Some(carry_on),
+            Self::Responses(responses) => session.agent.as_mut()?.responses = responses,
             Self::OpenedAt(at) => session.opened_at.0 = Some(at),
             Self::TurnSends(all) => {
                 for (turn, sends) in session.past_turns.iter_mut().chain(&mut session.turn).zip(all)

@@ -3,10 +3,12 @@
 use std::time::Duration;
 
 use super::{
-    AgentView, BriefingView, EntryView, PromptView, SendView, StopView, TaskView, TurnView, View,
-    WaitView,
+    AgentView, BriefingView, EntryView, NextTryView, PromptView, SendView, StopView, TaskView,
+    TurnView, View, WaitView,
 };
-use crate::session::{self, Agent, Briefing, Contact, Cut, Entry, Send, Stop, Task, Turn, Wait};
+use crate::session::{
+    self, Agent, Briefing, Contact, Cut, Entry, NextTry, Send, Stop, Task, Turn, Wait,
+};
 use crate::{AgentState, Labels, Outcome, SendState, Session, Tone};
 
 impl Session {
@@ -57,6 +59,8 @@ impl Session {
             script: self.is_script,
             opened_at: self.opened_at.0,
             active_at: turn_times.or(self.opened_at.0),
+            carry_on: self.carry_on.as_ref().and_then(|carry_on| carry_on.policy),
+            next_try: self.paused_try().map(NextTry::view),
         }
     }
 
@@ -129,6 +133,13 @@ impl Wait {
             self.prompt.as_deref()?.clone();
         let id = self.id.clone();
         Some(PromptView { id, tool, input, questions, warning, can_allow_always, can_change_input })
+    }
+}
+
+impl NextTry {
+    fn view(&self) -> NextTryView {
+        let Self { turn, setback, number, due, .. } = self.clone();
+        NextTryView { due_at: due, turn, setback, number }
     }
 }
 

@@ -6,7 +6,7 @@ use lastword_core::{Labels, Outcome, Session};
 use crate::story::{Checked, Story};
 
 impl Story {
-    /// `end`, `wrap_up` or `queue`, perhaps with `:turn`. Each word after it is a rule, a piece of a
+    /// `end`, `wrap_up`, `carry_on` or `queue`, perhaps with `:turn`. Each word after it is a rule, a piece of a
     /// statement, or with `^` a piece of an event. The rules are all that it gives, in order.
     pub fn check_why(&self, question: &str, wanted: &[&str]) -> Checked {
         let (question, turn) =
@@ -15,6 +15,7 @@ impl Story {
         let Finding { statements, events, .. } = match question {
             "end" => why.end,
             "wrap_up" => why.wrap_up.unwrap_or_default(),
+            "carry_on" => why.carry_on.unwrap_or_default(),
             _ => why.queue.unwrap_or_default(),
         };
         let is_rule = |word: &&str| word.len() <= 3;

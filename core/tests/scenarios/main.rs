@@ -72,5 +72,6 @@ cases! {
     w11_to_w12 = "w-teams.cases";
     k1_to_k4 = "k-tasks.cases";
     k2_to_k4_in_teams = "k-teams.cases";
+    c1_to_c7 = "c-carry-on.cases";
     explanations = "x-explanations.cases";
 }

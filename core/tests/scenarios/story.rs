@@ -26,7 +26,10 @@ impl Story {
         let (line, expected) = line.split_once(" -> ").map_or((line, None), |(a, b)| (a, Some(b)));
         let mut words = shlex::split(line).unwrap();
         for word in words.iter_mut().filter(|word| *word == "$notice") {
-            *word = self.latest_wrap_up();
+            *word = self.latest_send(|send| !send["notice"].is_null());
+        }
+        for word in words.iter_mut().filter(|word| word.ends_with("$again")) {
+            *word = word.replace("$again", &self.latest_send(|send| send["by"] == "host"));
         }
         for word in words.iter_mut().filter(|word| *word == "$briefing") {
             let view = self.view(&self.session);
@@ -58,6 +61,7 @@ impl Story {
             ["handed", m, ..] => format!("send {m} {by}; hand_over {m}"),
             ["running", t, ..] => format!("handed m-{t} {by}; turn_start {t} m-{t}"),
             ["wrapping", t] => format!("hand_over $notice; turn_start {t} $notice"),
+            ["continuing", t] => format!("hand_over $again; turn_start {t} $again"),
             ["briefed", t] => format!("brief; hand_over $briefing; turn_start {t} $briefing"),
             ["team"] => "open o; agent_started 1; open w parent=o; agent_started 1".into(),
             [method, ..] => return self.command(method, &words[1..], expected),
@@ -136,7 +140,8 @@ impl Story {
             ("agent", view["agent"]["number"].clone()),
             ("cursor", json!(last_cursor)),
         ];
-        for (name, value) in implied.into_iter().filter(|(name, _)| known.contains(name)) {
+        let is_implied = |name| known.contains(&name) && method != "woke";
+        for (name, value) in implied.into_iter().filter(|(name, _)| is_implied(*name)) {
             params.entry(name).or_insert(value);
         }
         let params = if about == method { json!(params) } else { json!({"evidence": [params]}) };
@@ -148,11 +153,11 @@ impl Story {
         Ok(request)
     }
 
-    fn latest_wrap_up(&self) -> String {
+    fn latest_send(&self, is_wanted: impl Fn(&Value) -> bool) -> String {
         let view = self.view(&self.session);
         let mut sends = view["sends"].as_array().into_iter().flatten();
-        let wrap_up = sends.rfind(|send| !send["notice"].is_null());
-        wrap_up.and_then(|send| send["send"].as_str()).unwrap_or("no-wrap-up").into()
+        let found = sends.rfind(|send| is_wanted(send));
+        found.and_then(|send| send["send"].as_str()).unwrap_or("no-such-send").into()
     }
 }
 
@@ -187,9 +192,11 @@ fn positional(method: &str) -> &'static [&'static str] {
 pub fn typed(name: &str, text: &str) -> Value {
     match (name, text) {
         (_, "true" | "false" | "null" | "[]")
-        | ("agent" | "agent.number" | "cursor" | "number" | "max_workers", _) => {
-            serde_json::from_str(text).unwrap()
-        }
+        | (
+            "agent" | "agent.number" | "cursor" | "number" | "max_workers" | "retries"
+            | "next_try.number",
+            _,
+        ) => serde_json::from_str(text).unwrap(),
         _ if text.starts_with('[') => serde_json::from_str(text).unwrap(),
         ("sends" | "groups" | "words", _) => text.split_terminator(',').collect(),
         ("at" | "until", _) => millis(text).into(),

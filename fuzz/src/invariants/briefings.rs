@@ -79,7 +79,10 @@ impl Briefings {
         let text = briefing.text.as_deref().unwrap_or_default();
         let mut covered = BTreeSet::new();
         for entry in step.after.digest.iter().filter(|entry| Some(entry.cursor) <= last) {
-            let has_words = entry.text.as_deref().is_none_or(|words| text.contains(words));
+            let has_words = entry
+                .text
+                .as_deref()
+                .is_none_or(|words| words.lines().all(|line| text.contains(line)));
             let is_told = has_words && text.contains(&format!("{} {}", entry.worker, entry.label));
             step.require(is_told, "a briefing tells each entry that it covers");
             covered.insert(entry.cursor);

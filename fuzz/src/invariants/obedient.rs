@@ -6,6 +6,7 @@ use arbitrary::Arbitrary;
 use lastword_core::command::*;
 use lastword_core::*;
 
+use super::carry_on::says_to_carry_on;
 use super::step::{background_work, is_over, is_with_agent, live_agent};
 
 /// What is left to such a host, and to its agents.
@@ -46,7 +47,10 @@ pub(super) fn next(view: &View, manner: &Manner, done: &Wakes, serial: u64) -> O
     }
     let agent = live_agent(view)?;
     if let Some(running) = view.turns.last().filter(|it| it.outcome == Outcome::Running) {
-        return Some(TurnEnd::new(id, agent, &running.turn, manner.turns_end).into());
+        // A limit that never ends would rightly be tried for ever.
+        let is_retry = running.sends.iter().any(says_to_carry_on);
+        let end = if is_retry { End::Completed } else { manner.turns_end };
+        return Some(TurnEnd::new(id, agent, &running.turn, end).into());
     }
     let held = view.sends.iter().find(|it| is_with_agent(it))?;
     Some(TurnStart::new(id, agent, format!("last {serial}")).sends([held.send.clone()]).into())

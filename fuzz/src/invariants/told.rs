@@ -32,7 +32,9 @@ impl Told {
         self.follow_overdue_wrap_up(step, &news);
 
         self.said_waiting |= news.contains(&News::Waiting);
-        let is_told = news.iter().any(|it| !matches!(it, News::Waiting | News::Stalled));
+        // C6: news of a pause promises more news.
+        let last = news.iter().rfind(|kind| !matches!(kind, News::Waiting | News::Stalled));
+        let is_told = last.is_some_and(|kind| *kind != News::Retrying);
         // Row 4: the orchestrator has put the worker aside, or has its last word.
         if is_told || step.after.filing != Filing::Active || self.report_stands {
             self.untold = None;
@@ -48,6 +50,10 @@ impl Told {
     /// For when no effect and no deadline is left.
     pub fn check_at_rest(&self, view: &View) {
         let Some(end) = &self.untold else { return };
+        // C3: a group's pause keeps the next try back, and the parent knows that one is due.
+        if view.next_try.is_some() && view.hold == Some(Hold::Paused) {
+            return;
+        }
         // W6: its waits may never end, and the parent knows of them.
         assert!(view.busy && self.said_waiting, "broken: its parent is told of {end}\n{view:?}");
     }
@@ -112,7 +118,8 @@ impl Told {
                 _ => None,
             };
             if let Some(kind) = row_one {
-                step.require(news.contains(&kind), "row 1 reaches the parent at once");
+                let is_told = news.contains(&kind) || news.contains(&News::Retrying);
+                step.require(is_told, "row 1 reaches the parent at once");
             }
             // Nor is a turn that T7 ends.
             if started.is_some_and(|new| *new != it.turn) || self.is_explained(it) {

@@ -1,6 +1,7 @@
 //! What readers see: each session as of the last sync, and word of which ones changed.
 
 use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
+use std::fmt;
 use std::ops::Bound;
 use std::sync::{Arc, OnceLock, Weak};
 use std::task::{Poll, Waker};
@@ -18,6 +19,15 @@ pub struct Published {
     /// `None` once the writer has ended.
     watches: Mutex<Option<Vec<Weak<Watch>>>>,
     failure: OnceLock<Error>,
+    witness: OnceLock<Witness>,
+}
+
+struct Witness(Box<dyn Fn(&Session) + Send + Sync>);
+
+impl fmt::Debug for Witness {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Witness")
+    }
 }
 
 #[derive(Debug)]
@@ -47,7 +57,14 @@ impl Published {
         let by_id = entries.collect();
         let ids = state.sessions().map(|session| session.id().clone()).collect();
         let sessions = RwLock::new(Sessions { by_id, ids, position });
-        Self { sessions, watches: Mutex::new(Some(Vec::new())), failure: OnceLock::new() }
+        let watches = Mutex::new(Some(Vec::new()));
+        Self { sessions, watches, failure: OnceLock::new(), witness: OnceLock::new() }
+    }
+
+    /// Has this called with each session that changes, once that is durable and before anyone else
+    /// can know of it. It runs on the writer's thread, so it must not wait. Only the first one counts.
+    pub fn show_first_to(&self, witness: impl Fn(&Session) + Send + Sync + 'static) {
+        let _ = self.witness.set(Witness(Box::new(witness)));
     }
 
     /// The position of the last record that is durable.
@@ -100,6 +117,9 @@ impl Published {
     pub(super) fn update(&self, state: &State, position: Position, changed: &[SessionId]) {
         if changed.is_empty() && position == self.position() {
             return;
+        }
+        if let Some(Witness(witness)) = self.witness.get() {
+            changed.iter().filter_map(|id| state.session(id)).for_each(|session| witness(session));
         }
         let mut sessions = self.sessions.write();
         sessions.position = position;

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::vendor::Vendor;
@@ -16,10 +16,10 @@ const MAX_CALLS: usize = 64;
 const MAX_TERMINAL_BYTES: usize = 64 << 10;
 
 /// Newest first. A request for permission may give only the id of a call.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct ToolCalls(VecDeque<Call>);
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 struct Call {
     id: Value,
     /// With OpenCode this is the tool's name. Later titles are the model's.

@@ -1,5 +1,6 @@
 //! From a new process to an open conversation.
 
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::settings::{self, Choice};
@@ -21,7 +22,7 @@ const MISSING: [&str; 3] =
 const FULL_LIST: usize = 100;
 
 /// The request that is out.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub(super) enum Stage {
     Initialize,
     /// The host's own `initialize`.
@@ -122,7 +123,7 @@ impl Acp {
             return self.out.steps.push(Step::Ready);
         };
         params["sessionId"] = json!(self.conversation);
-        self.call(method, params, Stage::Choose(subject));
+        self.call(&method, params, Stage::Choose(subject));
     }
 
     fn open(&mut self) {

@@ -1,6 +1,7 @@
 //! An agent's requests for permission, each with options of its own, and its forms.
 
 use lastword_core::WaitId;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::vendor::Vendor;
@@ -8,17 +9,17 @@ use crate::mcp::SERVER;
 use crate::out::{Out, list, text};
 use crate::{Prompt, Response, form, rpc};
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct Prompts(rpc::Prompts<Asked>);
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Asked {
     /// The id of the tool call that waits for the response, or `Null`.
     call: Value,
     kind: Kind,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 enum Kind {
     Permission { options: Value },
     Form { schema: Value },

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::Launch;
@@ -9,11 +10,11 @@ use crate::mcp::Server;
 use crate::out::{list, text};
 
 /// A request that sets one thing.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Choice {
     /// What it sets, for a person.
     pub subject: String,
-    pub method: &'static str,
+    pub method: String,
     pub params: Value,
 }
 
@@ -34,9 +35,9 @@ pub(super) fn choices(launch: &Launch, opened: &Value) -> Result<Vec<Choice>, St
         match options.find(|option| option["category"] == category) {
             Some(option) => {
                 let params = json!({"configId": option["id"], "value": value});
-                Choice { subject, method: "session/set_config_option", params }
+                Choice { subject, method: "session/set_config_option".into(), params }
             }
-            None => Choice { subject, method, params: json!({field: value}) },
+            None => Choice { subject, method: String::from(method), params: json!({field: value}) },
         }
     };
     // The mode comes last, since a change of model can reset it.

@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 
 use lastword_core::command::{TurnEnd, TurnStart};
 use lastword_core::{End, Receipt, SendId, TurnId};
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::verdict::Signs;
@@ -12,7 +13,7 @@ use crate::Step;
 use crate::out::Out;
 use crate::rpc::{Reply, explain};
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct Turns {
     running: Option<Running>,
     /// The prompts behind it. Only a host that writes its own frames has any.
@@ -21,14 +22,14 @@ pub(super) struct Turns {
 }
 
 /// A prompt that the agent has been given.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Written {
     pub request: Value,
     pub send: SendId,
     pub signs: Signs,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 struct Running {
     id: TurnId,
     request: Value,
@@ -88,6 +89,7 @@ impl Turns {
         if said != End::Cancelled || next.is_none() {
             let mut end = TurnEnd::new(&out.session, out.agent, turn.id, said);
             end.detail = detail;
+            end.transient = said == End::Failed && turn.signs.is_transient(reply);
             out.submit(end);
         }
         match next {

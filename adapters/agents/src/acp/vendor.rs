@@ -1,10 +1,11 @@
 //! Which agent is at the other end. ACP leaves much open, and each has habits of its own.
 
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::out::text;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) enum Vendor {
     Claude,
     Codex,

@@ -2,11 +2,12 @@
 
 use lastword_core::limits::MAX_DETAIL_BYTES;
 use lastword_core::{Detail, End};
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::vendor::Vendor;
 use crate::out::{Out, text};
-use crate::rpc::{Reply, explain};
+use crate::rpc::{Reply, explain, is_transient_status};
 use crate::{KnownValues, claude, codex};
 
 /// ACP's stop reasons, each with its detail.
@@ -68,7 +69,7 @@ fn end_of_error(kind: &str) -> Option<End> {
 }
 
 /// What a turn has shown so far. Several agents answer `end_turn` whatever happened.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct Signs {
     vendor: Vendor,
     /// Its prompt may be a command, which needs no model.
@@ -141,6 +142,22 @@ impl Signs {
         };
         let has_detail = end != End::Cancelled && !detail.trim().is_empty();
         (end, has_detail.then(|| detail.trim().into()))
+    }
+
+    /// Whether a failed turn could go better later. ACP has no word for that, so most never do.
+    pub fn is_transient(&self, reply: Reply) -> bool {
+        match reply {
+            Ok(result) => {
+                self.vendor == Vendor::Gemini
+                    && self.retry.is_some()
+                    && result["stopReason"] == "end_turn"
+            }
+            Err(error) => {
+                error["code"].as_i64().is_some_and(is_transient_status)
+                    || claude::is_transient_error(text(&error["data"]["errorKind"]))
+                    || codex::is_transient_error(&error["data"]["codexErrorInfo"])
+            }
+        }
     }
 
     fn read_result(&self, result: &Value) -> (End, String) {

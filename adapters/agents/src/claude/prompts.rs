@@ -2,6 +2,7 @@
 
 use lastword_core::command::{Wait, WaitEnd};
 use lastword_core::{WaitId, WaitKind};
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::{Out, blocks, list, text};
@@ -9,12 +10,12 @@ use crate::{Prompt, Question, Response, Step, form};
 
 const PROMPT: &str = "claude:prompt:";
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct Prompts {
     open: Vec<Open>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 struct Open {
     request_id: String,
     prompt: Prompt,

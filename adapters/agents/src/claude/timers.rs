@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use lastword_core::command::{Wait, WaitEnd};
 use lastword_core::{Timestamp, WaitKind};
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Out, list, text};
@@ -12,13 +13,13 @@ use super::{Out, list, text};
 pub(super) const WAKEUP: &str = "claude:timer";
 const JOB: &str = "claude:cron:";
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct Timers {
     /// The jobs that `CronCreate` has made, by id.
     jobs: BTreeMap<String, Job>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 struct Job {
     /// Claude Code tells of a recurring job's later times only if the model lists its jobs.
     due: Option<Timestamp>,

@@ -3,6 +3,7 @@
 
 use std::collections::HashSet;
 
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{blocks, text};
@@ -12,7 +13,7 @@ use crate::{Step, ToolRequest};
 
 /// The main agent's tool calls that have no result yet. Subagents get the same tools, and not all
 /// of their frames are shown, so a call is known for a subagent's by not being among these.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct OwnCalls(HashSet<String>);
 
 impl OwnCalls {

@@ -2,12 +2,13 @@
 
 use lastword_core::command::{TurnEnd, TurnStart};
 use lastword_core::{End, Receipt, SendId, TurnId, TurnKind};
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::verdict::{self, Clues, Limit};
 use super::{Out, list, text};
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct Turns {
     /// Written, and not yet in a turn. Oldest first.
     waiting: Vec<Message>,
@@ -23,7 +24,7 @@ pub(super) struct Turns {
     limit: Limit,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 struct Message {
     send: SendId,
     uuid: Option<String>,
@@ -37,7 +38,7 @@ struct Message {
     swept: bool,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 struct Running {
     id: TurnId,
     kind: TurnKind,
@@ -219,6 +220,7 @@ impl Turns {
         let (said, detail) = verdict::read(frame, &turn.clues, &self.limit);
         let mut end = TurnEnd::new(&out.session, out.agent, turn.id, said);
         end.detail = detail;
+        end.transient = said == End::Failed && verdict::is_transient(frame, &turn.clues);
         end.resets_at = self.limit.resets_at.filter(|_| said == End::UsageLimit);
         out.submit(end);
     }

@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::blocks;
@@ -11,7 +12,7 @@ use crate::update::{Diff, PlanEntry, ToolCall, ToolKind, ToolStatus, Update, Usa
 /// How many calls can be under way at once, and how many steps a plan can have.
 const MOST: usize = 256;
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct Updates {
     /// Those that have no result yet, each with its tool's name.
     calls: VecDeque<(String, ToolCall)>,

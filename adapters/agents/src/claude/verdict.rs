@@ -5,10 +5,11 @@ use lastword_core::End::{
     self, Cancelled, Completed, CutShort, Failed, MaxTurns, NoVerdict, UsageLimit,
 };
 use lastword_core::{Detail, Timestamp};
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{list, text};
-use crate::KnownValues;
+use crate::{KnownValues, rpc};
 
 /// A value in one of Claude Code's lists, the end that it means, and the reason to give if Claude
 /// Code gives none.
@@ -67,6 +68,9 @@ const ERROR_KINDS: &[Row] = &[
     ("unknown", Failed, "The request to the API failed"),
 ];
 
+/// Those of [`ERROR_KINDS`] that pass by themselves.
+const TRANSIENT_ERRORS: [&str; 3] = ["overloaded", "rate_limit", "server_error"];
+
 /// The API's reasons for which the model's last message is not a whole answer.
 const STOP_REASONS: &[Row] = &[
     ("max_tokens", MaxTurns, "The reply reached its cap on tokens"),
@@ -105,8 +109,21 @@ pub(crate) fn end_of_error(kind: &str) -> Option<End> {
     ERROR_KINDS.iter().find(|row| row.0 == kind).map(|row| row.1)
 }
 
+pub(crate) fn is_transient_error(kind: &str) -> bool {
+    TRANSIENT_ERRORS.contains(&kind)
+}
+
+/// Whether a failed turn could go better later. With no status, the API was not reached.
+pub(super) fn is_transient(result: &Value, clues: &Clues) -> bool {
+    match (result["api_error_status"].as_i64(), &clues.error) {
+        (Some(status), _) => rpc::is_transient_status(status),
+        (None, Some((kind, _))) => kind == "unknown" || is_transient_error(kind),
+        (None, None) => false,
+    }
+}
+
 /// What a turn's earlier frames say of its end, and its `result` leaves out.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct Clues {
     pub compaction_failed: bool,
     /// The kind of error in the latest assistant message, and that message's words.
@@ -139,7 +156,7 @@ impl Clues {
 }
 
 /// The account's usage limit. Claude Code tells of it only when it changes, so it outlasts a turn.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct Limit {
     is_reached: bool,
     pub resets_at: Option<Timestamp>,

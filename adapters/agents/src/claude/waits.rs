@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use lastword_core::command::{Wait, WaitEnd};
 use lastword_core::{Timestamp, WaitKind};
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::timers::Timers;
@@ -11,7 +12,7 @@ use super::{Out, list, text};
 
 const TASK: &str = "claude:task:";
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct Waits {
     tasks: BTreeSet<String>,
     timers: Timers,

@@ -5,12 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use lastword_core::WaitKind;
 use lastword_core::command::{Wait, WaitEnd};
 use lastword_core::limits::MAX_WAITS;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::out::{Out, text};
 use crate::rpc;
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct Background {
     /// The thread and the item of each command that is a wait.
     commands: BTreeSet<(String, String)>,

@@ -1,5 +1,6 @@
 //! From a new process to an open thread.
 
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::mentions::Skills;
@@ -8,7 +9,7 @@ use crate::Step;
 use crate::rpc::{self, Reply};
 
 /// The request that is out.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub(super) enum Stage {
     Initialize,
     Account,

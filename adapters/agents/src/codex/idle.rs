@@ -2,6 +2,7 @@
 //! turn is still open, its state is asked for, in case that frame never comes.
 
 use lastword_core::Timestamp;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{Call, Codex, verdict};
@@ -10,7 +11,7 @@ use crate::out::list;
 use crate::rpc::Reply;
 
 /// How far it is known whether the running turn is over.
-#[derive(Debug, Default, PartialEq, Eq)]
+#[derive(Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) enum Idleness {
     /// Codex has not said that it is idle, or has worked since.
     #[default]
@@ -23,7 +24,7 @@ pub(super) enum Idleness {
 }
 
 /// A request for the state of the turn with Codex's id `turn`.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Inquiry {
     turn: String,
     reads_whole_history: bool,

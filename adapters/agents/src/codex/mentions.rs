@@ -1,11 +1,12 @@
 //! Keeps a model's words from invoking skills. `$name` in a message loads that skill, even one that
 //! the person has reserved for their own use.
 
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::out::{list, text};
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Skills {
     /// `None` while they are unknown, when any name may be a skill's.
     names: Option<Vec<String>>,

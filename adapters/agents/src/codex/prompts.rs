@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use lastword_core::WaitId;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use crate::out::{Out, list, text};
@@ -11,7 +12,7 @@ use crate::{Prompt, Question, Response, form, rpc};
 /// How many edits can be under way at once and still be shown in their prompts.
 const EDITS: usize = 16;
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct Prompts {
     open: rpc::Prompts<(Origin, Form)>,
     /// A request to edit files names only its item. The changes come in the item.
@@ -19,14 +20,14 @@ pub(super) struct Prompts {
 }
 
 /// What asks. An MCP server's request has no item, and may have no turn.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 struct Origin {
     thread: String,
     turn: Option<String>,
     item: Option<String>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 enum Form {
     Decision,
     /// An MCP server wants a yes or a no.

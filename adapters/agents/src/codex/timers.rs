@@ -5,11 +5,12 @@ use std::time::Duration;
 use lastword_core::command::{Wait, WaitEnd};
 use lastword_core::limits::MAX_WAITS;
 use lastword_core::{Timestamp, WaitKind};
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::out::{Out, text};
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct Timers {
     waits: Vec<String>,
 }

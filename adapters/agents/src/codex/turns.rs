@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use lastword_core::command::TurnStart;
 use lastword_core::limits::TURN_WINDOW;
 use lastword_core::{Receipt, SendId, TurnId, TurnKind};
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::verdict::Course;
@@ -12,7 +13,7 @@ use crate::Step;
 use crate::out::Out;
 use crate::rpc::{Reply, explain};
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct Turns {
     /// Written, and not yet in a turn. Oldest first.
     waiting: Vec<Message>,
@@ -23,7 +24,7 @@ pub(super) struct Turns {
     expects_compaction: bool,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 struct Message {
     send: SendId,
     /// Its `clientUserMessageId`, or null.
@@ -32,7 +33,7 @@ struct Message {
     turn: Option<String>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 struct Running {
     id: TurnId,
     kind: TurnKind,

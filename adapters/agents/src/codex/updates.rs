@@ -1,11 +1,12 @@
 //! The conversation's thoughts, tool calls, plan and usage, for a host to draw.
 
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::out::{Out, list, owned, text};
 use crate::update::{Diff, PlanEntry, ToolCall, ToolKind, ToolStatus, Update, Usage, text_of};
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct Updates {
     /// The item whose thoughts arrive in pieces, and so must not be shown again when it is whole.
     streamed_item: Value,

@@ -2,10 +2,11 @@
 
 use lastword_core::command::TurnEnd;
 use lastword_core::{End, Timestamp, TurnId};
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::KnownValues;
 use crate::out::{Out, list, text};
+use crate::{KnownValues, rpc};
 
 /// Every value of `TurnStatus`. Any other is no verdict.
 const STATUSES: [(&str, End); 4] = [
@@ -46,6 +47,25 @@ const ERRORS: [(&str, End); 27] = [
     ("activeTurnNotSteerable", End::Failed),
 ];
 
+/// Those of [`ERRORS`] that pass by themselves, unless they carry a status that says otherwise.
+const TRANSIENT_ERRORS: [&str; 9] = [
+    "rateLimitExceeded",
+    "flexUnavailable",
+    "serverOverloaded",
+    "policyCapacityUnavailable",
+    "internalServerError",
+    "httpConnectionFailed",
+    "responseStreamConnectionFailed",
+    "responseStreamDisconnected",
+    "responseTooManyFailedAttempts",
+];
+
+/// Takes a `CodexErrorInfo`.
+pub(crate) fn is_transient_error(info: &Value) -> bool {
+    let status = info[name(info)]["httpStatusCode"].as_i64().filter(|status| *status >= 400);
+    TRANSIENT_ERRORS.contains(&name(info)) && status.is_none_or(rpc::is_transient_status)
+}
+
 /// The values that each table has, by the name of its list in Codex's schema.
 pub(super) fn known_values() -> KnownValues {
     let names = |table: &[(&str, End)]| table.iter().map(|row| row.0.into()).collect();
@@ -72,7 +92,7 @@ const CODEXS_OWN_ITEMS: [&str; 3] = ["userMessage", "hookPrompt", "contextCompac
 
 /// What the running turn has shown so far. Its status alone says `completed` even if a hook kept
 /// the prompt from the model.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct Course {
     has_model_worked: bool,
     /// What has stopped the turn, unless the model is heard from again.
@@ -115,6 +135,7 @@ impl Course {
         let said = if is_unheard { End::Failed } else { said };
         let mut end = TurnEnd::new(&out.session, out.agent, id, said);
         end.detail = (!detail.is_empty()).then(|| detail.into());
+        end.transient = said == End::Failed && is_transient_error(&turn["error"]["codexErrorInfo"]);
         end.resets_at = reset.filter(|_| said == End::UsageLimit);
         end
     }
@@ -186,7 +207,7 @@ fn look_up(table: &[(&str, End)], name: &str) -> Option<End> {
 }
 
 /// A usage limit's error gives its reset only in prose. The number comes beforehand.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct Limits {
     resets_at: Option<Timestamp>,
 }

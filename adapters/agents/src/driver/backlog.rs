@@ -62,6 +62,10 @@ impl Backlog {
         self.retry_at = Some(uptime + RETRY);
     }
 
+    pub fn facts(&self) -> &VecDeque<Request> {
+        &self.facts
+    }
+
     pub fn retry_at(&self) -> Option<Duration> {
         self.retry_at
     }

@@ -3,7 +3,7 @@
 use lastword_core::command::{
     AgentProcess, AgentStarted, Evidence, HandOver, SendAnswer, StartFailed,
 };
-use lastword_core::{Action, AgentNumber, AgentState, Data, Found, Reason, Receipt, View};
+use lastword_core::{Action, AgentNumber, AgentState, Data, Found, Reason, Receipt, SendId, View};
 
 use super::connection::{Connection, StartUp};
 use super::interface::{Activity, Context, Output, Plan, StoreFailure, Stored};
@@ -25,8 +25,8 @@ impl<Program> Driver<Program> {
                 self.start(&view, true, context)
             }
             (Some(agent), Action::Deliver { send, .. }, _) if agent.takes_message() => {
-                let hand_over = HandOver::new(&self.session, send);
-                self.request(Output::Submit(vec![hand_over.into()]), Awaited::HandOver);
+                let (hand_over, send) = (HandOver::new(&self.session, send), send.clone());
+                self.request(Output::Submit(vec![hand_over.into()]), Awaited::HandOver(send));
             }
             _ => return false,
         }
@@ -38,8 +38,27 @@ impl<Program> Driver<Program> {
         if let Err(failure) = result {
             return self.delivery_failed(failure);
         }
-        let action = self.deliveries.pop_front().map(|effect| effect.action);
-        let Some(Action::Deliver { send, text, notice, attachments, verbatim, .. }) = action else {
+        if let Some(effect) = self.deliveries.pop_front() {
+            self.write_message(effect.action);
+        }
+    }
+
+    /// An earlier host died as it handed this message over, and so the agent never got it.
+    pub(super) fn finish_hand_over(&mut self, send: &SendId, context: &impl Context<Program>) {
+        let handed_over = context.session(&self.session).and_then(|books| books.handed_over(send));
+        let (Some((delivery, is_stopped)), Some(agent)) = (handed_over, &self.agent) else {
+            return;
+        };
+        if is_stopped || agent.is_ending() {
+            let refusal = SendAnswer::new(&self.session, agent.number, send, Receipt::Refused);
+            self.record(refusal.detail("the host died before it had written this message"));
+        } else {
+            self.write_message(delivery);
+        }
+    }
+
+    fn write_message(&mut self, delivery: Action) {
+        let Action::Deliver { send, text, notice, attachments, verbatim, .. } = delivery else {
             return;
         };
         let Some(agent) = &self.agent else { return };

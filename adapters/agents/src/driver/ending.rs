@@ -66,9 +66,15 @@ impl<Program> Driver<Program> {
         }
     }
 
+    pub(super) fn note_input_closed(&mut self) {
+        if let Some(agent) = &mut self.agent {
+            (agent.is_input_closed, agent.is_out_of_reach) = (true, true);
+        }
+    }
+
     pub(super) fn report_death(&mut self, exit: &Exit, context: &impl Context<Program>) {
         let Some(mut agent) = self.agent.take() else { return };
-        for prompt in std::mem::take(&mut agent.open_prompts) {
+        for prompt in std::mem::take(&mut agent.open_prompts).into_keys() {
             self.tell(Activity::PromptWithdrawn(prompt));
         }
         self.tell(Activity::Active(false));
@@ -81,7 +87,11 @@ impl<Program> Driver<Program> {
 
         let mut evidence = Evidence::new(&self.session, agent.number, Found::Exited);
         evidence.exited_at = agent.exited_at();
-        if !agent.was_ended_on_order() && agent.plan.is_some() {
+        // An agent that rests is meant to end once it has no host.
+        let had_no_host =
+            agent.is_input_closed || matches!(agent.ending, Some((EndCause::NoHost, _)));
+        let is_expected = had_no_host && self.view(context).is_some_and(|view| !view.working);
+        if !agent.was_ended_on_order() && agent.plan.is_some() && !is_expected {
             let problem = why_it_died(&agent, exit);
             self.account_for_death(&agent, exit, &problem, context);
             evidence.detail = Some(problem.into());
@@ -152,8 +162,22 @@ fn has_delivery(view: &View) -> bool {
 }
 
 fn why_it_died(agent: &Connection, Exit { status, last_errors, .. }: &Exit) -> String {
-    let (problem, joint) = match &agent.start_up {
-        StartUp::Unusable(problem) => (problem.clone(), "\nIts last output: "),
+    const LAST_OUTPUT: &str = "\nIts last output: ";
+    let what = if agent.is_remote() { "transport" } else { "agent" };
+    let (problem, joint) = match (&agent.start_up, agent.ending.map(|(cause, _)| cause)) {
+        (StartUp::Unusable(problem), _) => (problem.clone(), LAST_OUTPUT),
+        (_, Some(EndCause::NoHost)) => {
+            (format!("no host came back in time, so the {what} was ended"), LAST_OUTPUT)
+        }
+        (_, Some(EndCause::HolderEnded)) => {
+            (format!("the {what}'s holder was ended, and so was the {what}"), LAST_OUTPUT)
+        }
+        (_, Some(EndCause::Asked)) if agent.is_input_closed => {
+            (format!("its host died, and the next one ended the {what}"), LAST_OUTPUT)
+        }
+        _ if agent.is_input_closed => {
+            (format!("its host died, and then the {what} exited ({status})"), ": ")
+        }
         _ if agent.is_remote() => (format!("the transport ended ({status})"), ": "),
         _ => (format!("the agent exited ({status})"), ": "),
     };

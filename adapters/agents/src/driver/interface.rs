@@ -7,6 +7,7 @@ use lastword_core::command::ConfigureAgent;
 use lastword_core::{
     Answer, Data, Effect, Found, Labels, Refusal, Request, Session, Timestamp, View, WaitId,
 };
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::update::Update;
@@ -36,6 +37,11 @@ pub enum Input {
     Ending { cause: EndCause, at: Timestamp },
     /// The agent and all that it started are gone, and its last line has been given.
     Gone(Exit),
+    /// The agent's host died, and its holder closed its input. As with [`Input::Ending`], the lines
+    /// after this may be mere answers to that.
+    InputClosed,
+    /// One of the link's inputs, which came at this time, before this host was there.
+    Missed { at: Timestamp, input: Box<Input> },
     /// A person has answered a prompt.
     Respond { prompt: WaitId, response: Response },
     /// The agent's output waits for the host's own reader, so its silence is not the agent's.
@@ -50,6 +56,14 @@ pub enum Input {
     HostPanicked,
     /// The latest request has been carried out.
     Completed(Completion),
+}
+
+impl Input {
+    /// Whether it is one of the numbered items that a link gives.
+    pub(super) fn is_from_link(&self) -> bool {
+        use Input::*;
+        matches!(self, Line { .. } | ToolMessage { .. } | InputClosed | Ending { .. } | Gone(_))
+    }
 }
 
 /// Something to do. The first three are requests: each is answered with a [`Completion`].
@@ -99,7 +113,7 @@ pub enum StoreFailure {
 }
 
 /// Why an agent's end began.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum EndCause {
     /// [`Output::End`] asked for it.
     Asked,
@@ -107,6 +121,12 @@ pub enum EndCause {
     Exited,
     /// It closed its output, and did not exit.
     OutputClosed,
+    /// Its holder ended it, since a stop was outstanding and there was no host.
+    StopWithoutHost,
+    /// Its holder ended it, since no host came in time.
+    NoHost,
+    /// Its holder died, or was told to end.
+    HolderEnded,
 }
 
 /// How an agent's process ended.
@@ -166,7 +186,7 @@ pub trait Context<Program> {
 }
 
 /// How to start one agent.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Plan<Program> {
     /// Comes back in [`Output::Spawn`].
     pub program: Program,
@@ -180,17 +200,31 @@ pub struct Plan<Program> {
     pub is_remote: bool,
     /// It reaches tools only through a program that it starts, and not over its own pipes.
     pub needs_tool_relay: bool,
+    /// A holder keeps its pipes, and the driver's checkpoints, for the next host.
+    pub is_held: bool,
 }
 
 impl<Program> Plan<Program> {
     pub(super) fn split(self) -> (Program, Plan<()>) {
-        let Self { program, config, process, start_timeout, is_remote, needs_tool_relay } = self;
-        (program, Plan { program: (), config, process, start_timeout, is_remote, needs_tool_relay })
+        let Self { program, config, process, start_timeout, .. } = self;
+        let Self { is_remote, needs_tool_relay, is_held, .. } = self;
+        (
+            program,
+            Plan {
+                program: (),
+                config,
+                process,
+                start_timeout,
+                is_remote,
+                needs_tool_relay,
+                is_held,
+            },
+        )
     }
 }
 
 /// A session's place in a team.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Seat {
     /// The names of the agents that workers can be. The first is the default.
     pub agents: Vec<String>,

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::connection::Connection;
 use super::interface::{Activity, Context, Output, StoreFailure};
 use super::team::Call;
-use super::{Awaited, Driver, Job, ToolRoute};
+use super::{Awaited, Driver, Job, PendingOrder, ToolRoute};
 use crate::mcp;
 
 const UNLISTED_TOOLS: &str = "the agent has not listed lastword's tools, so it cannot report or \
@@ -67,12 +67,18 @@ impl<Program> Driver<Program> {
             (Ok(order), Some(obstacle)) => {
                 order.words_for(Err(StoreFailure::Transient(obstacle.into())))
             }
-            (Ok(order), None) => {
-                let submit = Output::Submit(order.commands.clone());
-                return self.request(submit, Awaited::Order { route, id: id.clone(), order });
+            (Ok(mut order), None) => {
+                for command in &mut order.commands {
+                    command.key = self.next_key();
+                }
+                return self.submit_order(PendingOrder { route, id: id.clone(), order });
             }
         };
         self.reply_to_call(route, id, words);
+    }
+
+    pub(super) fn submit_order(&mut self, pending: PendingOrder) {
+        self.request(Output::Submit(pending.order.commands.clone()), Awaited::Order(pending));
     }
 
     /// The model is at work. If its agent has not asked for the tools by now, it cannot see them.

@@ -41,7 +41,7 @@ impl<Program> Driver<Program> {
         let number = agent.number;
         match step {
             Step::Submit(Command::TurnEnd(end)) => {
-                let signalled = agent.ending.is_some();
+                let signalled = agent.ending.is_some() || agent.is_input_closed;
                 // A turn that is cut short may have ended before the reply to its last call.
                 let shown = agent.shown_cursor.take().filter(|_| end.end == End::Completed);
                 if let Some(cursor) = shown {
@@ -71,7 +71,7 @@ impl<Program> Driver<Program> {
             Step::Notice(words) => self.tell(Activity::Notice(words)),
             Step::Update(update) => self.tell(Activity::Update(update)),
             Step::Prompt(prompt) => {
-                agent.open_prompts.insert(prompt.id.clone());
+                agent.open_prompts.insert(prompt.id.clone(), prompt.clone());
                 self.record(ask(&self.session, number, &prompt));
                 self.tell(Activity::Prompt(prompt));
             }
@@ -99,7 +99,7 @@ impl<Program> Driver<Program> {
 
     /// The response is stored before the agent gets it, unless the disk is full.
     pub(super) fn respond(&mut self, prompt: &WaitId, response: Response) {
-        if !self.agent.as_mut().is_some_and(|agent| agent.open_prompts.remove(prompt)) {
+        if self.agent.as_mut().and_then(|agent| agent.open_prompts.remove(prompt)).is_none() {
             return;
         }
         self.record(response.to_command(&self.session, prompt));

@@ -4,6 +4,7 @@ use lastword_core::command::{Clear, JoinTeam, Mark, Open, SendMessage, Stop, Wit
 use lastword_core::{
     AgentState, Answer, By, Cursor, DigestText, Filing, Reason, Request, SendState, SessionId, View,
 };
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::interface::{Context, Seat, StoreFailure, Stored};
@@ -65,14 +66,14 @@ fn leading_tools(seat: &Seat) -> Vec<Value> {
 }
 
 /// What a call comes to: commands to store as one unit, and what to tell the model then.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Order {
     pub commands: Vec<Request>,
     /// The last digest entry that the words show.
     pub shown_cursor: Option<Cursor>,
     words: String,
     /// Other words, for particular answers to the last command.
-    words_if: Vec<(Answer, &'static str)>,
+    words_if: Vec<(Answer, String)>,
 }
 
 impl Order {
@@ -85,8 +86,8 @@ impl Order {
         }
     }
 
-    fn or_if(mut self, answer: Answer, words: &'static str) -> Self {
-        self.words_if.push((answer, words));
+    fn or_if(mut self, answer: Answer, words: &str) -> Self {
+        self.words_if.push((answer, words.into()));
         self
     }
 
@@ -100,7 +101,7 @@ impl Order {
             failure => format!("this was not stored: {failure}"),
         })?;
         let special = self.words_if.iter().find(|(answer, _)| Some(answer) == answers.last());
-        Ok(special.map_or(self.words, |(_, words)| words.to_string()))
+        Ok(special.map_or(self.words, |(_, words)| words.clone()))
     }
 }
 

@@ -3,19 +3,20 @@
 use lastword_core::command::{Wait, WaitEnd};
 use lastword_core::limits::MAX_WAITS;
 use lastword_core::{WaitId, WaitKind};
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::out::Out;
 use crate::{Prompt, Step};
 
 /// `Form` is what a translator needs in order to word the reply.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Prompts<Form> {
     open: Vec<Open<Form>>,
     opened: u64,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 struct Open<Form> {
     request: Value,
     wait: WaitId,

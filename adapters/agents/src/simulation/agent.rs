@@ -1,6 +1,7 @@
 //! A scripted agent's process: its start, its link to the host, and its death.
 
 mod hearing;
+mod holder;
 mod working;
 
 use std::collections::VecDeque;
@@ -15,6 +16,8 @@ use super::truth::{Ending, Millis, Truth};
 use super::wire::{Envelope, Outgoing, Protocol};
 use crate::Launch;
 use crate::driver::{EndCause, Exit, Input};
+use holder::Holder;
+pub use holder::Holding;
 
 /// How long a signalled process lives before it is killed.
 const KILL_AFTER: Millis = 2_000;
@@ -29,6 +32,7 @@ pub struct Agent {
     /// What the host has yet to read, each with the turn whose end it proves.
     pub output: VecDeque<(Input, Option<usize>)>,
     link: Link,
+    pub holder: Option<Holder>,
     /// It does nothing before this.
     thinks_until: Millis,
     killed_at: Option<Millis>,
@@ -91,6 +95,7 @@ impl Agent {
         truth.of(&launch.session).start_went_wrong = start_up != StartUp::Normal;
         Self {
             session: launch.session.clone(),
+            holder: program.holding.map(|_| Holder::default()),
             program,
             died_at: None,
             number: launch.agent,
@@ -130,13 +135,13 @@ impl Agent {
     }
 
     /// The host ends it through its link. Of a remote agent, that ends only the transport.
-    pub fn signal(&mut self, dice: &mut Dice, truth: &mut Truth) {
+    pub fn signal(&mut self, cause: EndCause, dice: &mut Dice, truth: &mut Truth) {
         if self.link != Link::Open {
             return;
         }
-        self.begin_ending(EndCause::Asked, truth);
+        self.begin_ending(cause, truth);
         if self.program.is_remote && dice.one_in(2) {
-            return self.close_link("", None);
+            return self.close_link("", None, truth);
         }
         self.killed_at = Some(truth.now + KILL_AFTER);
         self.thinks_until = truth.now + dice.pick(&[0, 100, KILL_AFTER]);
@@ -150,18 +155,18 @@ impl Agent {
         }
         self.begin_ending(EndCause::Exited, truth);
         // The exit of a transport does not tell when the agent died.
-        self.close_link(last_errors, turn.filter(|_| !self.program.is_remote));
+        self.close_link(last_errors, turn.filter(|_| !self.program.is_remote), truth);
     }
 
     /// The transport exits, and the remote agent lives on.
     pub fn cut_transport(&mut self, truth: &mut Truth) {
         self.begin_ending(EndCause::Exited, truth);
-        self.close_link("connection reset", None);
+        self.close_link("connection reset", None, truth);
     }
 
-    /// Its host has died.
-    pub fn lose_host(&mut self) {
-        self.link = Link::Closed;
+    /// Its host has died, and no holder keeps its pipes.
+    pub fn lose_link(&mut self) {
+        (self.link, self.holder) = (Link::Closed, None);
         self.output.clear();
     }
 
@@ -176,18 +181,18 @@ impl Agent {
     fn begin_ending(&mut self, cause: EndCause, truth: &mut Truth) {
         if self.link == Link::Open {
             self.link = Link::Ending;
-            self.output.push_back((Input::Ending { cause, at: truth.clock() }, None));
+            self.put(Input::Ending { cause, at: truth.clock() }, None, truth);
             truth.of(&self.session).start_went_wrong |= !self.has_had_message;
         }
     }
 
-    fn close_link(&mut self, last_errors: &str, ended_turn: Option<usize>) {
+    fn close_link(&mut self, last_errors: &str, ended_turn: Option<usize>, truth: &Truth) {
         let exit = Exit {
             status: "exit status: 1".into(),
             last_errors: last_errors.into(),
             was_killed: false,
         };
-        self.put(Input::Gone(exit), ended_turn);
+        self.put(Input::Gone(exit), ended_turn, truth);
         self.link = Link::Closed;
     }
 
@@ -202,11 +207,17 @@ impl Agent {
     }
 
     fn write(&mut self, frame: &Value, ended_turn: Option<usize>, truth: &Truth) {
-        self.put(Input::Line { line: frame.to_string(), at: truth.clock() }, ended_turn);
+        self.put(Input::Line { line: frame.to_string(), at: truth.clock() }, ended_turn, truth);
     }
 
-    fn put(&mut self, input: Input, ended_turn: Option<usize>) {
-        if self.has_link() {
+    fn put(&mut self, input: Input, ended_turn: Option<usize>, truth: &Truth) {
+        if !self.has_link() {
+            return;
+        }
+        if let Some(holder) = &mut self.holder {
+            holder.keep(&input, truth.clock(), ended_turn);
+        }
+        if self.holder.as_ref().is_none_or(Holder::has_host) {
             self.output.push_back((input, ended_turn));
         }
     }

@@ -11,6 +11,7 @@ use lastword_core::{
     View, decide, evolve,
 };
 
+use super::agent::Holding;
 use super::wire::Protocol;
 use crate::driver::{Context, Plan, Seat};
 
@@ -25,12 +26,15 @@ pub struct Program {
     pub protocol: Protocol,
     pub identity: Data,
     pub is_remote: bool,
+    pub holding: Option<Holding>,
 }
 
 #[derive(Default)]
 pub struct Books {
     pub state: State,
     pub settings: Settings,
+    /// What kind of holder the agents on this machine get.
+    pub holding: Option<Holding>,
     log: Vec<Event>,
     numbers_drawn: Cell<u128>,
 }
@@ -88,12 +92,14 @@ impl Context<Program> for Books {
         };
         let identity = Data::from(format!("{:x}", self.random()));
         let is_remote = name == "remote";
+        let holding = self.holding.filter(|_| !is_remote);
         Ok(Plan {
-            program: Program { protocol, identity: identity.clone(), is_remote },
+            program: Program { protocol, identity: identity.clone(), is_remote, holding },
             config: ConfigureAgent::new(&view.session, format!("{protocol:?}"), name).folder("/"),
             process: identity,
             start_timeout: Duration::from_secs(20),
             is_remote,
+            is_held: holding.is_some(),
             needs_tool_relay: protocol != Protocol::Claude,
         })
     }

@@ -1,5 +1,6 @@
 //! A host that only carries out effects: it stores, ticks, dies and relaunches.
 
+mod attaching;
 mod pump;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -24,6 +25,8 @@ pub struct Host {
     prompts: Vec<(Millis, SessionId, Prompt)>,
     script_is_awake: bool,
     pub is_quitting: bool,
+    /// It acts on no effect before its relaunch is stored.
+    is_attaching: bool,
 }
 
 impl Host {
@@ -33,6 +36,9 @@ impl Host {
     }
 
     fn pass_on_effects(&mut self, view: View) {
+        if self.is_attaching {
+            return;
+        }
         for effect in view.effects {
             if self.effects.insert((view.session.clone(), effect.id)) {
                 self.post(&view.session, Input::Effect(effect));
@@ -52,10 +58,11 @@ impl World<'_> {
         self.tell_listener(format_args!("store {commands:?}: {answers:?}"));
 
         let (answers, changed) = stored?;
-        for (command, answer) in commands.into_iter().zip(&answers) {
-            self.truth.acknowledged(command, *answer);
+        for (request, answer) in unit.iter().zip(&answers) {
+            self.truth.answered(request, *answer);
         }
         for session in changed {
+            self.tell_holder_of_stop(&session);
             let view = self.books.view(&session).unwrap();
             self.truth.shown(&view);
             self.host().pass_on_effects(view);
@@ -124,14 +131,18 @@ impl World<'_> {
         }
     }
 
-    /// Each agent dies with the host, or lives on as an orphan.
+    /// An agent with no holder, or whose holder dies too, dies with the host or lives on as an orphan.
     pub fn lose_host(&mut self) {
         self.tell_listener(format_args!("the host is gone"));
         self.host = None;
         self.relaunch_at = self.truth.now + self.dice.pick(&[0, 1_000, 600_000]);
         self.truth.lose_host();
         for agent in &mut self.agents {
-            agent.lose_host();
+            if agent.holder.is_some() && !self.dice.fault(16) {
+                agent.leave_to_holder(&mut self.dice, &mut self.truth);
+                continue;
+            }
+            agent.lose_link();
             if agent.is_alive() && self.dice.one_in(2) {
                 agent.die(Ending::Died, "", &mut self.truth);
             }
@@ -144,13 +155,15 @@ impl World<'_> {
     /// Agents on other machines are left for the drivers to probe.
     pub fn relaunch(&mut self) {
         self.books.replay();
-        self.host = Some(Host::default());
+        self.host = Some(Host { is_attaching: true, ..Host::default() });
+        let Some(attached) = self.attach_to_holders() else { return self.lose_host() };
         let mut evidence = Vec::new();
         for view in self.books.views() {
             let Some(agent) = view.agent.filter(|agent| agent.state != AgentState::Gone) else {
                 continue;
             };
             let found = match self.find_agent(agent.process.as_ref()).map(|at| &self.agents[at]) {
+                _ if attached.contains(&view.session) => Found::Alive,
                 Some(process) if process.program.is_remote => Found::Unknown,
                 Some(process) if process.is_alive() => Found::Orphaned,
                 _ => Found::Absent,
@@ -158,6 +171,7 @@ impl World<'_> {
             evidence.push(Evidence::new(view.session, agent.number, found));
         }
         self.store(&[Relaunch::new().evidence(evidence).into()]).unwrap();
+        self.host().is_attaching = false;
         for view in self.books.views() {
             self.host().pass_on_effects(view);
         }

@@ -68,6 +68,15 @@ situations! {
     HostCrashed,
     HostCrashedBeforeWrite,
     HostQuit,
+
+    TurnOutlivedHost,
+    HolderKeptVerdict,
+    HolderCarriedOutStop,
+    NoHostCameInTime,
+    HostCrashedWhileAttaching,
+    CommandRepeatedByNextHost,
+    CarriedOnAfterFailure,
+    CarriedOnAfterLimit,
 }
 
 /// The sum of some runs.

@@ -7,7 +7,7 @@ mod observing;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use lastword_core::{AgentNumber, SessionId, Timestamp, TurnId};
+use lastword_core::{AgentNumber, Key, SessionId, Timestamp, TurnId};
 
 use super::books::parent_of;
 use super::tally::{Situation, Tally};
@@ -36,6 +36,8 @@ pub struct Truth {
     booked_early: BTreeMap<(SessionId, AgentNumber), (TurnId, Millis)>,
     /// The prompts that a person has allowed.
     pub allowed: BTreeSet<u64>,
+    /// Those of the commands that were acknowledged, each with its session and method.
+    keys: BTreeSet<((Option<SessionId>, &'static str), Key)>,
     numbers_used: u64,
     pub tally: Tally,
 }

@@ -2,10 +2,10 @@
 
 use std::fmt::Arguments;
 
-use lastword_core::command::{Annotate, Open};
+use lastword_core::command::{Annotate, CarryOn, Open};
 use lastword_core::{Request, SessionId};
 
-use super::agent::Agent;
+use super::agent::{Agent, Holding};
 use super::books::{AGENTS, Books, LEADER};
 use super::checks;
 use super::dice::Dice;
@@ -39,6 +39,7 @@ pub struct World<'run> {
 #[derive(Clone)]
 pub enum Actor {
     Agent(usize),
+    Holder(usize),
     /// The host's thread for this session.
     Pump(SessionId),
     Timer,
@@ -91,6 +92,9 @@ impl<'run> World<'run> {
     }
 
     fn open_sessions(&mut self) {
+        let kinds =
+            [None, Some(Holding::Witness), Some(Holding::KeepAlive), Some(Holding::KeepAlive)];
+        self.books.holding = self.dice.pick(&kinds);
         let sessions: &[&str] = self.dice.pick(&[
             &[LEADER][..],
             &[LEADER],
@@ -108,6 +112,9 @@ impl<'run> World<'run> {
                 _ => vec![Open::new(session).into()],
             };
             unit.push(Annotate::new(session, self.dice.pick(&AGENTS)).into());
+            if self.dice.one_in(2) {
+                unit.push(CarryOn::new(session).retries(2_u64).after_limit(true).into());
+            }
             self.store(&unit).unwrap();
         }
     }
@@ -133,6 +140,9 @@ impl<'run> World<'run> {
         self.truth.now += 1;
         match self.dice.pick(&due) {
             Actor::Agent(agent) => self.agents[agent].act(&mut self.dice, &mut self.truth),
+            Actor::Holder(agent) => {
+                self.agents[agent].end_without_host(&mut self.dice, &mut self.truth)
+            }
             Actor::Pump(session) => self.pump(&session),
             Actor::Timer => self.tick(),
             Actor::Responder(prompt) => self.respond(prompt),
@@ -148,9 +158,12 @@ impl<'run> World<'run> {
 
     /// When each actor next has something to do.
     fn schedule(&self) -> Vec<(Millis, Actor)> {
-        let agents = self.agents.iter().enumerate();
-        let agents =
-            agents.filter_map(|(index, agent)| Some((agent.acts_at()?, Actor::Agent(index))));
-        agents.chain(self.hosts_schedule()).collect()
+        let mut schedule = Vec::new();
+        for (index, agent) in self.agents.iter().enumerate() {
+            schedule.extend(agent.acts_at().map(|at| (at, Actor::Agent(index))));
+            schedule.extend(agent.holder_acts_at().map(|at| (at, Actor::Holder(index))));
+        }
+        schedule.extend(self.hosts_schedule());
+        schedule
     }
 }

@@ -59,6 +59,7 @@ impl Rig {
             process: "planned".into(),
             start_timeout: 30 * SECOND,
             is_remote: false,
+            is_held: false,
             needs_tool_relay: false,
         };
         let books = Books {

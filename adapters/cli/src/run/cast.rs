@@ -5,13 +5,15 @@ use std::fs::File;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::ValueEnum;
 use lastword::limits::MAX_DEPTH;
-use lastword::supervisor::{Agent, Team};
+use lastword::supervisor::{Agent, Holder, Team};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
+use crate::amounts::duration;
 use crate::transport::Transport;
 use crate::{TOOL_RELAY, scripted};
 
@@ -35,6 +37,9 @@ pub struct Cast {
     /// Write the agent's traffic, and so the whole conversation, to a new file for `lastword trace`
     #[arg(long, value_name = "FILE")]
     record: Option<PathBuf>,
+    /// Let the agents work on for this long if this program is killed. The next run takes them up
+    #[arg(long, value_name = "TIME", value_parser = duration)]
+    keep_alive: Option<Duration>,
     /// Give the agent tools with which to start and steer workers, and wait for them all
     #[arg(long)]
     pub team: bool,
@@ -144,6 +149,7 @@ impl Cast {
         };
         let this = std::env::current_exe().context("cannot find this program's own file")?;
         let mut agent = agent.args(arguments).tool_relay(this.to_string_lossy(), &[TOOL_RELAY]);
+        agent = agent.held_by(Holder::new(this).keep_alive(self.keep_alive));
         if let Some(folder) = &self.folder {
             agent = agent.current_dir(folder);
         }

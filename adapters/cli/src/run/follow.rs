@@ -1,6 +1,6 @@
 //! Shows what the agent does, until the run has its answer.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::io::{self, IsTerminal, Write};
 use std::time::{Duration, Instant};
 
@@ -28,7 +28,7 @@ pub fn to_the_end(
 ) -> Result<Option<Error>> {
     let mut prompts = Prompts::new(run, stopper, events);
     let mut next_check = run.time_limit;
-    let mut stalled = BTreeSet::new();
+    let (mut stalled, mut announced) = (BTreeSet::new(), BTreeMap::new());
     loop {
         // Looked at first, so that all that the agent said before its end is in the inbox.
         let is_over = run.outcome()?.is_some() || stopper.has_given_up();
@@ -45,8 +45,13 @@ pub fn to_the_end(
                     continue;
                 }
                 Event::Changed(session) => {
-                    // With a prompt open, it is the person who is silent.
                     let view = run.host.view(&session);
+                    if let Some(next) = view.as_ref().ok().and_then(|view| view.next_try.as_ref())
+                        && announced.insert(session.clone(), next.due_at) != Some(next.due_at)
+                    {
+                        transcript.notice(run, &session, terminal::next_try(next))?;
+                    }
+                    // With a prompt open, it is the person who is silent.
                     if !view.is_ok_and(|view| view.stalled && view.prompts.is_empty()) {
                         stalled.remove(&session);
                     } else if stalled.insert(session.clone()) {

@@ -55,7 +55,7 @@ impl Stops {
         let result = thread::scope(|scope| {
             scope.spawn(|| self.signals.forever().for_each(|signal| stopper.on_signal(signal)));
             if let Some(listener) = &self.listener {
-                scope.spawn(|| listener.serve(|asked| stopper.by_person(asked)));
+                scope.spawn(|| listener.serve(&run.supervisor, |asked| stopper.by_person(asked)));
             }
             let result = work(&stopper);
             signals.close();

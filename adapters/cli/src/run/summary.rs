@@ -73,7 +73,7 @@ impl Summary {
         let mut view = run.host.view(run.session())?;
         view.turns.retain(|turn| run.before.turns.iter().all(|earlier| earlier.turn != turn.turn));
         let task = view.task.take().context("the run's task is no longer stored")?;
-        // Only a store that has failed leaves a task open.
+        // A task is left open by a store that has failed, or by a quit if it is to carry on.
         let unstored = if signal.is_some() { TaskOutcome::Quit } else { TaskOutcome::Unconfirmed };
         let outcome = task.outcome.unwrap_or(unstored);
         let state = view.sends.iter().find(|send| send.send == run.send).map(|send| send.state);

@@ -42,6 +42,19 @@ impl Activity {
         }
     }
 
+    /// What an observer gets of an event that came while there was no host.
+    pub(super) fn of_missed(kind: &EventKind) -> Option<Self> {
+        Some(match kind.clone() {
+            EventKind::Text { text } => Self::Text(text),
+            EventKind::Notice { text } => Self::Notice(text),
+            EventKind::Thought { text } => Self::Update(Update::Thought(text)),
+            EventKind::ToolCall { call } => Self::Update(Update::ToolCall(call)),
+            EventKind::Plan { entries } => Self::Update(Update::Plan(entries)),
+            EventKind::Usage { usage } => Self::Update(Update::Usage(usage)),
+            _ => return None,
+        })
+    }
+
     /// Prompts have none, since their events are read from the books.
     pub(super) fn to_event(&self) -> Option<EventKind> {
         Some(match self.clone() {

@@ -9,8 +9,10 @@ use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
 
-use lastword_process::{Identity, remote_line};
+use lastword_process::{Identity, remote_end_line, remote_line};
+use serde_json::json;
 
+use super::holder::Holder;
 use super::recording::Recording;
 use super::remote::Remote;
 use crate::agents::{Acp, Claude, Codex, Launch, Translator, mcp};
@@ -42,22 +44,25 @@ pub struct Agent {
     pub(super) recording: Option<Arc<Recording>>,
     /// Set if it was made from a description.
     pub(super) described: Option<Arc<Described>>,
+    holder: Option<Holder>,
+    /// Its translator is lastword's own, and so can be handed on to the next host.
+    can_be_held: bool,
 }
 
 impl Agent {
     /// Claude Code, as `claude` on the `PATH`.
     pub fn claude() -> Self {
-        Self { tool_relay: None, ..Self::new("claude", "claude", Claude::new) }
+        Self { tool_relay: None, can_be_held: true, ..Self::new("claude", "claude", Claude::new) }
     }
 
     /// Codex, as `codex` on the `PATH`. For its tools, see [`Agent::tool_relay`].
     pub fn codex() -> Self {
-        Self::new("codex", "codex", Codex::new)
+        Self { can_be_held: true, ..Self::new("codex", "codex", Codex::new) }
     }
 
     /// A program that speaks the Agent Client Protocol. For its tools, see [`Agent::tool_relay`].
     pub fn acp(program: impl Into<OsString>) -> Self {
-        Self::new("acp", program, Acp::new)
+        Self { can_be_held: true, ..Self::new("acp", program, Acp::new) }
     }
 
     /// A program that speaks another protocol. The name `protocol` is stored with each conversation,
@@ -82,6 +87,8 @@ impl Agent {
             remote: None,
             recording: None,
             described: None,
+            holder: None,
+            can_be_held: false,
         }
     }
 
@@ -141,11 +148,52 @@ impl Agent {
         Self { remote: Some(remote), ..self }
     }
 
+    /// Gives it a holder, so that its work can outlive this host. An agent that was made with
+    /// [`Agent::new`] ignores this, since the next host could not take over its translator.
+    #[must_use]
+    pub fn held_by(self, holder: Holder) -> Self {
+        Self { holder: self.can_be_held.then_some(holder), ..self }
+    }
+
     /// Writes its traffic, and so the whole conversation, in the form that
     /// [`Trace`](crate::agents::Trace) reads. Give each session a recording of its own.
     #[must_use]
     pub fn record(self, to: impl Write + Send + 'static) -> Self {
         Self { recording: Some(Arc::new(Recording::new(to))), ..self }
+    }
+
+    pub(super) fn holder(&self) -> Option<&Holder> {
+        self.holder.as_ref()
+    }
+
+    /// Changes with anything that bears on what it may do, so that a later host can tell whether a
+    /// running agent is the one that it would start.
+    pub(super) fn fingerprint(&self) -> u32 {
+        let Self { protocol, program, leading, arguments, environment, auth_method, .. } = self;
+        let settings = match self.described.as_deref() {
+            Some(described) => json!([described.stored, described.mcp_servers]),
+            None => {
+                let remote = self.remote.as_ref().map(|remote| remote.name());
+                let team =
+                    self.roster.as_ref().map(|roster| (roster.max_workers, roster.max_depth));
+                json!([
+                    protocol,
+                    program,
+                    leading,
+                    arguments,
+                    self.folder(),
+                    auth_method,
+                    remote,
+                    team
+                ])
+            }
+        };
+        crc32fast::hash(json!([settings, environment]).to_string().as_bytes())
+    }
+
+    /// Ends it on its machine, if that is another.
+    pub(super) fn remote_end(&self, identity: &Identity) -> Option<Command> {
+        Some(self.remote.as_ref()?.command(&remote_end_line(&identity.remote()?.mark)))
     }
 
     pub(super) fn translator(&self, mut launch: Launch) -> Box<dyn Translator> {

@@ -1,15 +1,18 @@
 //! What a driver reads: the host's store, and the host's choice of agents.
 
+use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use lastword_core::Session;
 use lastword_process::Identity;
+use lastword_process::holder::Home;
+use parking_lot::Mutex;
 
 use super::activity::Activity;
 use super::agent::Agent;
 use super::descriptions::Descriptions;
+use super::holder;
 use super::narrator::Narrator;
 use super::spec::AgentSpec;
 use super::team::{MAX_LEVELS, MAX_WORKERS, Team};
@@ -27,6 +30,9 @@ pub(super) struct HostContext {
     pub host: Host,
     pub descriptions: Descriptions,
     pub narrator: Arc<Narrator>,
+    pub home: Home,
+    /// The fingerprints of the running agents that an earlier host started.
+    pub adopted: Mutex<HashMap<SessionId, u32>>,
     /// Without it, every session needs a description.
     agent_for: Option<Box<AgentFor>>,
     observer: Box<Observer>,
@@ -35,12 +41,12 @@ pub(super) struct HostContext {
 impl HostContext {
     pub fn new(
         host: Host,
-        lastword: PathBuf,
+        descriptions: Descriptions,
         agent_for: Option<Box<AgentFor>>,
         observer: Box<Observer>,
     ) -> Self {
-        let (descriptions, narrator) = (Descriptions::new(lastword), Narrator::new(&host).into());
-        Self { host, descriptions, narrator, agent_for, observer }
+        let (narrator, home) = (Narrator::new(&host).into(), holder::home(&host));
+        Self { host, descriptions, narrator, home, adopted: Mutex::default(), agent_for, observer }
     }
 
     pub fn has_chooser(&self) -> bool {
@@ -48,9 +54,17 @@ impl HostContext {
     }
 
     pub fn tell(&self, session: &SessionId, activity: Activity) {
+        self.narrate(session, &activity);
+        self.tell_observer(session, activity);
+    }
+
+    pub fn narrate(&self, session: &SessionId, activity: &Activity) {
         if let Some(kind) = activity.to_event() {
             self.narrator.tell(session, kind);
         }
+    }
+
+    pub fn tell_observer(&self, session: &SessionId, activity: Activity) {
         (self.observer)(session, activity);
     }
 
@@ -105,18 +119,32 @@ impl HostContext {
             return Err(invalid(problem).into());
         }
 
-        let config = self.descriptions.agent(&spec).config(&view.session);
+        let agent = self.descriptions.agent(&spec);
         let agents = Vec::from_iter(workers.iter().map(|worker| self.described_agent(worker)));
         // First, since the rules may have the agent replaced as soon as this is stored.
         let before = self.descriptions.replace(&view.session, Some(spec.clone()));
         let outdated = workers.iter().zip(agents).filter_map(|(worker, old)| {
-            let (old, new) = (old?, self.described_agent(worker));
+            let new = self.described_agent(worker);
+            let Some(old) = old else {
+                let new =
+                    new.filter(|new| self.is_adopted_as(&worker.session, new) == Some(false))?;
+                return Some(new.config(&worker.session).restart(true));
+            };
             let is_same = new.as_ref().is_some_and(|new| new.is_described_like(&old));
             (!is_same).then(|| new.unwrap_or(old).config(&worker.session).restart(true))
         });
-        let unit = outdated.chain([config.restart(before != Some(spec))]).map(Into::into);
+        let is_same = match &before {
+            Some(before) => *before == spec,
+            None => self.is_adopted_as(&view.session, &agent) == Some(true),
+        };
+        let unit = outdated.chain([agent.config(&view.session).restart(!is_same)]).map(Into::into);
         let stored = self.host.submit_all(Vec::from_iter(unit)).wait();
         stored.map(drop).inspect_err(|_| drop(self.descriptions.replace(&view.session, before)))
+    }
+
+    /// Whether an earlier host started the session's agent as this one. None if none did.
+    fn is_adopted_as(&self, session: &SessionId, agent: &Agent) -> Option<bool> {
+        self.adopted.lock().get(session).map(|started_as| *started_as == agent.fingerprint())
     }
 
     /// None if the host's own function chooses it, or its description is lacking.
@@ -181,13 +209,17 @@ impl Context<Program> for HostContext {
 
     fn plan(&self, view: &View) -> Result<Plan<Program>, String> {
         let agent = self.agent(view)?;
-        let identity = Identity::for_agent(agent.remote.as_ref().map(|remote| remote.name()));
+        let mut identity = Identity::for_agent(agent.remote.as_ref().map(|remote| remote.name()));
+        if agent.holder().is_some() {
+            identity = self.home.holding(identity);
+        }
         Ok(Plan {
             config: agent.config(&view.session),
             process: identity.to_data(),
             start_timeout: agent.start_timeout,
             is_remote: agent.remote.is_some(),
             needs_tool_relay: agent.tool_relay.is_some(),
+            is_held: identity.is_held(),
             program: (agent, identity),
         })
     }

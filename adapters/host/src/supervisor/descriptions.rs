@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use parking_lot::Mutex;
 
 use super::agent::Agent;
+use super::holder::Holder;
 use super::spec::AgentSpec;
 use crate::{SessionId, View};
 
@@ -19,11 +20,12 @@ pub(super) struct Descriptions {
     /// Those that this host has given, which have their secrets.
     given: Mutex<HashMap<SessionId, AgentSpec>>,
     lastword: PathBuf,
+    pub holder: Option<Holder>,
 }
 
 impl Descriptions {
-    pub fn new(lastword: PathBuf) -> Self {
-        Self { given: Mutex::default(), lastword }
+    pub fn new(lastword: PathBuf, holder: Option<Holder>) -> Self {
+        Self { given: Mutex::default(), lastword, holder }
     }
 
     /// Returns the one before.
@@ -66,6 +68,12 @@ impl Descriptions {
     }
 
     pub fn agent(&self, spec: &AgentSpec) -> Agent {
-        spec.to_agent(&self.lastword)
+        let agent = spec.to_agent(&self.lastword);
+        match self.holder.clone() {
+            // The SDK's client lives in the host, so no other host could take its place.
+            Some(holder) if spec.sdk => agent.held_by(holder.keep_alive(None)),
+            Some(holder) => agent.held_by(holder),
+            None => agent,
+        }
     }
 }

@@ -7,7 +7,7 @@ use crate::view::{PromptView, TurnView};
 use crate::{SendId, SessionId, TurnId, WaitId};
 
 /// One thing that a session's agent has done. Events are not stored.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Event {
@@ -15,8 +15,8 @@ pub struct Event {
     pub session: SessionId,
     /// The turn that was running.
     pub turn: Option<TurnId>,
-    /// Counts the session's events from 1, for as long as the supervisor is open. A `frame` or
-    /// `missed` is not counted, and has the number of the event before it.
+    /// Counts the session's events, and never goes back. After a restart it jumps ahead, unless a holder
+    /// has kept the count. A `frame`, `missed` or `agent_needed` has the number of the event before it.
     pub sequence: u64,
     /// What happened.
     #[serde(flatten)]
@@ -24,7 +24,7 @@ pub struct Event {
 }
 
 /// What an [`Event`] says.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(tag = "kind", rename_all = "snake_case")]
 #[non_exhaustive]
@@ -75,6 +75,11 @@ pub enum EventKind {
 }
 
 impl EventKind {
+    /// Whether it has a sequence number of its own.
+    pub(super) fn is_counted(&self) -> bool {
+        !matches!(self, Self::Frame { .. } | Self::AgentNeeded { .. } | Self::ClientNeeded { .. })
+    }
+
     /// About how much memory the event takes.
     pub(super) fn bytes(&self) -> usize {
         let own = match self {

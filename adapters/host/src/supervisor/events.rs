@@ -33,6 +33,12 @@ struct State {
     backlogs: HashMap<SessionId, Backlog>,
     /// Stands for the events that were dropped before the first read.
     missed: Option<Event>,
+    /// What may be kept before the first read, besides the usual.
+    allowance: usize,
+    /// The last event that was read. Only the next read shows that the reader has dealt with it.
+    in_hand: Option<(SessionId, u64)>,
+    /// The pumps that wait to hear that all of their sessions' events have been dealt with.
+    pumps: HashMap<SessionId, lastword_process::Waker>,
     reader: Option<Waker>,
     has_begun: bool,
     has_ended: bool,
@@ -61,7 +67,7 @@ impl Queue {
         state.bytes += bytes;
         state.backlogs.entry(event.session.clone()).or_default().bytes += bytes;
         while !state.has_begun
-            && state.bytes > MAX_BYTES_BEFORE_FIRST_READ
+            && state.bytes > MAX_BYTES_BEFORE_FIRST_READ + state.allowance
             && let Some(dropped) = state.pop()
         {
             let before = match state.missed.take().map(|missed| missed.kind) {
@@ -71,6 +77,25 @@ impl Queue {
             state.missed = Some(Event { kind: EventKind::Missed { count: before + 1 }, ..dropped });
         }
         state.wake_reader();
+    }
+
+    /// As [`Queue::push`], for an event that came before the reader could. It makes no others give way.
+    pub fn push_missed(&self, event: &Arc<Event>, bytes: usize) {
+        self.state.lock().allowance += bytes;
+        self.push(event, bytes);
+    }
+
+    /// The number of the session's first event that the reader has yet to deal with. If there is one,
+    /// the pump is woken once there is none.
+    pub fn first_unread(&self, session: &SessionId, pump: &lastword_process::Waker) -> Option<u64> {
+        let mut state = self.state.lock();
+        let in_hand = state.in_hand.as_ref().filter(|(own, _)| own == session);
+        let first = in_hand.map(|(_, sequence)| *sequence).or_else(|| {
+            let mut events = state.events.iter().take_while(|_| state.may_have(session));
+            events.find(|(event, _)| event.session == *session).map(|(event, _)| event.sequence)
+        })?;
+        state.pumps.insert(session.clone(), pump.clone());
+        Some(first)
     }
 
     /// Whether this reader is too far behind the session. If so, the pump is woken once it is not.
@@ -100,12 +125,27 @@ impl Queue {
         state.wake_reader();
     }
 
-    pub fn has_ended(&self) -> bool {
-        self.state.lock().has_ended
+    /// Whether it has ended, and nobody is still reading it.
+    pub fn is_spent(&self) -> bool {
+        let state = self.state.lock();
+        state.has_ended && (!state.has_begun || state.events.is_empty() && state.in_hand.is_none())
     }
 }
 
 impl State {
+    fn may_have(&self, session: &SessionId) -> bool {
+        self.has_ended || self.backlogs.contains_key(session)
+    }
+
+    fn note_dealt_with(&mut self) {
+        if let Some((session, _)) = self.in_hand.take()
+            && (self.events.is_empty() || !self.may_have(&session))
+            && let Some(pump) = self.pumps.remove(&session)
+        {
+            pump.wake();
+        }
+    }
+
     fn pop(&mut self) -> Option<Event> {
         let (event, bytes) = self.events.pop_front()?;
         self.bytes -= bytes;
@@ -139,7 +179,9 @@ impl Events {
     pub fn poll_next(&mut self, context: &mut Context) -> Poll<Option<Event>> {
         let mut state = self.0.state.lock();
         state.has_begun = true;
+        state.note_dealt_with();
         let next = state.missed.take().or_else(|| state.pop());
+        state.in_hand = next.as_ref().map(|event| (event.session.clone(), event.sequence));
         if next.is_none() && !state.has_ended {
             state.reader = Some(context.waker().clone());
             return Poll::Pending;
@@ -159,7 +201,9 @@ impl Iterator for Events {
 impl Drop for Events {
     fn drop(&mut self) {
         self.0.end();
-        self.0.state.lock().events.clear();
+        let state = &mut *self.0.state.lock();
+        (state.events, state.in_hand) = (VecDeque::new(), None);
+        state.pumps.drain().for_each(|(_, pump)| pump.wake());
     }
 }
 

@@ -2,20 +2,35 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::sync::mpsc::SyncSender;
+use std::sync::mpsc::{Receiver, Sender, SyncSender};
 use std::thread::{self, JoinHandle};
 use std::{io, mem};
 
 use lastword_process::Waker;
 use parking_lot::Mutex;
 
-use crate::SessionId;
 use crate::agents::driver::Input;
+use crate::{Found, SessionId};
 
 pub(super) enum Message {
     Input(Input),
     /// Store what the agent has written, then drop the sender.
     CatchUp(SyncSender<()>),
+    Attach(Attach),
+    /// Drop the sender once the agent is gone.
+    AwaitEnd(Sender<()>),
+    /// Leave the agent to its holder.
+    Leave,
+}
+
+/// Take up the holder of the session's agent.
+pub(super) struct Attach {
+    /// This host is going to run the session. Otherwise it is only a visitor.
+    pub is_own: bool,
+    /// Gets what the holder shows of an agent that is not gone.
+    pub found: Sender<Found>,
+    /// Ends once that has been stored.
+    pub settled: Receiver<()>,
 }
 
 impl From<Input> for Message {
@@ -83,12 +98,12 @@ impl Mailboxes {
         self.0.lock().open.keys().cloned().collect()
     }
 
-    /// Tells every thread to quit, and starts no more.
-    pub fn quit(&self) {
+    /// Gives every thread its last message, and starts no more.
+    pub fn close(&self, last: impl Fn() -> Message) {
         let mut inner = self.0.lock();
         inner.quitting = true;
         for mailbox in inner.open.values_mut() {
-            mailbox.post(Input::Quit.into());
+            mailbox.post(last());
         }
     }
 

@@ -3,6 +3,8 @@
 //! What an agent says comes from its pump. Turns and prompts are read from the books, so an event
 //! never tells of one that is not durable, or of another outcome than the stored one.
 
+mod handing_on;
+
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
@@ -10,6 +12,7 @@ use std::task::{Context, Poll, Waker};
 use lastword_core::Session;
 use lastword_store::Published;
 use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
 
 use super::event::{Event, EventFilter, EventKind};
 use super::events::{Events, Queue};
@@ -17,6 +20,11 @@ use crate::limits::MAX_TEXT_BYTES;
 use crate::{
     Error, Host, Labels, Outcome, Refusal, SendId, SendState, SessionId, TurnId, View, WaitId,
 };
+use handing_on::{Missed, Stage, Told};
+
+/// A supervisor that does not know where a session's count stood begins at this times the number of
+/// the session's last agent, which is past all that earlier ones have used.
+const EVENTS_FOR_EACH_AGENT: u64 = 1_000_000_000;
 
 /// It does not keep the store open.
 pub(super) struct Narrator {
@@ -34,8 +42,9 @@ struct State {
 }
 
 /// What has been told of one session.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(super) struct Story {
+    has_begun: bool,
     sequence: u64,
     turn: Option<TurnId>,
     /// The messages that its events are for: the running turn's, or else the open ones.
@@ -47,9 +56,17 @@ pub(super) struct Story {
     /// The same, for the turn that ended last.
     answer: Option<(TurnId, String)>,
     /// Why no agent can be started for a message that waits.
+    #[serde(skip)]
     lack: Option<&'static str>,
+    #[serde(skip)]
     readers: Vec<Arc<Queue>>,
+    #[serde(skip)]
     waiters: Vec<Waker>,
+    /// Set while its agent has a holder.
+    #[serde(skip)]
+    stage: Option<Stage>,
+    #[serde(skip)]
+    missed: Option<Missed>,
 }
 
 impl Narrator {
@@ -62,9 +79,12 @@ impl Narrator {
     pub fn subscribe(&self, filter: EventFilter) -> Events {
         let (queue, events) = Queue::new(filter);
         let (state, only) = (&mut *self.state.lock(), queue.filter.session.as_ref());
-        let stories =
-            state.stories.iter().filter(|(session, _)| only.is_none_or(|only| only == *session));
+        let stories = state
+            .stories
+            .iter_mut()
+            .filter(|(session, _)| only.is_none_or(|only| only == *session));
         for (session, story) in stories {
+            story.give_missed_to(&queue);
             let need = story.lack.map(|reason| EventKind::AgentNeeded { reason: reason.into() });
             if let Some(need) = need.filter(|need| queue.filter.admits(need, &story.audience)) {
                 queue.push(&story.event(session, need), size_of::<Event>());
@@ -75,7 +95,7 @@ impl Narrator {
             Some(session) => {
                 // First, or it would be told of a turn that began before it.
                 let books = self.follow_books(state, &session);
-                if books.is_some_and(|books| is_finished(&queue, &books)) {
+                if books.is_some_and(|books| state.story(&session).is_over_for(&queue, &books)) {
                     queue.end();
                 }
                 state.story(&session).readers.push(queue);
@@ -114,9 +134,10 @@ impl Narrator {
         if state.stories.contains_key(session) {
             self.follow_books(state, session);
         }
-        let waiters =
-            state.stories.get_mut(session).into_iter().flat_map(|story| story.waiters.drain(..));
-        waiters.for_each(Waker::wake);
+        if let Some(story) = state.stories.get_mut(session) {
+            story.stage.iter().for_each(Stage::call_pump);
+            story.waiters.drain(..).for_each(Waker::wake);
+        }
     }
 
     pub fn wants_frames(&self, session: &SessionId) -> bool {
@@ -145,7 +166,8 @@ impl Narrator {
         let Some(books) = self.follow_books(state, session) else {
             return Poll::Ready(Err(Refusal::unknown_session(session).into()));
         };
-        if let Some(found) = check(&books, state.story(session)) {
+        let story = state.story(session);
+        if let Some(found) = check(&books, story).filter(|_| !story.has_staged_end()) {
             return Poll::Ready(Ok(found));
         }
         if state.is_closed {
@@ -176,23 +198,23 @@ impl Narrator {
             return None;
         };
         let view = books.view(&self.labels);
+        let story = state.story(session);
+        if !std::mem::replace(&mut story.has_begun, true) {
+            let last_agent = view.agent.as_ref().map_or(0, |agent| agent.number.get());
+            story.sequence = last_agent.saturating_mul(EVENTS_FOR_EACH_AGENT).min(u64::MAX / 2);
+        }
         state.close_prompts(&view);
         state.follow_turns(&view);
         state.open_prompts(&view);
 
         let story = state.story(session);
-        let finished = story.readers.iter().filter(|queue| is_finished(queue, &books));
+        let finished = story.readers.iter().filter(|queue| story.is_over_for(queue, &books));
         finished.for_each(|queue| queue.end());
-        story.readers.retain(|queue| !queue.has_ended());
+        story.readers.retain(|queue| !queue.is_spent());
         story.lack.take_if(|_| view.effects.is_empty());
-        state.readers.retain(|queue| !queue.has_ended());
+        state.readers.retain(|queue| !queue.is_spent());
         Some(books)
     }
-}
-
-/// Whether it reads the events for a message that has its result. It may not be sent yet.
-fn is_finished(queue: &Queue, books: &Session) -> bool {
-    queue.filter.send.as_ref().is_some_and(|send| books.awaits_result_of(send) == Some(false))
 }
 
 impl State {
@@ -211,14 +233,11 @@ impl State {
             EventKind::ToolCall { call } if !call.is_over() => story.words.clear(),
             _ => {}
         }
-        let is_counted = !matches!(kind, EventKind::Frame { .. } | EventKind::ClientNeeded { .. });
-        story.sequence += u64::from(is_counted);
-        let readers = story.readers.iter().chain(&self.readers);
-        let readers =
-            Vec::from_iter(readers.filter(|queue| queue.filter.admits(&kind, &story.audience)));
-        if !readers.is_empty() {
-            let (bytes, event) = (kind.bytes(), story.event(session, kind));
-            readers.iter().for_each(|queue| queue.push(&event, bytes));
+        story.sequence += u64::from(kind.is_counted());
+        let told = Told { event: story.event(session, kind), audience: story.audience.clone() };
+        match &mut story.stage {
+            Some(stage) => stage.events.push(told),
+            None => story.publish(told, &self.readers),
         }
     }
 
@@ -274,6 +293,22 @@ impl Story {
     /// The agent's last words in this turn, if it is the latest to have ended.
     pub fn answer_in(&self, turn: Option<&TurnId>) -> Option<String> {
         self.answer.as_ref().filter(|(own, _)| Some(own) == turn).map(|(_, words)| words.clone())
+    }
+
+    /// Whether the feed is for a message that has its result, and has had all its events. That message
+    /// may not be sent yet.
+    fn is_over_for(&self, queue: &Queue, books: &Session) -> bool {
+        let mut staged = self.stage.iter().flat_map(|stage| &stage.events);
+        queue.filter.send.as_ref().is_some_and(|send| books.awaits_result_of(send) == Some(false))
+            && !staged.any(|told| told.is_for(queue))
+    }
+
+    fn publish(&mut self, told: Told, general_readers: &[Arc<Queue>]) {
+        let mut bytes = None;
+        for queue in self.readers.iter().chain(general_readers).filter(|queue| told.is_for(queue)) {
+            queue.push(&told.event, *bytes.get_or_insert_with(|| told.event.kind.bytes()));
+        }
+        self.keep_if_missed(told);
     }
 
     fn event(&self, session: &SessionId, kind: EventKind) -> Arc<Event> {

@@ -1,24 +1,28 @@
 //! A session's thread. It gives the driver what happens, does what the driver says, and decides
 //! nothing.
 
+mod holding;
+
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
-use std::sync::mpsc::{SyncSender, sync_channel};
+use std::sync::mpsc::{Sender, SyncSender};
 use std::time::{Duration, Instant, SystemTime};
+
+use lastword_process::holder::Action as ToAgent;
 
 use super::activity::Activity;
 use super::context::{HostContext, Program};
 use super::event::EventKind;
-use super::mailboxes::{Inbox, Mailboxes, Message};
+use super::mailboxes::{Inbox, Message};
+use super::probing::look_for;
 use super::process::AgentProcess;
-use super::settling::look_for;
 use crate::agents::Response;
 use crate::agents::driver::{Completion, Context, Driver, Input, Now, Output, StoreFailure};
-use crate::command::StartFailed;
-use crate::{Action, Answer, By, Command, Data, Error, Found, Request, SessionId};
+use crate::{Action, Command, Data, Error, Found};
+use holding::Commits;
 
 /// How long a close, an eviction or a host stop waits for what the agent has already written.
-const CATCH_UP: Duration = Duration::from_secs(1);
+pub(super) const CATCH_UP: Duration = Duration::from_secs(1);
 /// An agent is held back while a reader has this much of its events unread.
 const MAX_UNREAD_BYTES: usize = 1 << 20;
 /// The same while it is being stopped, when its answer lies behind what it wrote before.
@@ -27,101 +31,7 @@ const MAX_UNREAD_BYTES_IN_A_STOP: usize = 32 << 20;
 const HELD_BACK_HEARTBEAT: Duration = Duration::from_secs(1);
 const NOBODY_TO_ASK: &str = "Nobody is there to ask, so this is not allowed.";
 
-/// The pumps of all sessions.
-#[derive(Clone)]
-pub(super) struct Pumps {
-    pub context: Arc<HostContext>,
-    mailboxes: Mailboxes,
-}
-
-impl Pumps {
-    pub fn new(context: Arc<HostContext>) -> Self {
-        Self { context, mailboxes: Mailboxes::default() }
-    }
-
-    /// Starts the session's pump if it has none.
-    pub fn post(&self, session: &SessionId, message: impl Into<Message>) {
-        let context = self.context.clone();
-        let serve = |inbox| Pump::new(context, inbox).run();
-        if let Err(cause) = self.mailboxes.post(session, message.into(), serve) {
-            let problem = format!("cannot start a thread for the agent: {cause}");
-            drop(self.context.host.submit(StartFailed::new(session).detail(problem.as_str())));
-            self.context.tell(session, Activity::Trouble(problem));
-        }
-    }
-
-    pub fn sessions(&self) -> Vec<SessionId> {
-        self.mailboxes.sessions()
-    }
-
-    /// A description can let the session's agent start, and those of its workers.
-    pub fn wake_team(&self, leader: &SessionId) {
-        let members = self.workers(leader).chain([leader.clone()]);
-        members.for_each(|session| self.mailboxes.wake(&session));
-    }
-
-    /// Those that have a pump, at any depth.
-    pub fn workers(&self, leader: &SessionId) -> impl Iterator<Item = SessionId> + use<> {
-        let prefix = format!("{leader}/");
-        self.sessions().into_iter().filter(move |session| session.starts_with(&prefix))
-    }
-
-    /// Submits a command, and gives the wait for its answer.
-    ///
-    /// All stops but a person's or an orchestrator's are judged on what the agent has already written.
-    /// If a stop cannot be stored, the agent is ended all the same.
-    pub fn submit(
-        &self,
-        request: Request,
-    ) -> impl FnOnce() -> Result<Answer, Error> + Send + use<> {
-        let (needs_catch_up, reach) = match &request.command {
-            Command::Stop(stop) => (stop.by == By::Host, Some(stop.all)),
-            Command::Close(_) | Command::Evict(_) | Command::TimeOut(_) => (true, Some(false)),
-            _ => (false, None),
-        };
-        let stopped = request.command.session().cloned().zip(reach);
-        if let Some((session, _)) = stopped.as_ref().filter(|_| needs_catch_up) {
-            self.catch_up(session);
-        }
-        let (ticket, pumps) = (self.context.host.submit(request), self.clone());
-        move || {
-            let result = ticket.wait();
-            let is_unstored = result.as_ref().is_err_and(|error| error.reason().is_none());
-            if let Some((session, descendants_too)) = stopped.filter(|_| is_unstored) {
-                pumps.end_agents(&session, descendants_too);
-            }
-            result
-        }
-    }
-
-    /// Waits until the store has all that the session's agent has written so far.
-    fn catch_up(&self, session: &SessionId) {
-        let (done, caught_up) = sync_channel::<()>(0);
-        self.post(session, Message::CatchUp(done));
-        // Nothing is ever sent: the pump drops its end.
-        let _ = caught_up.recv_timeout(CATCH_UP);
-    }
-
-    fn end_agents(&self, session: &SessionId, descendants_too: bool) {
-        for running in self.sessions() {
-            if running == *session || descendants_too && self.context.is_below(&running, session) {
-                self.post(&running, Input::EndAgent);
-            }
-        }
-    }
-
-    /// Has every agent ended, and starts no more.
-    pub fn quit(&self) {
-        self.mailboxes.quit();
-    }
-
-    /// After [`Pumps::quit`], waits until the agents are gone.
-    pub fn join(&self) {
-        self.mailboxes.join();
-    }
-}
-
-struct Pump {
+pub(super) struct Pump {
     context: Arc<HostContext>,
     inbox: Inbox,
     driver: Driver<Program>,
@@ -134,10 +44,13 @@ struct Pump {
     is_stopping: bool,
     /// When the next heartbeat is due, while the agent is held back.
     held_back_until: Option<Instant>,
+    /// Dropped once the agent is gone.
+    awaiting_end: Vec<Sender<()>>,
+    commits: Commits,
 }
 
 impl Pump {
-    fn new(context: Arc<HostContext>, inbox: Inbox) -> Self {
+    pub fn new(context: Arc<HostContext>, inbox: Inbox) -> Self {
         let (driver, began) = (Driver::new(inbox.session.clone()), Instant::now());
         Self {
             context,
@@ -148,25 +61,35 @@ impl Pump {
             catching_up: Vec::new(),
             is_stopping: false,
             held_back_until: None,
+            awaiting_end: Vec::new(),
+            commits: Commits::default(),
         }
     }
 
-    fn run(mut self) {
+    pub fn run(mut self) {
         let mut was_panicking = false;
         while let Some(messages) = self.inbox.take(self.driver.is_idle()) {
             // The host's own translator, observer and transport are called in here.
             let has_panicked = catch_unwind(AssertUnwindSafe(|| self.go_round(messages))).is_err();
             if has_panicked {
-                (self.driver, self.process) = (Driver::new(self.inbox.session.clone()), None);
-                if self.inbox.is_quitting() {
-                    self.driver.handle(Input::Quit);
-                }
+                (self.process, self.commits) = (None, Commits::default());
+                self.start_afresh();
                 // If reporting a panic panics too, trying again would never end.
                 if !was_panicking {
                     self.driver.handle(Input::HostPanicked);
                 }
             }
             was_panicking = has_panicked;
+        }
+        // The store could not take the agent's end, so the holder keeps it for the next host.
+        self.process.take().into_iter().for_each(AgentProcess::leave);
+    }
+
+    fn start_afresh(&mut self) {
+        self.context.narrator.end_staging(&self.inbox.session);
+        self.driver = Driver::new(self.inbox.session.clone());
+        if self.inbox.is_quitting() {
+            self.driver.handle(Input::Quit);
         }
     }
 
@@ -181,8 +104,11 @@ impl Pump {
                 }
                 Message::CatchUp(done) => {
                     self.catching_up.push(done);
-                    self.read_what_is_written();
+                    self.read_what_is_written(CATCH_UP);
                 }
+                Message::Attach(attach) => self.attach(attach),
+                Message::AwaitEnd(done) => self.awaiting_end.push(done),
+                Message::Leave => self.leave(),
             }
         }
         // The agent may have opened a turn or exited while the last facts were being stored. The
@@ -191,18 +117,36 @@ impl Pump {
         if !self.driver.has_unreported_exit() {
             self.catching_up.clear();
         }
+        if !self.has_agent() {
+            self.awaiting_end.clear();
+        }
         let deadline = self.driver.deadline().and_then(|uptime| self.began.checked_add(uptime));
-        if self.process.is_some() {
+        if self.has_agent() {
             self.read(deadline);
         } else if !self.driver.is_idle() {
             self.inbox.waker.wait(deadline);
         }
     }
 
+    fn has_agent(&self) -> bool {
+        self.process.as_ref().is_some_and(|process| !process.is_gone())
+    }
+
     /// Bounded, since the agent or a grandchild may write without end.
-    fn read_what_is_written(&mut self) {
+    fn read_what_is_written(&mut self, limit: Duration) {
         let began = Instant::now();
-        while began.elapsed() < CATCH_UP && self.read(Some(began)) {}
+        let Some(held) = self.held() else {
+            while began.elapsed() < limit && self.read(Some(began)) {}
+            return;
+        };
+        held.link.sync();
+        // Whatever has come already is read, however long that takes.
+        self.read(Some(began));
+        while began.elapsed() < limit && self.held().is_some_and(|held| !held.link.is_synced()) {
+            self.read(Some(began + limit));
+        }
+        // Those reads may have taken a wake that was meant for a message.
+        self.inbox.waker.wake();
     }
 
     /// Gives the driver the agent's next outputs, if any come in time. It gets them together, so
@@ -216,10 +160,8 @@ impl Pump {
         let has_read = !inputs.is_empty();
         self.report_recording_failure();
         for input in inputs {
-            match &input {
-                Input::Gone(_) => self.process = None,
-                Input::Line { line, .. } if wants_frames => self.tell_frame(true, line),
-                _ => {}
+            if wants_frames && let Input::Line { line, .. } = &input {
+                self.tell_frame(true, line);
             }
             self.driver.handle(input);
         }
@@ -249,30 +191,41 @@ impl Pump {
     /// Does what the driver says, until it has nothing more to say.
     fn drive(&mut self) {
         while let Some(output) = self.driver.poll(self.now(), &*self.context) {
+            self.commits.is_due = true;
             if let Some(completion) = self.carry_out(output) {
                 self.driver.handle(Input::Completed(completion));
             }
         }
         self.report_recording_failure();
+        self.commit();
+        self.release_if_settled();
     }
 
     fn carry_out(&mut self, output: Output<Program>) -> Option<Completion> {
-        let host = &self.context.host;
         match output {
             Output::Submit(unit) => {
-                let (narrator, session) = (&self.context.narrator, &self.inbox.session);
                 if unit.iter().any(|request| matches!(request.command, Command::Ask(_))) {
-                    narrator.hide_prompts(session, self.context.denies_prompts(session));
+                    let session = &self.inbox.session;
+                    self.context
+                        .narrator
+                        .hide_prompts(session, self.context.denies_prompts(session));
                 }
-                let stored = host.submit_all(unit).wait();
-                narrator.catch_up(session);
+                self.commit();
+                let stored = self.context.host.submit_all(unit).wait();
+                self.context.narrator.catch_up(&self.inbox.session);
+                self.commits.is_due = true;
                 return Some(Completion::Stored(stored.map_err(classify)));
             }
             Output::Spawn { program: (agent, identity), launch } => {
-                self.context.recheck_description(&self.inbox.session, &agent);
-                let (sockets, waker) = (host.socket_folder(), self.inbox.waker.clone());
-                let spawned = AgentProcess::spawn(&agent, identity, launch, sockets, waker);
-                return Some(Completion::Spawned(spawned.map(|(process, translator)| {
+                let (context, Inbox { session, waker, .. }) = (&self.context, &self.inbox);
+                (self.process, self.commits) = (None, Commits::default());
+                context.adopted.lock().remove(session);
+                context.recheck_description(session, &agent);
+                let spawned = AgentProcess::spawn(&agent, identity, launch, context, waker.clone());
+                return Some(Completion::Spawned(spawned.map(|(mut process, translator)| {
+                    if process.held().is_some() {
+                        context.narrator.begin_staging(session, waker);
+                    }
                     (translator, self.process.insert(process).identity())
                 })));
             }
@@ -280,16 +233,16 @@ impl Pump {
                 return Some(Completion::Probed(self.probe(process.as_ref(), end_first)));
             }
             Output::Write(line) => {
-                self.process.as_mut()?.write(&line);
                 if self.context.narrator.wants_frames(&self.inbox.session) {
                     self.tell_frame(false, &line);
                 }
+                self.process.as_mut()?.act(ToAgent::Write(line));
             }
             Output::ReplyToTool { connection, line } => {
-                self.process.as_mut()?.reply_to_tool(connection, &line);
+                self.process.as_mut()?.act(ToAgent::ReplyToTool { connection, line });
             }
-            Output::End => self.process.as_mut()?.end(),
-            Output::EndAtRest => self.process.as_mut()?.end_at_rest(),
+            Output::End => self.process.as_mut()?.act(ToAgent::End),
+            Output::EndAtRest => self.process.as_mut()?.act(ToAgent::EndAtRest),
             Output::Tell(activity) => self.pass_on(Activity::of(activity)),
         }
         None
@@ -326,8 +279,13 @@ impl Pump {
         }
     }
 
-    fn tell(&self, activity: Activity) {
-        self.context.tell(&self.inbox.session, activity);
+    /// As with events, the observer hears of a held agent's doings only once the holder has them.
+    fn tell(&mut self, activity: Activity) {
+        self.context.narrate(&self.inbox.session, &activity);
+        match self.held() {
+            Some(_) => self.commits.untold.push(activity),
+            None => self.context.tell_observer(&self.inbox.session, activity),
+        }
     }
 
     fn now(&self) -> Now {

@@ -6,13 +6,15 @@ use std::future::poll_fn;
 use super::blocking::block_on;
 use super::event::{Event, EventFilter};
 use super::events::Events;
-use super::pump::Pumps;
+use super::pumps::Pumps;
 use super::spec::AgentSpec;
 use crate::agents::Response;
 use crate::agents::driver::Input;
-use crate::command::{Close, Open, Resume, SendMessage, Stop, Withdraw};
+use crate::command::{CarryOn, Close, Open, Resume, SendMessage, Stop, Withdraw};
 use crate::view::SendResult;
-use crate::{Answer, By, Error, Host, Reason, Refusal, SendId, SessionId, Text, View, WaitId};
+use crate::{
+    Answer, By, CarryOnPolicy, Error, Host, Reason, Refusal, SendId, SessionId, Text, View, WaitId,
+};
 
 /// A session whose agent a [`Supervisor`](super::Supervisor) runs. Its commands are a person's, and
 /// each blocks until it is durable. Like a [`Host`], it keeps the store open.
@@ -53,6 +55,13 @@ impl AgentSession {
         self.pumps.context.describe(&view, spec, &Vec::from_iter(workers))?;
         self.pumps.wake_team(&self.id);
         Ok(())
+    }
+
+    /// Says when it, and its workers, carry on by themselves after work that nobody stopped.
+    pub fn carry_on(&self, policy: CarryOnPolicy) -> Result<(), Error> {
+        let command =
+            CarryOn::new(&self.id).retries(policy.retries).after_limit(policy.after_limit);
+        self.host().call(command).map(drop)
     }
 
     /// Sends a message now. An agent that is at work takes it into its turn if it can.

@@ -1,56 +1,33 @@
-//! Finds out what became of agents to which this host has no link, and ends what is left of them.
-
-use std::{slice, thread};
+//! Finds out what became of the agents that the last host left, and ends what is left of them.
 
 use lastword_process::{Identity, end_together};
 
+use super::context::HostContext;
+use super::descriptions::Descriptions;
 use super::migration::migrate;
+use super::probing::{identity_of, look_for_all, probe_local};
+use super::pumps::Pumps;
 use super::remote::Remote;
 use crate::command::{Evidence, Relaunch};
-use crate::{AgentState, Data, Error, Found, Host, UnsettledAgent};
+use crate::{AgentState, Error, Found, Host, SessionId};
 
-/// By default, sshd starts to refuse connections when ten are logging in.
-const MAX_REMOTE_CALLS: usize = 8;
-
-/// A `process` for an agent that the host has spawned itself, in the form that [`probe_local`] reads.
-pub fn identify(pid: u32) -> Data {
-    Identity::of_process(pid).to_data()
-}
-
-/// A probe for [`Host::relaunch`]. It knows a process by its boot, pid and start time, so a reused
-/// pid is never taken for the agent. It signals nothing.
+/// [`Host::relaunch`] with what the agents' holders have kept, and with [`probe_local`] for the rest.
+/// It also ends what dead agents left running, and the transports that have lost their host.
 ///
-/// A survivor is orphaned, unless the host that started it is another process that still runs, as
-/// when this store is a backup. The answer is then [`Found::Unknown`].
-pub fn probe_local(agent: &UnsettledAgent) -> Found {
-    identity_of(agent.process.as_ref()).map_or(Found::Unknown, |identity| probe(&identity, None))
-}
-
-/// [`Host::relaunch`] with [`probe_local`], which also ends what dead agents left running, and the
-/// transports of agents on other machines.
+/// An agent that is kept alive goes on running, and its holder goes on waiting for a supervisor.
 pub fn relaunch(host: &Host) -> Result<(), Error> {
-    // Opening has done this already, unless the disk was full then.
-    migrate(host)?;
-    let (mut evidence, mut leftovers) = (Vec::new(), Vec::new());
-    for agent in host.unsettled_agents() {
-        let found = probe_local(&agent);
-        evidence.push(Evidence::new(&agent.session, agent.agent, found));
-        if let Some(identity) = identity_of(agent.process.as_ref())
-            && (found == Found::Absent
-                || identity.remote().is_some() && !identity.has_another_host())
-        {
-            leftovers.push(identity);
-        }
-    }
-    // Nobody looks again for an agent whose death is stored, so its leftovers are ended first.
-    end_together(&leftovers);
-    host.call(Relaunch::new().evidence(evidence)).map(drop)
+    visit(host, |pumps| relaunch_with(pumps, |_| false).map(drop))
 }
 
 /// Ends the agents that [`relaunch`] found orphaned, all in one grace period, for a host that
 /// starts no supervisor.
 pub fn end_orphans(host: &Host) -> Result<(), Error> {
-    settle_each(host, AgentState::Orphaned, None)
+    visit(host, |pumps| {
+        let attached = pumps.attach(held_sessions(host), |_| false);
+        let held = Vec::from_iter(attached.found.keys().cloned());
+        drop(attached);
+        end_orphans_with(pumps, held)
+    })
 }
 
 /// Probes the agents that [`relaunch`] left lost on that machine, once, and ends any survivor.
@@ -68,24 +45,80 @@ pub fn settle<T>(
     remote: Option<&dyn Remote>,
     between: impl FnOnce() -> T,
 ) -> Result<T, Error> {
-    relaunch(host)?;
-    let result = between();
-    end_orphans(host)?;
+    let result = visit(host, |pumps| {
+        let held = relaunch_with(pumps, |_| false)?;
+        let result = between();
+        end_orphans_with(pumps, held).map(|()| result)
+    })?;
     if let Some(remote) = remote {
         settle_remote(host, remote)?;
     }
     Ok(result)
 }
 
-/// Probes an agent, or ends it and then probes. One on a machine other than this or `remote` is
-/// unknown. What a dead local agent left running is ended either way.
-pub(super) fn look_for(
-    process: Option<&Data>,
-    remote: Option<&dyn Remote>,
-    end_first: bool,
-) -> Found {
-    let Some(identity) = identity_of(process) else { return Found::Unknown };
-    look_for_all(slice::from_ref(&identity), remote, end_first).pop().unwrap_or(Found::Unknown)
+/// Runs `work` with pumps that get no effects, and so start no agent and deliver no message.
+fn visit<T>(host: &Host, work: impl FnOnce(&Pumps) -> T) -> T {
+    let descriptions = Descriptions::new("".into(), None);
+    let pumps =
+        Pumps::new(HostContext::new(host.clone(), descriptions, None, Box::new(|_, _| {})).into());
+    let result = work(&pumps);
+    pumps.leave();
+    pumps.join();
+    result
+}
+
+/// Returns the sessions whose agents the pumps have taken up. `is_own` says which they are to run.
+pub(super) fn relaunch_with(
+    pumps: &Pumps,
+    is_own: impl Fn(&SessionId) -> bool,
+) -> Result<Vec<SessionId>, Error> {
+    let host = &pumps.context.host;
+    // Opening has done this already, unless the disk was full then.
+    migrate(host)?;
+    let attached = pumps.attach(held_sessions(host), is_own);
+    let (mut evidence, mut leftovers, mut unsettled) = (Vec::new(), Vec::new(), Vec::new());
+    for agent in host.unsettled_agents() {
+        let identity = identity_of(agent.process.as_ref());
+        let is_current =
+            |state: &_| agent.process.as_ref() == lastword_core::Session::agent_process(state);
+        let by_holder = attached.found.get(&agent.session).copied();
+        let by_holder =
+            by_holder.filter(|_| host.state(&agent.session).as_deref().is_some_and(is_current));
+        let found = by_holder.unwrap_or_else(|| probe_local(&agent));
+        evidence.push(Evidence::new(&agent.session, agent.agent, found));
+        let is_left_over = |identity: &Identity| {
+            found == Found::Absent || identity.remote().is_some() && !identity.has_another_host()
+        };
+        leftovers.extend(identity.clone().filter(is_left_over));
+        unsettled.extend(identity.filter(|_| found != Found::Absent));
+    }
+    // Nobody looks again for an agent whose death is stored, so its leftovers are ended first.
+    end_together(&leftovers);
+    host.call(Relaunch::new().evidence(evidence))?;
+    pumps.context.home.remove_all_but(unsettled.iter());
+    Ok(attached.found.keys().cloned().collect())
+}
+
+/// Of the `held` sessions, whose agents the pumps have, it also ends those that a stop waits for.
+pub(super) fn end_orphans_with(pumps: &Pumps, held: Vec<SessionId>) -> Result<(), Error> {
+    let host = &pumps.context.host;
+    let must_end = |session: &SessionId| {
+        let agent = host.view(session).ok().and_then(|view| view.agent);
+        agent.is_some_and(|agent| agent.state == AgentState::Orphaned)
+            || host.state(session).is_some_and(|state| state.outstanding_stop().1)
+    };
+    pumps.end_and_wait(held.into_iter().filter(must_end));
+    settle_each(host, AgentState::Orphaned, None)
+}
+
+fn held_sessions(host: &Host) -> Vec<SessionId> {
+    let is_held = |process| identity_of(process).is_some_and(|identity| identity.is_held());
+    let states = Vec::from_iter(host.states(None).filter(|state| state.agent_process().is_some()));
+    states
+        .iter()
+        .filter(|state| is_held(state.agent_process()))
+        .map(|state| state.id().clone())
+        .collect()
 }
 
 /// Looks for the agents in this state on `remote`, or else on this machine, and stores what it
@@ -107,64 +140,4 @@ fn settle_each(host: &Host, state: AgentState, remote: Option<&dyn Remote>) -> R
         host.call(Evidence::new(session, number, found))?;
     }
     Ok(())
-}
-
-/// An agent that this ends is absent, not exited: its turn ended with its host, not at this moment.
-fn look_for_all(
-    identities: &[Identity],
-    remote: Option<&dyn Remote>,
-    end_first: bool,
-) -> Vec<Found> {
-    if end_first {
-        end_together(identities);
-        if let Some(remote) = remote {
-            end_remotely(identities, remote);
-        }
-    }
-    let findings: Vec<_> = identities.iter().map(|identity| probe(identity, remote)).collect();
-    if !end_first {
-        let dead = identities.iter().zip(&findings).filter(|(_, found)| **found == Found::Absent);
-        end_together(&Vec::from_iter(dead.map(|(identity, _)| identity.clone())));
-    }
-    findings
-}
-
-fn probe(identity: &Identity, remote: Option<&dyn Remote>) -> Found {
-    if identity.remote().is_none() {
-        return identity.probe();
-    }
-    match remote.and_then(|remote| Some(remote.probe(mark_on(remote, identity)?))) {
-        // Its pipes went with the transport.
-        Some(Found::Alive) => Found::Orphaned,
-        // The time of its exit is not known.
-        Some(Found::Exited) => Found::Absent,
-        found => found.unwrap_or(Found::Unknown),
-    }
-}
-
-/// Each call waits out a grace period, so several run at once.
-fn end_remotely(identities: &[Identity], remote: &dyn Remote) {
-    let marks: Vec<_> =
-        identities.iter().filter_map(|identity| mark_on(remote, identity)).collect();
-    for batch in marks.chunks(MAX_REMOTE_CALLS) {
-        thread::scope(|scope| {
-            for (index, mark) in batch.iter().enumerate() {
-                let end = || remote.end(mark);
-                let is_last = index + 1 == batch.len();
-                if is_last || thread::Builder::new().spawn_scoped(scope, end).is_err() {
-                    end();
-                }
-            }
-        });
-    }
-}
-
-/// The agent's mark on that machine, unless it runs elsewhere or belongs to another live host.
-fn mark_on<'a>(remote: &dyn Remote, identity: &'a Identity) -> Option<&'a str> {
-    let place = identity.remote().filter(|place| place.machine == remote.name())?;
-    (!identity.has_another_host()).then_some(&place.mark)
-}
-
-fn identity_of(process: Option<&Data>) -> Option<Identity> {
-    Identity::from_data(process?)
 }

@@ -7,13 +7,14 @@ use serde::Serialize;
 
 use super::blocking::block_on;
 use super::descriptions::INCOMPLETE;
-use super::pump::Pumps;
+use super::pumps::Pumps;
 use super::session::AgentSession;
 use super::spec::AgentSpec;
 use super::team::Team;
 use crate::command::{Clear, DigestRead, Open, StartTask};
 use crate::{
-    By, Error, Reason, Refusal, SCRIPT_SUFFIX, SendId, SessionId, TaskOutcome, TaskReport, View,
+    By, CarryOnPolicy, Error, Reason, Refusal, SCRIPT_SUFFIX, SendId, SessionId, TaskOutcome,
+    TaskReport, View,
 };
 
 /// How a task is run. Start from [`TaskOptions::default`] and assign.
@@ -30,6 +31,8 @@ pub struct TaskOptions {
     pub stall: Option<Duration>,
     /// A person wrote the text, so a `/command` or an `@file` in it works. By default it does not.
     pub typed: bool,
+    /// When it carries on after a crash, a failure or a limit. It waits for that, within its timeout.
+    pub carry_on: Option<CarryOnPolicy>,
 }
 
 /// What became of a task.
@@ -102,6 +105,7 @@ impl Task {
             agent.deny_prompts.get_or_insert(true);
             worker.describe(agent)?;
         }
+        options.carry_on.map_or(Ok(()), |policy| worker.carry_on(policy))?;
         let millis = |span: Duration| span.as_millis().try_into().unwrap_or(u64::MAX);
         let mut task = StartTask::new(&name, &send, By::Orchestrator).text(text).team(leads_team);
         (task.timeout_ms, task.grace_ms) = (options.timeout.map(millis), options.grace.map(millis));

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use lastword::supervisor::{AgentSpec, EventFilter, TaskOptions, TaskResult};
 use lastword::view::SendResult;
-use lastword::{SendId, SessionId, Text, View, WaitId};
+use lastword::{CarryOnPolicy, SendId, SessionId, Text, View, WaitId};
 
 use super::define::{Method, methods};
 use crate::pending::Pending;
@@ -19,8 +19,11 @@ pub const TABLE: &[Method] = methods! {
     ) [
         /// Without it, the session keeps the agent that it has.
         agent: AgentSpec,
+        /// When it carries on by itself. Without this, it keeps the policy that it has.
+        carry_on: CarryOnPolicy,
     ] -> View = |context| {
-        context.served.supervisor()?.session(&session, agent)?;
+        let opened = context.served.supervisor()?.session(&session, agent)?;
+        carry_on.map_or(Ok(()), |policy| opened.carry_on(policy))?;
         Pending::view(context.host().submit_view(session))
     };
 
@@ -68,13 +71,22 @@ pub const TABLE: &[Method] = methods! {
         stall_ms: u64,
         /// A person wrote the text, so a `/command` or an `@file` in it works.
         typed: bool,
+        /// When it carries on by itself. It waits for that, within its timeout.
+        carry_on: CarryOnPolicy,
     ] -> TaskResult = |context| {
         let mut options = TaskOptions::default();
         [options.timeout, options.grace, options.stall] =
             [timeout_ms, grace_ms, stall_ms].map(|millis| millis.map(Duration::from_millis));
-        (options.agent, options.typed) = (agent, typed == Some(true));
+        (options.agent, options.typed, options.carry_on) = (agent, typed == Some(true), carry_on);
         let task = context.served.supervisor()?.start_task(session, &text, options)?;
         Pending::slow(move || task.result())
+    };
+
+    /// Leaves the agents running for the next host, and ends the supervisor. It needs a time for which
+    /// they are kept alive.
+    detach() -> Answered = |context| {
+        context.served.supervisor()?.detach()?;
+        Pending::ready(Answered::OK)
     };
 
     /// Starts `event` notifications. Each call adds a feed.

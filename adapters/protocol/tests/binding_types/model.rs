@@ -75,7 +75,9 @@ impl Model {
                     continue;
                 }
                 // These are the supervisor's, whose classes are written by hand.
-                "session" | "answer" | "result" | "run_task" | "subscribe_events" => continue,
+                "session" | "answer" | "result" | "run_task" | "detach" | "subscribe_events" => {
+                    continue;
+                }
                 // On a host, those words mean the store.
                 "open" | "close" => format!("{wire}_session"),
                 _ => wire.clone(),

@@ -10,6 +10,7 @@ from ._store import Path, Store
 from ._supervised import Agent, SendOptions, Supervised, TaskOptions
 from .types import (
     Answer,
+    CarryOnPolicy,
     Event,
     HostOptions,
     PromptResponse,
@@ -106,9 +107,9 @@ class AsyncSupervisor:
         """As `Supervisor(...)`. If this is cancelled, the store is not taken."""
         return cls(await Store(data, options, program()).until_open())
 
-    async def session(self, name: str, *, agent: Agent | None = None) -> AsyncSession:
+    async def session(self, name: str, *, agent: Agent | None = None, carry_on: CarryOnPolicy | None = None) -> AsyncSession:
         """As `Supervisor.session`."""
-        result_of(await wrap_future(self._supervised.call_with_agent("session", name, {"agent": agent})))
+        result_of(await wrap_future(self._supervised.call_with_agent("session", name, {"agent": agent, "carry_on": carry_on})))
         return AsyncSession(self.host, self._supervised, name)
 
     async def run_task(self, name: str, text: str, **options: Unpack[TaskOptions]) -> TaskResult:
@@ -132,6 +133,11 @@ class AsyncSupervisor:
         """As `Supervisor.close`."""
         result_of(await wrap_future(self._supervised.close()))
         await asyncio.gather(*self._sdk_tasks)
+
+    async def detach(self) -> None:
+        """As `Supervisor.detach`."""
+        await self.host.call("detach")
+        await self.close()
 
     async def __aenter__(self) -> Self:
         return self

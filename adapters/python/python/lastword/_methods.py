@@ -22,9 +22,9 @@ class Methods(ABC):
         """The host ends the session's agent to get its resources back (S7)."""
         return cast(t.Answered, self.call("evict", session=session, caller=caller, at=at, key=key))
 
-    def turn_end(self, session: str, agent: int, turn: str, end: t.End, *, resets_at: int | None = None, detail: str | None = None, signalled: bool | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
+    def turn_end(self, session: str, agent: int, turn: str, end: t.End, *, resets_at: int | None = None, detail: str | None = None, signalled: bool | None = None, transient: bool | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
         """The agent ended a turn (T1)."""
-        return cast(t.Answered, self.call("turn_end", session=session, agent=agent, turn=turn, end=end, resets_at=resets_at, detail=detail, signalled=signalled, at=at, key=key))
+        return cast(t.Answered, self.call("turn_end", session=session, agent=agent, turn=turn, end=end, resets_at=resets_at, detail=detail, signalled=signalled, transient=transient, at=at, key=key))
 
     def open_session(self, session: str, *, parent: str | None = None, groups: list[str] | None = None, script: bool | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
         """Creates a session, or opens a closed one again."""
@@ -90,9 +90,9 @@ class Methods(ABC):
         """Acts on the deadlines that have passed."""
         return cast(t.Answered, self.call("tick", at=at, key=key))
 
-    def woke(self, *, at: int | None = None, key: str | None = None) -> t.Answered:
+    def woke(self, *, session: str | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
         """The machine slept: every running deadline starts anew (G7)."""
-        return cast(t.Answered, self.call("woke", at=at, key=key))
+        return cast(t.Answered, self.call("woke", session=session, at=at, key=key))
 
     def report(self, session: str, state: t.ReportState, text: str, *, at: int | None = None, key: str | None = None) -> t.Answered:
         """A worker tells its orchestrator how its task stands (W1)."""
@@ -170,9 +170,13 @@ class Methods(ABC):
         """The agent waits for a person's permission or answers. This opens a wait (Q8)."""
         return cast(t.Answered, self.call("ask", session=session, agent=agent, prompt=prompt, tool=tool, input=input, warning=warning, questions=questions, can_allow_always=can_allow_always, can_change_input=can_change_input, at=at, key=key))
 
-    def respond(self, session: str, prompt: str, answer: t.PromptAnswer, *, input: Any | None = None, words: list[str] | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
+    def respond(self, session: str, prompt: str, answer: t.PromptAnswer, *, input: Any | None = None, words: list[str] | None = None, choices: list[list[str]] | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
         """Records a person's answer to an open prompt, and ends its wait (Q8)."""
-        return cast(t.Answered, self.call("respond", session=session, prompt=prompt, answer=answer, input=input, words=words, at=at, key=key))
+        return cast(t.Answered, self.call("respond", session=session, prompt=prompt, answer=answer, input=input, words=words, choices=choices, at=at, key=key))
+
+    def carry_on(self, session: str, *, retries: int | None = None, after_limit: bool | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
+        """Says when the session and its workers carry on by themselves. By default they never do (C1)."""
+        return cast(t.Answered, self.call("carry_on", session=session, retries=retries, after_limit=after_limit, at=at, key=key))
 
     def atomic(self, commands: list[t.Command]) -> t.AllAnswered:
         """Stores several commands, all or none."""
@@ -227,9 +231,9 @@ class AsyncMethods(ABC):
         """The host ends the session's agent to get its resources back (S7)."""
         return cast(t.Answered, await self.call("evict", session=session, caller=caller, at=at, key=key))
 
-    async def turn_end(self, session: str, agent: int, turn: str, end: t.End, *, resets_at: int | None = None, detail: str | None = None, signalled: bool | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
+    async def turn_end(self, session: str, agent: int, turn: str, end: t.End, *, resets_at: int | None = None, detail: str | None = None, signalled: bool | None = None, transient: bool | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
         """The agent ended a turn (T1)."""
-        return cast(t.Answered, await self.call("turn_end", session=session, agent=agent, turn=turn, end=end, resets_at=resets_at, detail=detail, signalled=signalled, at=at, key=key))
+        return cast(t.Answered, await self.call("turn_end", session=session, agent=agent, turn=turn, end=end, resets_at=resets_at, detail=detail, signalled=signalled, transient=transient, at=at, key=key))
 
     async def open_session(self, session: str, *, parent: str | None = None, groups: list[str] | None = None, script: bool | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
         """Creates a session, or opens a closed one again."""
@@ -295,9 +299,9 @@ class AsyncMethods(ABC):
         """Acts on the deadlines that have passed."""
         return cast(t.Answered, await self.call("tick", at=at, key=key))
 
-    async def woke(self, *, at: int | None = None, key: str | None = None) -> t.Answered:
+    async def woke(self, *, session: str | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
         """The machine slept: every running deadline starts anew (G7)."""
-        return cast(t.Answered, await self.call("woke", at=at, key=key))
+        return cast(t.Answered, await self.call("woke", session=session, at=at, key=key))
 
     async def report(self, session: str, state: t.ReportState, text: str, *, at: int | None = None, key: str | None = None) -> t.Answered:
         """A worker tells its orchestrator how its task stands (W1)."""
@@ -375,9 +379,13 @@ class AsyncMethods(ABC):
         """The agent waits for a person's permission or answers. This opens a wait (Q8)."""
         return cast(t.Answered, await self.call("ask", session=session, agent=agent, prompt=prompt, tool=tool, input=input, warning=warning, questions=questions, can_allow_always=can_allow_always, can_change_input=can_change_input, at=at, key=key))
 
-    async def respond(self, session: str, prompt: str, answer: t.PromptAnswer, *, input: Any | None = None, words: list[str] | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
+    async def respond(self, session: str, prompt: str, answer: t.PromptAnswer, *, input: Any | None = None, words: list[str] | None = None, choices: list[list[str]] | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
         """Records a person's answer to an open prompt, and ends its wait (Q8)."""
-        return cast(t.Answered, await self.call("respond", session=session, prompt=prompt, answer=answer, input=input, words=words, at=at, key=key))
+        return cast(t.Answered, await self.call("respond", session=session, prompt=prompt, answer=answer, input=input, words=words, choices=choices, at=at, key=key))
+
+    async def carry_on(self, session: str, *, retries: int | None = None, after_limit: bool | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
+        """Says when the session and its workers carry on by themselves. By default they never do (C1)."""
+        return cast(t.Answered, await self.call("carry_on", session=session, retries=retries, after_limit=after_limit, at=at, key=key))
 
     async def atomic(self, commands: list[t.Command]) -> t.AllAnswered:
         """Stores several commands, all or none."""

@@ -87,11 +87,12 @@ class Store:
     def events(self, **filter: object) -> "Stream":
         return Stream(self, self.native.events(to_json(filter)))
 
-    def close(self) -> Future[str]:
+    def close(self, *, on_purpose: bool = True) -> Future[str]:
+        """Unless it is on purpose, agents that are kept alive work on."""
         if not self._closed.done():
             native = self.native
             if self._closing.acquire(blocking=False):
-                native.close(self._closed.set_result)
+                (native.close if on_purpose else native.abandon)(self._closed.set_result)
         return self._closed
 
 
@@ -108,7 +109,8 @@ def require_running() -> None:
 @atexit.register
 def _close_all() -> None:
     """So that what was submitted is stored, and no thread calls into a dying interpreter."""
-    wait([it.close() for it in list(_stores) if it._pid == os.getpid() and it.opened.done()])
+    own = [store for store in list(_stores) if store._pid == os.getpid() and store.opened.done()]
+    wait([store.close(on_purpose=False) for store in own])
     _exiting.set()
     end_callbacks()
 

@@ -9,7 +9,7 @@ from typing import Any, TypedDict
 from ._async_host import AsyncFeed
 from ._sdk import ClaudeSdk
 from ._store import Store, Stream
-from .types import AgentSpec, Attachment, By
+from .types import AgentSpec, Attachment, By, CarryOnPolicy
 
 Agent = AgentSpec | ClaudeSdk
 
@@ -38,6 +38,8 @@ class TaskOptions(TypedDict, total=False):
     """How long it may show no progress before it is stopped."""
     typed: bool
     """A person wrote the text, so a `/command` or an `@file` in it works."""
+    carry_on: CarryOnPolicy
+    """When it carries on by itself. It waits for that, within its timeout."""
 
 
 class Supervised:

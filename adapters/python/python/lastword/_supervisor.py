@@ -10,6 +10,7 @@ from ._store import Path, Store
 from ._supervised import Agent, SendOptions, Supervised, TaskOptions
 from .types import (
     Answer,
+    CarryOnPolicy,
     Event,
     HostOptions,
     PromptResponse,
@@ -105,9 +106,12 @@ class Supervisor:
             store, lambda work: Thread(target=asyncio.run, args=[work], daemon=True).start()
         )
 
-    def session(self, name: str, *, agent: Agent | None = None) -> Session:
-        """A session, which is created if it is new. A changed `agent` takes over from the next turn."""
-        result_of(self._supervised.call_with_agent("session", name, {"agent": agent}).result())
+    def session(self, name: str, *, agent: Agent | None = None, carry_on: CarryOnPolicy | None = None) -> Session:
+        """A session, which is created if it is new. A changed `agent` takes over from the next turn.
+
+        `carry_on` says when it goes on by itself after a crash, a failure or a limit.
+        """
+        result_of(self._supervised.call_with_agent("session", name, {"agent": agent, "carry_on": carry_on}).result())
         return Session(self.host, self._supervised, name)
 
     def run_task(self, name: str, text: str, **options: Unpack[TaskOptions]) -> TaskResult:
@@ -133,6 +137,11 @@ class Supervisor:
     def close(self) -> None:
         """Ends every agent, which is nobody's Stop, and lets go of the store."""
         result_of(self._supervised.close().result())
+
+    def detach(self) -> None:
+        """Leaves the agents running for the next host, and lets go of the store. It needs `keep_alive_ms`."""
+        self.host.call("detach")
+        self.close()
 
     def __enter__(self) -> Self:
         return self

@@ -216,6 +216,28 @@ class BriefingView(TypedDict):
     """The last entry in that message."""
 
 
+class CarryOnParams(TypedDict):
+    """Says when the session and its workers carry on by themselves. By default they never do (C1)."""
+    session: "str"
+    """The session."""
+    retries: NotRequired["int"]
+    """How many times in a row, after a crash, a quit or a passing API failure."""
+    after_limit: NotRequired["bool"]
+    """Also once a usage limit is over."""
+    at: NotRequired["int | None"]
+    """When it happened, in Unix milliseconds, if not now."""
+    key: NotRequired["str | None"]
+    """Makes a retry safe: a repeat gets the first answer."""
+
+
+class CarryOnPolicy(TypedDict):
+    """When a session carries on by itself (C1). By default it never does."""
+    retries: NotRequired["int"]
+    """How many times in a row it does so after a crash, a quit or a passing API failure."""
+    after_limit: NotRequired["bool"]
+    """It does so once a usage limit is over."""
+
+
 class CauseLabel(TypedDict):
     """How the turns that have one cause are drawn."""
     label: "str"
@@ -498,6 +520,12 @@ class RespondCommand(TypedDict):
     params: NotRequired["RespondParams"]
 
 
+class CarryOnCommand(TypedDict):
+    """CarryOnCommand"""
+    method: Literal["carry_on"]
+    params: NotRequired["CarryOnParams"]
+
+
 class Compacted(TypedDict):
     """What a compaction did."""
     erased_events: "int"
@@ -550,6 +578,10 @@ class ConversationLostParams(TypedDict):
     """When it happened, in Unix milliseconds, if not now."""
     key: NotRequired["str | None"]
     """Makes a retry safe: a repeat gets the first answer."""
+
+
+class DetachParams(TypedDict):
+    """DetachParams"""
 
 
 class Diff(TypedDict):
@@ -683,7 +715,7 @@ class TurnStartedEvent(TypedDict):
     turn: "str | None"
     """The turn that was running."""
     sequence: "int"
-    """Counts the session's events from 1, for as long as the supervisor is open. A `frame` or `missed` is not counted, and has the number of the event before it."""
+    """Counts the session's events, and never goes back. After a restart it jumps ahead, unless a holder has kept the count. A `frame`, `missed` or `agent_needed` has the number of the event before it."""
 
 
 class TextEvent(TypedDict):
@@ -695,7 +727,7 @@ class TextEvent(TypedDict):
     turn: "str | None"
     """The turn that was running."""
     sequence: "int"
-    """Counts the session's events from 1, for as long as the supervisor is open. A `frame` or `missed` is not counted, and has the number of the event before it."""
+    """Counts the session's events, and never goes back. After a restart it jumps ahead, unless a holder has kept the count. A `frame`, `missed` or `agent_needed` has the number of the event before it."""
 
 
 class ThoughtEvent(TypedDict):
@@ -707,7 +739,7 @@ class ThoughtEvent(TypedDict):
     turn: "str | None"
     """The turn that was running."""
     sequence: "int"
-    """Counts the session's events from 1, for as long as the supervisor is open. A `frame` or `missed` is not counted, and has the number of the event before it."""
+    """Counts the session's events, and never goes back. After a restart it jumps ahead, unless a holder has kept the count. A `frame`, `missed` or `agent_needed` has the number of the event before it."""
 
 
 class ToolCallEvent(TypedDict):
@@ -719,7 +751,7 @@ class ToolCallEvent(TypedDict):
     turn: "str | None"
     """The turn that was running."""
     sequence: "int"
-    """Counts the session's events from 1, for as long as the supervisor is open. A `frame` or `missed` is not counted, and has the number of the event before it."""
+    """Counts the session's events, and never goes back. After a restart it jumps ahead, unless a holder has kept the count. A `frame`, `missed` or `agent_needed` has the number of the event before it."""
 
 
 class PlanEvent(TypedDict):
@@ -731,7 +763,7 @@ class PlanEvent(TypedDict):
     turn: "str | None"
     """The turn that was running."""
     sequence: "int"
-    """Counts the session's events from 1, for as long as the supervisor is open. A `frame` or `missed` is not counted, and has the number of the event before it."""
+    """Counts the session's events, and never goes back. After a restart it jumps ahead, unless a holder has kept the count. A `frame`, `missed` or `agent_needed` has the number of the event before it."""
 
 
 class UsageEvent(TypedDict):
@@ -743,7 +775,7 @@ class UsageEvent(TypedDict):
     turn: "str | None"
     """The turn that was running."""
     sequence: "int"
-    """Counts the session's events from 1, for as long as the supervisor is open. A `frame` or `missed` is not counted, and has the number of the event before it."""
+    """Counts the session's events, and never goes back. After a restart it jumps ahead, unless a holder has kept the count. A `frame`, `missed` or `agent_needed` has the number of the event before it."""
 
 
 class NoticeEvent(TypedDict):
@@ -755,7 +787,7 @@ class NoticeEvent(TypedDict):
     turn: "str | None"
     """The turn that was running."""
     sequence: "int"
-    """Counts the session's events from 1, for as long as the supervisor is open. A `frame` or `missed` is not counted, and has the number of the event before it."""
+    """Counts the session's events, and never goes back. After a restart it jumps ahead, unless a holder has kept the count. A `frame`, `missed` or `agent_needed` has the number of the event before it."""
 
 
 class PromptEvent(TypedDict):
@@ -767,7 +799,7 @@ class PromptEvent(TypedDict):
     turn: "str | None"
     """The turn that was running."""
     sequence: "int"
-    """Counts the session's events from 1, for as long as the supervisor is open. A `frame` or `missed` is not counted, and has the number of the event before it."""
+    """Counts the session's events, and never goes back. After a restart it jumps ahead, unless a holder has kept the count. A `frame`, `missed` or `agent_needed` has the number of the event before it."""
 
 
 class PromptWithdrawnEvent(TypedDict):
@@ -779,7 +811,7 @@ class PromptWithdrawnEvent(TypedDict):
     turn: "str | None"
     """The turn that was running."""
     sequence: "int"
-    """Counts the session's events from 1, for as long as the supervisor is open. A `frame` or `missed` is not counted, and has the number of the event before it."""
+    """Counts the session's events, and never goes back. After a restart it jumps ahead, unless a holder has kept the count. A `frame`, `missed` or `agent_needed` has the number of the event before it."""
 
 
 class TurnEndedEvent(TypedDict):
@@ -792,7 +824,7 @@ class TurnEndedEvent(TypedDict):
     turn: "str | None"
     """The turn that was running."""
     sequence: "int"
-    """Counts the session's events from 1, for as long as the supervisor is open. A `frame` or `missed` is not counted, and has the number of the event before it."""
+    """Counts the session's events, and never goes back. After a restart it jumps ahead, unless a holder has kept the count. A `frame`, `missed` or `agent_needed` has the number of the event before it."""
 
 
 class AgentNeededEvent(TypedDict):
@@ -804,7 +836,7 @@ class AgentNeededEvent(TypedDict):
     turn: "str | None"
     """The turn that was running."""
     sequence: "int"
-    """Counts the session's events from 1, for as long as the supervisor is open. A `frame` or `missed` is not counted, and has the number of the event before it."""
+    """Counts the session's events, and never goes back. After a restart it jumps ahead, unless a holder has kept the count. A `frame`, `missed` or `agent_needed` has the number of the event before it."""
 
 
 class FrameEvent(TypedDict):
@@ -817,7 +849,7 @@ class FrameEvent(TypedDict):
     turn: "str | None"
     """The turn that was running."""
     sequence: "int"
-    """Counts the session's events from 1, for as long as the supervisor is open. A `frame` or `missed` is not counted, and has the number of the event before it."""
+    """Counts the session's events, and never goes back. After a restart it jumps ahead, unless a holder has kept the count. A `frame`, `missed` or `agent_needed` has the number of the event before it."""
 
 
 class MissedEvent(TypedDict):
@@ -829,7 +861,7 @@ class MissedEvent(TypedDict):
     turn: "str | None"
     """The turn that was running."""
     sequence: "int"
-    """Counts the session's events from 1, for as long as the supervisor is open. A `frame` or `missed` is not counted, and has the number of the event before it."""
+    """Counts the session's events, and never goes back. After a restart it jumps ahead, unless a holder has kept the count. A `frame`, `missed` or `agent_needed` has the number of the event before it."""
 
 
 class ClientNeededEvent(TypedDict):
@@ -841,7 +873,7 @@ class ClientNeededEvent(TypedDict):
     turn: "str | None"
     """The turn that was running."""
     sequence: "int"
-    """Counts the session's events from 1, for as long as the supervisor is open. A `frame` or `missed` is not counted, and has the number of the event before it."""
+    """Counts the session's events, and never goes back. After a restart it jumps ahead, unless a holder has kept the count. A `frame`, `missed` or `agent_needed` has the number of the event before it."""
 
 
 class EvictParams(TypedDict):
@@ -914,6 +946,8 @@ class Explanation(TypedDict):
     """Why it has that outcome."""
     wrap_up: "Finding | None"
     """Why a wrap-up did or did not follow it. None unless it is a worker's turn."""
+    carry_on: "Finding | None"
+    """Why the session did or did not carry on after it. None unless it failed or met a limit."""
     queue: "Finding | None"
     """What keeps the session's messages back now. None if nothing does."""
     whole_history: "bool"
@@ -1214,6 +1248,14 @@ class HostOptions(TypedDict):
     """How long a worker waits before its orchestrator is told. 30 min."""
     stall_ms: NotRequired["int | None"]
     """How long a worker's turn may be silent before its orchestrator is told. 30 min."""
+    retry_pause_ms: NotRequired["int | None"]
+    """The first pause before a session carries on after a crash, a quit or an API failure. 2 s."""
+    limit_pause_ms: NotRequired["int | None"]
+    """The first pause after a usage limit whose reset is not known. 1 min."""
+    keep_alive_ms: NotRequired["int | None"]
+    """For a supervisor: how long its agents work on after it has died or detached."""
+    carry_on_notice: NotRequired["str | None"]
+    """The message that tells an agent to carry on."""
     silent_notice: NotRequired["str | None"]
     """The wrap-up for a worker that ended its turn with no report."""
     stopped_notice: NotRequired["str | None"]
@@ -1300,6 +1342,18 @@ class Metrics(TypedDict):
 
 class MetricsParams(TypedDict):
     """MetricsParams"""
+
+
+class NextTryView(TypedDict):
+    """When a session will carry on by itself."""
+    due_at: "int"
+    """When its agent is told to, if a host is running then."""
+    turn: "str"
+    """The turn that was cut short."""
+    setback: "Setback"
+    """What cut it short."""
+    number: "int"
+    """Counts the tries in a row, from 1. Those after a limit are counted apart."""
 
 
 class OpenParams(TypedDict):
@@ -1453,6 +1507,8 @@ class RespondParams(TypedDict):
     """With `allow`, what the tool gets in place of the prompt's own input."""
     words: NotRequired["list[str]"]
     """The reason for a denial, or one answer for each question."""
+    choices: NotRequired["list[list[str]]"]
+    """If a question has several answers, each question's as a list."""
     at: NotRequired["int | None"]
     """When it happened, in Unix milliseconds, if not now."""
     key: NotRequired["str | None"]
@@ -1493,6 +1549,8 @@ class RunTaskParams(TypedDict):
     """How long it may show no progress before it is stopped."""
     typed: NotRequired["bool | None"]
     """A person wrote the text, so a `/command` or an `@file` in it works."""
+    carry_on: NotRequired["CarryOnPolicy | None"]
+    """When it carries on by itself. It waits for that, within its timeout."""
 
 
 class Salvaged(TypedDict):
@@ -1609,6 +1667,8 @@ class SessionParams(TypedDict):
     """The session."""
     agent: NotRequired["AgentSpec | None"]
     """Without it, the session keeps the agent that it has."""
+    carry_on: NotRequired["CarryOnPolicy | None"]
+    """When it carries on by itself. Without this, it keeps the policy that it has."""
 
 
 class SessionsParams(TypedDict):
@@ -1932,6 +1992,8 @@ class TurnEndParams(TypedDict):
     """What went wrong."""
     signalled: NotRequired["bool"]
     """The agent said this after the host had signalled it or closed its input (T9)."""
+    transient: NotRequired["bool"]
+    """The failure is one that passes by itself, such as an overloaded API (C2)."""
     at: NotRequired["int | None"]
     """When it happened, in Unix milliseconds, if not now."""
     key: NotRequired["str | None"]
@@ -2144,6 +2206,10 @@ class View(TypedDict):
     """When it was created. Version 0.1.0 did not always keep this."""
     active_at: "int | None"
     """When it was created, or a turn last started or ended."""
+    carry_on: "CarryOnPolicy | None"
+    """When it carries on by itself, if it has a policy of its own (C1)."""
+    next_try: "NextTryView | None"
+    """It is in the pause before it carries on (C3)."""
 
 
 class ViewParams(TypedDict):
@@ -2212,6 +2278,8 @@ class WithdrawParams(TypedDict):
 
 class WokeParams(TypedDict):
     """The machine slept: every running deadline starts anew (G7)."""
+    session: NotRequired["str | None"]
+    """Only this session's, after commands that were dated in the past."""
     at: NotRequired["int | None"]
     """When it happened, in Unix milliseconds, if not now."""
     key: NotRequired["str | None"]
@@ -2248,7 +2316,7 @@ Found: TypeAlias = Literal["exited", "absent", "alive", "orphaned", "unknown"]
 Hold: TypeAlias = Literal["closed", "stopped", "paused", "limit", "failed", "asking"]
 """What keeps a session's queue back."""
 
-News: TypeAlias = Literal["report", "failed", "limited", "unconfirmed", "interrupted", "held", "idle", "silent", "waiting", "stalled"]
+News: TypeAlias = Literal["report", "failed", "limited", "unconfirmed", "interrupted", "held", "idle", "silent", "waiting", "stalled", "retrying"]
 """What a digest entry tells an orchestrator of its worker."""
 
 Notice: TypeAlias = Literal["silent", "stopped"]
@@ -2274,6 +2342,9 @@ ReportState: TypeAlias = Literal["progress", "done", "blocked", "question"]
 
 SendState: TypeAlias = Literal["queued", "pending", "handed_over", "accepted", "delivered", "refused", "stopped", "withdrawn", "in_doubt"]
 """Where a message stands."""
+
+Setback: TypeAlias = Literal["crash", "quit", "api_failure", "limit"]
+"""What cut a turn short that its session carries on from."""
 
 StopReason: TypeAlias = Literal["user_stop", "user_close", "orchestrator_stop", "host_stop", "evict", "timeout"]
 """Why a stop was made."""
@@ -2302,7 +2373,7 @@ TurnKind: TypeAlias = Literal["work", "compaction"]
 WaitKind: TypeAlias = Literal["scheduled_wake", "pr_monitor", "review_monitor", "run_monitor", "merge_when_ready", "dependency", "shell", "subagent", "workflow", "question", "approval"]
 """What a session waits for."""
 
-Command: TypeAlias = StopCommand | CloseCommand | EvictCommand | TurnEndCommand | RelaunchCommand | OpenCommand | AgentStartedCommand | AgentProcessCommand | StartFailedCommand | HeartbeatCommand | EvidenceCommand | SendCommand | HandOverCommand | SendAnswerCommand | WithdrawCommand | TurnStartCommand | StopAnswerCommand | ClearCommand | ResumeCommand | QuitCommand | TickCommand | WokeCommand | ReportCommand | WaitCommand | WaitEndCommand | PauseCommand | UnpauseCommand | MarkCommand | DigestReadCommand | AnnotateCommand | ForgetCommand | StartTaskCommand | TimeOutCommand | BriefCommand | JoinTeamCommand | ConfigureAgentCommand | SetConversationCommand | ConversationLostCommand | AgentActiveCommand | AgentToolsCommand | AskCommand | RespondCommand
+Command: TypeAlias = StopCommand | CloseCommand | EvictCommand | TurnEndCommand | RelaunchCommand | OpenCommand | AgentStartedCommand | AgentProcessCommand | StartFailedCommand | HeartbeatCommand | EvidenceCommand | SendCommand | HandOverCommand | SendAnswerCommand | WithdrawCommand | TurnStartCommand | StopAnswerCommand | ClearCommand | ResumeCommand | QuitCommand | TickCommand | WokeCommand | ReportCommand | WaitCommand | WaitEndCommand | PauseCommand | UnpauseCommand | MarkCommand | DigestReadCommand | AnnotateCommand | ForgetCommand | StartTaskCommand | TimeOutCommand | BriefCommand | JoinTeamCommand | ConfigureAgentCommand | SetConversationCommand | ConversationLostCommand | AgentActiveCommand | AgentToolsCommand | AskCommand | RespondCommand | CarryOnCommand
 """Any command."""
 
 Effect: TypeAlias = DeliverEffect | InterruptEffect | EndAgentEffect | ProbeEffect | WakeEffect | EndBackgroundWorkEffect

@@ -40,6 +40,8 @@ impl Explainer<'_> {
         }
         let obstacle = if session.present_agent().is_some() && session.serving_agent().is_none() {
             "Nothing is delivered until the agent, which is lost or being ended, is heard from or gone."
+        } else if session.paused_try().is_some() {
+            "Queued messages wait until the work that was cut short has been carried on."
         } else if session.has_claimed_work() {
             "Nothing is delivered until the work that was stopped has ended."
         } else if notes.statements.is_empty() || session.has_work() {

@@ -33,6 +33,7 @@ pub(super) fn of(task: &Task, session: &Session) -> (TaskOutcome, Option<Detail>
             if is_cut_short { TaskOutcome::CutShort } else { TaskOutcome::Completed }
         }
         _ if stopped_by == Some(By::Person) => TaskOutcome::Stopped,
+        _ if task.was_cut_by(Cut::NextTryStopped) => TaskOutcome::Stopped,
         _ if task.was_cut_by(Cut::Quit) => TaskOutcome::Quit,
         _ if task.was_cut_by(Cut::Timeout) => TaskOutcome::TimedOut,
         (_, Some(Outcome::Failed)) => TaskOutcome::Failed,

@@ -165,7 +165,11 @@ impl Agent {
         let message = json!({"jsonrpc": "2.0", "id": id, "method": "tools/call", "params": params});
         match self.protocol().tool_frame(&message) {
             Some(frame) => self.write(&frame, None, truth),
-            None => self.put(Input::ToolMessage { connection: 0, line: message.to_string() }, None),
+            None => self.put(
+                Input::ToolMessage { connection: 0, line: message.to_string() },
+                None,
+                truth,
+            ),
         }
     }
 }

@@ -9,7 +9,9 @@ use std::time::Duration;
 use lastword_core::{Data, Found, SessionId};
 
 use crate::Launch;
-use crate::driver::{Activity, Completion, Driver, Input, Now, Output, StoreFailure};
+use crate::driver::{
+    Activity, Completion, Context, Driver, EndCause, Input, Now, Output, StoreFailure,
+};
 use crate::simulation::agent::Agent;
 use crate::simulation::books::Program;
 use crate::simulation::tally::Situation;
@@ -27,6 +29,10 @@ pub struct Pump {
     /// The turns whose ends the driver has been given, and may not have stored yet.
     ends_given: Vec<usize>,
     last_store_failed: bool,
+    /// What is to be done to a held agent with the next commit.
+    actions: Vec<Output<Program>>,
+    /// The holder has the checkpoint for `output`.
+    is_committed: bool,
 }
 
 impl Pump {
@@ -39,11 +45,29 @@ impl Pump {
             must_poll: false,
             ends_given: Vec::new(),
             last_store_failed: false,
+            actions: Vec::new(),
+            is_committed: false,
         }
     }
 
+    pub fn restored(
+        session: &SessionId,
+        agent: usize,
+        (checkpoint, takes_input): (&str, bool),
+        world: &World,
+    ) -> Self {
+        let mut pump = Self { agent: Some(agent), must_poll: true, ..Self::new(session, false) };
+        let is_restored = pump.driver.restore(checkpoint, takes_input, world.now(), &world.books);
+        assert!(is_restored, "{session} cannot read {checkpoint}");
+        pump
+    }
+
+    pub fn is_busy(&self, agents: &[Agent]) -> bool {
+        self.must_poll || !self.mailbox.is_empty() || self.unread_agent(agents).is_some()
+    }
+
     pub fn acts_at(&self, agents: &[Agent]) -> Option<Millis> {
-        if self.must_poll || !self.mailbox.is_empty() || self.unread_agent(agents).is_some() {
+        if self.is_busy(agents) {
             return Some(0);
         }
         self.driver.deadline().map(|deadline| deadline.as_millis() as Millis)
@@ -56,7 +80,14 @@ impl Pump {
 
 impl World<'_> {
     pub fn pump(&mut self, session: &SessionId) {
+        let pump = self.pump_of(session);
+        if matches!(pump.output, Some(Output::Submit(_)))
+            && !std::mem::replace(&mut pump.is_committed, true)
+        {
+            return self.commit(session);
+        }
         if let Some(output) = self.pump_of(session).output.take() {
+            self.pump_of(session).is_committed = false;
             return self.carry_out(session, output);
         }
         if !self.pump_of(session).must_poll {
@@ -71,11 +102,12 @@ impl World<'_> {
             Some(agent) if pump.mailbox.is_empty() || self.dice.one_in(2) => {
                 let (input, ended_turn) = self.agents[agent].output.pop_front().unwrap();
                 pump.ends_given.extend(ended_turn);
-                if matches!(input, Input::Ending { .. }) {
+                let inner = if let Input::Missed { input, .. } = &input { input } else { &input };
+                if matches!(inner, Input::Ending { .. }) {
                     let now = self.truth.now;
                     self.truth.of(session).endings_noticed_at.push(now);
                 }
-                if matches!(input, Input::Gone(_)) {
+                if matches!(inner, Input::Gone(_)) {
                     pump.agent = None;
                     self.truth.of(session).is_out_of_contact = self.agents[agent].program.is_remote;
                 }
@@ -91,8 +123,38 @@ impl World<'_> {
         self.pump_of(session).driver.handle(input);
     }
 
+    fn now(&self) -> Now {
+        Now { clock: self.truth.clock(), uptime: Duration::from_millis(self.truth.now) }
+    }
+
+    /// Gives the holder the checkpoint and the actions since the last one, as one step.
+    fn commit(&mut self, session: &SessionId) {
+        let pump = self.host.as_mut().unwrap().pumps.get_mut(session).unwrap();
+        let (Some(agent), Some(taken)) = (pump.agent, pump.driver.inputs_taken()) else { return };
+        let Some(holder) = &mut self.agents[agent].holder else { return };
+        holder.checkpoint = pump.driver.checkpoint().map(|saved| (saved, taken as usize));
+        holder.stop = self.books.session(session).unwrap().outstanding_stop();
+        let is_input_closed = holder.is_input_closed;
+        for action in std::mem::take(&mut pump.actions) {
+            if !is_input_closed || matches!(action, Output::End | Output::EndAtRest) {
+                self.act_on_agent(agent, action);
+            }
+        }
+    }
+
+    fn act_on_agent(&mut self, agent: usize, action: Output<Program>) {
+        let (agent, dice, truth) = (&mut self.agents[agent], &mut self.dice, &mut self.truth);
+        match action {
+            Output::Write(line) => agent.hear(&line, dice, truth),
+            Output::ReplyToTool { line, .. } => {
+                agent.hear_tool_reply(&serde_json::from_str(&line).unwrap(), truth);
+            }
+            _ => agent.signal(EndCause::Asked, dice, truth),
+        }
+    }
+
     fn poll(&mut self, session: &SessionId) {
-        let now = Now { clock: self.truth.clock(), uptime: Duration::from_millis(self.truth.now) };
+        let now = self.now();
         let pumps = &mut self.host.as_mut().unwrap().pumps;
         let pump = pumps.get_mut(session).unwrap();
         pump.output = pump.driver.poll(now, &self.books);
@@ -101,6 +163,9 @@ impl World<'_> {
             self.truth.tally.driver_steps += 1;
             return;
         }
+        self.commit(session);
+        let pumps = &mut self.host.as_mut().unwrap().pumps;
+        let pump = pumps.get_mut(session).unwrap();
         if !pump.last_store_failed {
             for turn in pump.ends_given.drain(..) {
                 self.truth.turns[turn].end_is_known = true;
@@ -117,8 +182,6 @@ impl World<'_> {
         if !matches!(output, Output::Submit(_)) {
             self.tell_listener(format_args!("{session} gives {output:?}"));
         }
-        let linked = self.pump_of(session).agent;
-        let (dice, truth) = (&mut self.dice, &mut self.truth);
         let completion = match output {
             Output::Submit(unit) => {
                 let stored = self.store(&unit);
@@ -133,13 +196,12 @@ impl World<'_> {
             Output::Probe { process, end_first } => {
                 Completion::Probed(self.probe(process.as_ref(), end_first))
             }
-            Output::Write(line) => return self.agents[linked.unwrap()].hear(&line, dice, truth),
-            Output::ReplyToTool { line, .. } => {
-                let reply = serde_json::from_str(&line).unwrap();
-                return self.agents[linked.unwrap()].hear_tool_reply(&reply, truth);
-            }
-            Output::End | Output::EndAtRest => {
-                return self.agents[linked.unwrap()].signal(dice, truth);
+            Output::Write(_) | Output::ReplyToTool { .. } | Output::End | Output::EndAtRest => {
+                let agent = self.pump_of(session).agent.unwrap();
+                return match self.agents[agent].holder {
+                    Some(_) => self.pump_of(session).actions.push(output),
+                    None => self.act_on_agent(agent, output),
+                };
             }
             Output::Tell(activity) => return self.show(session, activity),
         };

@@ -72,6 +72,7 @@ pub struct Message {
 pub enum MessageKind {
     Ordinary,
     Briefing,
+    CarryOn,
     WrapUp(Notice),
 }
 

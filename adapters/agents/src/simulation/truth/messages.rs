@@ -1,9 +1,9 @@
 //! Follows each message from its hand-over to the model, and checks that it was right to write it.
 
-use lastword_core::{News, Notice, SendId, SessionId, Settings};
+use lastword_core::{News, Notice, Outcome, SendId, SessionId, Settings};
 
 use super::history::{Message, MessageKind, Report};
-use super::{Stopper, Truth};
+use super::{RealTurn, Stopper, Truth};
 use crate::simulation::books::parent_of;
 use crate::simulation::tally::Situation;
 
@@ -37,16 +37,59 @@ impl Truth {
             Some(sent) if **sent == *text => MessageKind::Ordinary,
             None if text == settings.silent_notice => MessageKind::WrapUp(Notice::Silent),
             None if text == settings.stopped_notice => MessageKind::WrapUp(Notice::Stopped),
+            None if text == settings.carry_on_notice => MessageKind::CarryOn,
             None if text.starts_with("News of your workers") => MessageKind::Briefing,
             _ => panic!("{text:?} is written to {session} in place of {}", message.send),
         };
         if let MessageKind::WrapUp(notice) = kind {
             self.check_wrap_up_is_owed(session, notice);
         }
+        if kind == MessageKind::CarryOn {
+            self.check_carrying_on_is_right(session);
+        }
         let messages = &mut self.of(session).messages;
         let message = messages.last_mut().unwrap();
         (message.is_due, message.written) = (false, Some((kind, text.into())));
         messages.len() - 1
+    }
+
+    /// The message that says to carry on is the session's last.
+    fn check_carrying_on_is_right(&mut self, session: &SessionId) {
+        let history = &self.sessions[session];
+        let handed_over_at = history.messages.last().unwrap().handed_over_at;
+        let failed = history.shown_turns.values().filter(|shown| {
+            matches!(shown.outcome, Outcome::Failed | Outcome::Limited) && shown.by.is_none()
+        });
+        let Some(shown) = failed.max_by_key(|shown| history.turns_decided_at[&shown.turn]) else {
+            panic!("{session} is told to carry on, and no turn was cut short");
+        };
+        let mut since = history.messages.iter().filter(|message| {
+            message.taken_at.is_some()
+                && message.handed_over_at > history.turns_decided_at[&shown.turn]
+        });
+        // A turn that a crash kept from the store may have had such a message.
+        let is_stored = |message: &Message| {
+            history.shown_turns.values().any(|turn| turn.sends.contains(&message.send))
+        };
+        assert!(!since.any(is_stored), "{session} carries on twice after {shown:?}");
+
+        let is_it = |turn: &&RealTurn| {
+            turn.session == *session
+                && turn.booked.as_ref().is_some_and(|(id, _)| *id == shown.turn)
+        };
+        if let Some(turn) = self.turns.iter().find(is_it) {
+            let mut stops =
+                history.stops.iter().filter(|stop| stop.by != Stopper::HigherOrchestrator);
+            let was_stopped = stops.any(|stop| {
+                (turn.started_at..handed_over_at).contains(&stop.at)
+                    && turn.booked.as_ref().unwrap().1 < stop.at
+            });
+            assert!(!was_stopped, "{session} carries on after a stop of {turn:?}");
+        }
+        self.tally.reach(match shown.outcome {
+            Outcome::Limited => Situation::CarriedOnAfterLimit,
+            _ => Situation::CarriedOnAfterFailure,
+        });
     }
 
     /// The second promise's "at most one". The wrap-up is the session's last message.

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use lastword_core::command::{self, SendMessage, StartTask, TurnStart};
-use lastword_core::{Answer, By, Command, Filing, Outcome, SessionId, Timestamp, View};
+use lastword_core::{Answer, By, Command, Filing, Outcome, Request, SessionId, Timestamp, View};
 
 use super::history::{Deadline, Entry};
 use super::{History, MINUTE, Millis, Stop, Stopper, Task, Truth};
@@ -16,7 +16,17 @@ const LONG_WAIT: Millis = 30 * MINUTE;
 const FALSE_STARTS: u32 = 3;
 
 impl Truth {
-    pub fn acknowledged(&mut self, command: &Command, answer: Answer) {
+    /// The next host repeats the command that the last one may not have stored.
+    pub fn answered(&mut self, Request { command, key, .. }: &Request, answer: Answer) {
+        let scope = || (command.session().cloned(), command.method());
+        let is_repeat = key.as_ref().is_some_and(|key| !self.keys.insert((scope(), key.clone())));
+        if is_repeat || answer == Answer::Duplicate && matches!(command, Command::TurnStart(_)) {
+            return self.tally.reach(Situation::CommandRepeatedByNextHost);
+        }
+        self.acknowledged(command, answer);
+    }
+
+    fn acknowledged(&mut self, command: &Command, answer: Answer) {
         let now = self.now;
         match command {
             Command::Open(open) => {
@@ -61,6 +71,7 @@ impl Truth {
                 self.relaunched_at.push(now);
                 self.each_open_task(Task::restart_deadlines);
             }
+            Command::Woke(_) => self.each_open_task(Task::restart_deadlines),
             Command::Tick(_) => self.each_open_task(|task, clock| task.tick(now, clock)),
             Command::Quit(_) => self.has_quit = true,
             _ => {}

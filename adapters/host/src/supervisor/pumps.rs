@@ -1,0 +1,154 @@
+//! The threads of all sessions, and the calls that have to reach them.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::sync::mpsc::{Sender, channel, sync_channel};
+
+use super::activity::Activity;
+use super::context::HostContext;
+use super::mailboxes::{Attach, Mailboxes, Message};
+use super::pump::{CATCH_UP, Pump};
+use crate::agents::driver::Input;
+use crate::command::StartFailed;
+use crate::{Answer, By, Command, Error, Found, Request, SessionId};
+
+/// The pumps of all sessions.
+#[derive(Clone)]
+pub(super) struct Pumps {
+    pub context: Arc<HostContext>,
+    mailboxes: Mailboxes,
+}
+
+impl Pumps {
+    pub fn new(context: Arc<HostContext>) -> Self {
+        Self { context, mailboxes: Mailboxes::default() }
+    }
+
+    /// Starts the session's pump if it has none.
+    pub fn post(&self, session: &SessionId, message: impl Into<Message>) {
+        let context = self.context.clone();
+        let serve = |inbox| Pump::new(context, inbox).run();
+        if let Err(cause) = self.mailboxes.post(session, message.into(), serve) {
+            let problem = format!("cannot start a thread for the agent: {cause}");
+            drop(self.context.host.submit(StartFailed::new(session).detail(problem.as_str())));
+            self.context.tell(session, Activity::Trouble(problem));
+        }
+    }
+
+    pub fn sessions(&self) -> Vec<SessionId> {
+        self.mailboxes.sessions()
+    }
+
+    /// A description can let the session's agent start, and those of its workers.
+    pub fn wake_team(&self, leader: &SessionId) {
+        let members = self.workers(leader).chain([leader.clone()]);
+        members.for_each(|session| self.mailboxes.wake(&session));
+    }
+
+    /// Those that have a pump, at any depth.
+    pub fn workers(&self, leader: &SessionId) -> impl Iterator<Item = SessionId> + use<> {
+        let prefix = format!("{leader}/");
+        self.sessions().into_iter().filter(move |session| session.starts_with(&prefix))
+    }
+
+    /// Submits a command, and gives the wait for its answer.
+    ///
+    /// All stops but a person's or an orchestrator's are judged on what the agent has already written.
+    /// If a stop cannot be stored, the agent is ended all the same.
+    pub fn submit(
+        &self,
+        request: Request,
+    ) -> impl FnOnce() -> Result<Answer, Error> + Send + use<> {
+        let (needs_catch_up, reach) = match &request.command {
+            Command::Stop(stop) => (stop.by == By::Host, Some(stop.all)),
+            Command::Close(_) | Command::Evict(_) | Command::TimeOut(_) => (true, Some(false)),
+            _ => (false, None),
+        };
+        let stopped = request.command.session().cloned().zip(reach);
+        if let Some((session, _)) = stopped.as_ref().filter(|_| needs_catch_up) {
+            self.catch_up(session);
+        }
+        let (ticket, pumps) = (self.context.host.submit(request), self.clone());
+        move || {
+            let result = ticket.wait();
+            let is_unstored = result.as_ref().is_err_and(|error| error.reason().is_none());
+            if let Some((session, descendants_too)) = stopped.filter(|_| is_unstored) {
+                pumps.end_agents(&session, descendants_too);
+            }
+            result
+        }
+    }
+
+    /// Waits until the store has all that the session's agent has written so far.
+    fn catch_up(&self, session: &SessionId) {
+        let (done, caught_up) = sync_channel::<()>(0);
+        self.post(session, Message::CatchUp(done));
+        // Nothing is ever sent: the pump drops its end.
+        let _ = caught_up.recv_timeout(CATCH_UP);
+    }
+
+    fn end_agents(&self, session: &SessionId, descendants_too: bool) {
+        for running in self.sessions() {
+            if running == *session || descendants_too && self.context.is_below(&running, session) {
+                self.post(&running, Input::EndAgent);
+            }
+        }
+    }
+
+    /// Has these sessions' pumps take up their agents' holders, and store what those have kept.
+    /// `is_own` says which of them this host is going to run.
+    pub fn attach(
+        &self,
+        sessions: Vec<SessionId>,
+        is_own: impl Fn(&SessionId) -> bool,
+    ) -> Attached {
+        let (mut answers, mut waiting) = (Vec::new(), Vec::new());
+        for session in sessions {
+            let ((found, answer), (go_on, settled)) = (channel(), channel());
+            self.post(
+                &session,
+                Message::Attach(Attach { is_own: is_own(&session), found, settled }),
+            );
+            answers.push((session, answer));
+            waiting.push(go_on);
+        }
+        let found = answers
+            .into_iter()
+            .filter_map(|(session, answer)| Some((session, answer.recv().ok()?)));
+        Attached { found: found.collect(), _waiting: waiting }
+    }
+
+    /// Has these sessions' agents ended, all at once, and waits until that is stored.
+    pub fn end_and_wait(&self, sessions: impl Iterator<Item = SessionId>) {
+        let (done, all_done) = channel::<()>();
+        for session in sessions {
+            self.post(&session, Input::EndAgent);
+            self.post(&session, Message::AwaitEnd(done.clone()));
+        }
+        drop(done);
+        // Nothing is ever sent: each pump drops its end.
+        let _ = all_done.recv();
+    }
+
+    /// Has every agent ended, and starts no more.
+    pub fn quit(&self) {
+        self.mailboxes.close(|| Input::Quit.into());
+    }
+
+    /// As [`Pumps::quit`], but an agent that has a holder is left to it.
+    pub fn leave(&self) {
+        self.mailboxes.close(|| Message::Leave);
+    }
+
+    /// After [`Pumps::quit`], waits until the agents are gone.
+    pub fn join(&self) {
+        self.mailboxes.join();
+    }
+}
+
+/// What holders have said of their agents. The pumps do nothing more until this is dropped, so that
+/// what they found is still true when it is stored.
+pub(super) struct Attached {
+    pub found: HashMap<SessionId, Found>,
+    _waiting: Vec<Sender<()>>,
+}
