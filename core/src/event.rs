@@ -172,6 +172,7 @@ pub(crate) enum EndOrder {
     Idle,
     Quit,
     Outdated,
+    Signalled,
 }
 
 /// G6: the first answer to a command with a key.

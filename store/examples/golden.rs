@@ -51,6 +51,21 @@ fn main() -> Result<(), Box<dyn Error>> {
     engine.submit(0.into(), &[HandOver::new("late", wrap_up).into()])?;
     engine.submit(200_000.into(), &[Tick::new().into(), start.into()])?;
 
+    // And a turn that is carried on.
+    let failure = TurnEnd::new("again", 1, "t1", End::Failed).transient(true);
+    let story = [
+        Open::new("again").into(),
+        CarryOn::new("again").retries(1u64).into(),
+        AgentStarted::new("again", 1).into(),
+        TurnStart::new("again", 1, "t1").into(),
+        failure.into(),
+    ];
+    engine.submit(200_000.into(), &story)?;
+    engine.submit(210_000.into(), &[Tick::new().into()])?;
+    let again = engine.state().session("again").ok_or("no session")?.view(&Labels::default());
+    let message = again.sends.last().ok_or("no message")?.send.clone();
+    engine.submit(210_000.into(), &[TurnStart::new("again", 1, "t2").sends([message]).into()])?;
+
     // A few hundred commands as they come, then only those with a kind of event that is still missing.
     let (mut now, mut seen) = (Timestamp::from(1_700_000_000_000), Vec::new());
     for seed in 0..200_000 {

@@ -19,17 +19,20 @@
 //! | `await FILE` | works until that file exists |
 //! | `wrap-up STEP` | will answer a wrap-up with that step |
 //! | `fail`, `limit`, `abort` | ends the turn with an error; a usage limit; as if interrupted |
+//! | `overload`, `limit SECONDS` | ends it with a failure that passes; a limit that resets then |
+//! | `count N` | says the numbers up to that, twenty in a second |
 //! | `exit` | dies |
 //! | anything else | says it |
 //!
-//! It repeats news of its workers word for word.
+//! It repeats news of its workers word for word. Told to carry on, it runs the script in the file
+//! `carry-on`, if its folder has one.
 
 use std::io::{self, Write};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{self, Command, Stdio};
-use std::thread;
-use std::time::Duration;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::{fs, thread};
 
 use anyhow::{Context, Result};
 use lastword::Settings;
@@ -54,7 +57,7 @@ pub fn agent() -> Result<Agent> {
 }
 
 pub fn main() -> Result<()> {
-    let Settings { silent_notice, stopped_notice, .. } = Settings::default();
+    let Settings { silent_notice, stopped_notice, carry_on_notice, .. } = Settings::default();
     if std::env::args().any(|argument| argument.starts_with("--mcp-config")) {
         let message = json!({"id": 1, "method": "tools/list"});
         let request = json!({"subtype": "mcp_message", "server_name": SERVER, "message": message});
@@ -67,7 +70,13 @@ pub fn main() -> Result<()> {
         let words = blocks.iter().find_map(|block| block["text"].as_str());
         let text = content.as_str().or(words).unwrap_or_default();
         let is_wrap_up = text == silent_notice || text == stopped_notice;
-        let script = if is_wrap_up { wrap_up.clone() } else { text.into() };
+        let script = match text {
+            _ if is_wrap_up => wrap_up.clone(),
+            _ if text == carry_on_notice => {
+                fs::read_to_string("carry-on").unwrap_or("Carrying on.".into())
+            }
+            _ => text.into(),
+        };
         write(json!({"type": "system", "subtype": "init", "session_id": "scripted"}));
 
         for kind in blocks.iter().filter_map(|block| block["source"]["media_type"].as_str()) {
@@ -85,7 +94,17 @@ pub fn main() -> Result<()> {
                 ("fail", "") => {
                     (result["is_error"], result["result"]) = (json!(true), json!("It broke."))
                 }
+                ("overload", "") => {
+                    (result["is_error"], result["api_error_status"]) = (json!(true), json!(529))
+                }
                 ("limit", "") => result["api_error"] = json!("usage_limit_reached"),
+                ("limit", seconds) if seconds.parse::<u32>().is_ok() => {
+                    let now = SystemTime::now().duration_since(UNIX_EPOCH)?.as_secs();
+                    let limit =
+                        json!({"status": "rejected", "resetsAt": now + seconds.parse::<u64>()?});
+                    write(json!({"type": "rate_limit_event", "rate_limit_info": limit}));
+                    result["api_error"] = json!("usage_limit_reached");
+                }
                 ("ask", tool) if ask(tool, json!({})) => {}
                 ("choose", options) if ask("AskUserQuestion", question(options, false)) => {}
                 ("pick", options) if ask("AskUserQuestion", question(options, true)) => {}
@@ -130,6 +149,12 @@ fn act(verb: &str, rest: &str) -> Option<io::Result<()>> {
         }
         ("flood", count) => {
             (0..count.parse::<u64>().ok()?).for_each(|line| say(&format!("{line:<1023}")))
+        }
+        ("count", last) => {
+            for number in 1..=last.parse::<u64>().ok()? {
+                say(&number.to_string());
+                thread::sleep(Duration::from_millis(50));
+            }
         }
         ("argument", name) => {
             let value = |word: String| Some(word.strip_prefix(&format!("--{name}="))?.to_owned());

@@ -1,4 +1,4 @@
-//! `lastword tour`: five stories, with real processes and a real store. Whatever it shows as a
+//! `lastword tour`: seven stories, with real processes and a real store. Whatever it shows as a
 //! result is read back from the disk, and it fails if that is not what the rules promise.
 
 use std::io::{self, Write};
@@ -8,7 +8,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
-use lastword::command::Stop;
+use lastword::command::{CarryOn, Stop};
 use lastword::supervisor::Supervisor;
 use lastword::{By, Found, Hold, Host, News, Outcome, Reader, SendState, View};
 
@@ -28,30 +28,32 @@ pub fn main() -> Result<()> {
     no_proof(store)?;
     held_queue(store)?;
     silent_worker(store)?;
+    outlive_host(store)?;
+    carry_on(store)?;
     say("\nNext, with Claude Code installed: lastword run --agent claude \"your prompt\"")
 }
 
 fn stop_then_crash(store: &Path) -> Result<()> {
     say("\n1. A Stop survives a crash")?;
-    let host = HostProcess::at_work(store, "stopped")?;
+    let host = HostProcess::at_work(store, "stopped", &["drone"])?;
     let answer = stop::stop(&store.into(), "stopped", Stop::new("stopped", By::Person).into())?;
     say(&format!("   A person presses Stop ({answer}). The agent is slow to react."))?;
     host.kill()?;
     status::settled_views(&store.into(), None)?;
-    say("   The next host finds the agent still running, and ends it.")?;
+    say("   The agent is ended all the same.")?;
     show_turn(store, "stopped", Outcome::Interrupted)
 }
 
 fn crash_alone(store: &Path) -> Result<()> {
     say("\n2. The same crash, with no Stop")?;
-    HostProcess::at_work(store, "crashed")?.kill()?;
+    HostProcess::at_work(store, "crashed", &["drone"])?.kill()?;
     status::settled_views(&store.into(), None)?;
     show_turn(store, "crashed", Outcome::Failed)
 }
 
 fn no_proof(store: &Path) -> Result<()> {
     say("\n3. Without proof, no verdict")?;
-    HostProcess::at_work(store, "lost")?.kill()?;
+    HostProcess::at_work(store, "lost", &["drone"])?.kill()?;
     say("   The next host has no way to look for the agent, as if it ran on another machine.")?;
     Host::open(store)?.relaunch(|_| Found::Unknown)?;
     show_turn(store, "lost", Outcome::Unconfirmed)?;
@@ -111,14 +113,41 @@ fn silent_worker(store: &Path) -> Result<()> {
     Ok(())
 }
 
+fn outlive_host(store: &Path) -> Result<()> {
+    say("\n6. Work outlives its host")?;
+    HostProcess::at_work(store, "kept", &["--keep-alive=1m", "count 50"])?.kill()?;
+    say("   It had asked for its agent to be kept alive. The next host re-attaches.")?;
+    supervised(store, |_| {
+        show_turn(store, "kept", Outcome::Running)?;
+        wait_for(store, "kept", |view| !view.working)
+    })?;
+    show_turn(store, "kept", Outcome::Completed)
+}
+
+fn carry_on(store: &Path) -> Result<()> {
+    say("\n7. Work that nobody stopped carries on")?;
+    say("   A session is set to retry once, and its agent dies in mid-turn.")?;
+    supervised(store, |host| {
+        let chat = host.session("retried")?;
+        host.call(CarryOn::new("retried").retries(1_u64))?;
+        chat.send("first", By::Person, "exit")?;
+        wait_for(store, "retried", |view| view.next_try.is_some())?;
+        show_turn(store, "retried", Outcome::Failed)?;
+        say("   After a pause, a new agent is told to carry on.")?;
+        wait_for(store, "retried", |view| !view.busy)
+    })?;
+    show_turn(store, "retried", Outcome::Completed)
+}
+
 /// A `lastword run`, which is killed at the latest when this is dropped.
 struct HostProcess(Child);
 
 impl HostProcess {
-    fn at_work(store: &Path, session: &str) -> Result<Self> {
+    fn at_work(store: &Path, session: &str, arguments: &[&str]) -> Result<Self> {
         let mut run = Command::new(std::env::current_exe()?);
-        run.args(["run", "--agent", "scripted", "--session", session, "drone", "--data"])
-            .arg(store);
+        run.args(["run", "--agent", "scripted", "--session", session, "--data"])
+            .arg(store)
+            .args(arguments);
         let host = Self(run.stdin(Stdio::null()).stdout(Stdio::null()).spawn()?);
         wait_for(store, session, is_running)?;
         say(&format!("   A host (pid {}) starts a turn.", host.0.id()))?;

@@ -95,6 +95,7 @@ pub const SCRIPT_SUFFIX: &str = ":script";
 #[cfg(all(doctest, feature = "supervisor", feature = "postgres", unix))]
 #[doc = include_str!("../../../README.md")]
 #[doc = include_str!("../../../docs/supervisor.md")]
+#[doc = include_str!("../../../docs/outliving.md")]
 #[doc = include_str!("../../../docs/embedding.md")]
 #[doc = include_str!("../../../docs/adopting.md")]
 #[doc = include_str!("../../../docs/debugging.md")]

@@ -108,13 +108,16 @@ impl Identity {
         }
     }
 
-    /// Whether its holder still runs on this machine, or the host that started it does and is not the
-    /// calling process. That is so when the caller has opened a copy of a live store.
+    /// Whether it runs under a holder on this machine, or the host that started it still runs and is not
+    /// the calling process. That is so when the caller has opened a copy of a live store.
     pub fn has_another_host(&self) -> bool {
         if !self.is_from_here() {
             return false;
         }
-        if let Some(holder) = self.holder_process() {
+        let is_running = |agent: Process| agent.is_running().unwrap_or(true);
+        if let Some(holder) =
+            self.holder_process().filter(|_| self.process().is_some_and(is_running))
+        {
             return matches!(holder.entry(), Ok(Some(entry)) if !entry.is_exiting);
         }
         let Some(host) = self.host.clone().or_else(|| self.infer_host()) else { return false };

@@ -93,10 +93,11 @@ impl Link {
         self.pipes.write_line(line);
     }
 
-    /// Answers an [`Output::ToolMessage`], unless its connection has closed. It never blocks.
-    pub fn reply_to_tool(&mut self, connection: u64, line: &str) {
+    /// Answers an [`Output::ToolMessage`], with a line or with none. A connection stays open until each
+    /// of its messages has had this call. It never blocks.
+    pub fn reply_to_tool<'l>(&mut self, connection: u64, line: impl Into<Option<&'l str>>) {
         if let Some(tools) = &mut self.tools {
-            tools.reply(connection, line);
+            tools.reply(connection, line.into());
         }
     }
 

@@ -30,6 +30,37 @@ struct Connection {
     stream: Option<UnixStream>,
     requests: Incoming,
     replies: Outgoing,
+    /// Its client has sent its last message, and may still wait for replies.
+    has_ended: bool,
+    unanswered: usize,
+}
+
+impl Connection {
+    fn read(&mut self, buffer: &mut [u8]) -> Vec<String> {
+        self.replies.flush(&mut self.stream);
+        // A client that reads no replies is not read either, so they cannot pile up.
+        if !self.replies.is_empty() || self.has_ended {
+            return Vec::new();
+        }
+        let mut open = self.stream.as_ref();
+        let mut lines = self.requests.add(read(&mut open, buffer));
+        lines.retain(|line| !line.trim().is_empty());
+        (self.has_ended, self.unanswered) = (open.is_none(), self.unanswered + lines.len());
+        lines
+    }
+
+    fn is_over(&self) -> bool {
+        self.stream.is_none() || self.has_ended && self.unanswered == 0 && self.replies.is_empty()
+    }
+
+    fn interest(&self) -> Option<PollFd<'_>> {
+        let wanted = match (self.replies.is_empty(), self.has_ended) {
+            (false, _) => PollFlags::OUT,
+            (true, false) => PollFlags::IN,
+            (true, true) => return None,
+        };
+        Some(PollFd::new(self.stream.as_ref()?, wanted))
+    }
 }
 
 impl ToolSocket {
@@ -58,36 +89,30 @@ impl ToolSocket {
 
     /// What to poll for.
     pub(crate) fn interests(&self) -> impl Iterator<Item = PollFd<'_>> {
-        let connections = self.connections.values().filter_map(|connection| {
-            let wanted = if connection.replies.is_empty() { PollFlags::IN } else { PollFlags::OUT };
-            Some(PollFd::new(connection.stream.as_ref()?, wanted))
-        });
+        let connections = self.connections.values().filter_map(Connection::interest);
         connections.chain([PollFd::new(&self.listener, PollFlags::IN)])
     }
 
     /// The lines that have come from the agent with this pid, each with its connection's number.
     pub(crate) fn read_messages(&mut self, agent: u32) -> Vec<(u64, String)> {
-        self.connections.retain(|_, connection| connection.stream.is_some());
         self.accept(agent);
         let mut buffer = [0; READ_BYTES];
         let mut messages = Vec::new();
-        for (&number, Connection { stream, requests, replies }) in &mut self.connections {
-            replies.flush(stream);
-            // A client that reads no replies is not read either, so they cannot pile up.
-            if replies.is_empty() {
-                let mut lines = requests.add(read(stream, &mut buffer));
-                lines.retain(|line| !line.trim().is_empty());
-                messages.extend(lines.into_iter().map(|line| (number, line)));
-            }
+        for (&number, connection) in &mut self.connections {
+            messages.extend(connection.read(&mut buffer).into_iter().map(|line| (number, line)));
         }
+        self.connections.retain(|_, connection| !connection.is_over());
         messages
     }
 
-    pub(crate) fn reply(&mut self, connection: u64, line: &str) {
-        if let Some(Connection { stream, replies, .. }) = self.connections.get_mut(&connection) {
-            replies.add(line);
-            replies.flush(stream);
+    pub(crate) fn reply(&mut self, number: u64, line: Option<&str>) {
+        let Some(connection) = self.connections.get_mut(&number) else { return };
+        connection.unanswered = connection.unanswered.saturating_sub(1);
+        if let Some(line) = line {
+            connection.replies.add(line);
+            connection.replies.flush(&mut connection.stream);
         }
+        self.connections.retain(|_, connection| !connection.is_over());
     }
 
     fn accept(&mut self, agent: u32) {

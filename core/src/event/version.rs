@@ -32,7 +32,10 @@ impl Fact {
             TimerSet { timer, .. } => *timer as usize >= Timer::IN_FORMAT_1,
             StopRecorded { reason, .. } => is_timeout(reason),
             AgentEndOrdered { why } => {
-                matches!(why, EndOrder::Stop(StopReason::Timeout) | EndOrder::Outdated)
+                matches!(
+                    why,
+                    EndOrder::Stop(StopReason::Timeout) | EndOrder::Outdated | EndOrder::Signalled
+                )
             }
             TurnClaimed { claim } | SendClaimed { claim, .. } => is_timeout(&claim.reason),
             TurnDisowned { kept } => kept.is_some_and(|claim| is_timeout(&claim.reason)),
@@ -45,7 +48,9 @@ impl Fact {
                 Some(Owed::UntilAtRest(basis) | Owed::UntilWaitsEnd(basis)) => {
                     by_timeout(&basis.cause)
                 }
-                Some(Owed::Entry(_, about)) => by_timeout(&about.cause),
+                Some(Owed::Entry(news, about)) => {
+                    by_timeout(&about.cause) || *news == News::Retrying
+                }
                 None => false,
             },
 

@@ -301,6 +301,7 @@ fn reason(why: EndOrder) -> String {
         }
         EndOrder::Cleared => "the session was cleared".into(),
         EndOrder::Idle => "it had long been idle".into(),
+        EndOrder::Signalled => "it had been signalled, or its input closed".into(),
         EndOrder::Outdated => "its settings had changed".into(),
         EndOrder::Quit => "the host was quitting".into(),
     }

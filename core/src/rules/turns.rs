@@ -158,6 +158,8 @@ pub(crate) fn end(s: &mut Scope, command: &TurnEnd) -> Reply {
     let ending = match command.end {
         // The evidence follows at once, and has the reason for the agent's death.
         End::Cancelled if command.signalled && claim.is_none_or(|c| c.reason.by() == By::Host) => {
+            // A further turn of this agent's must not pass for what interrupted this one (T7).
+            stops::end_agent(s, EndOrder::Signalled);
             return Ok(Answer::Ok);
         }
         End::Cancelled => ended_by_clean_up(s, &turn).unwrap_or(Ending::Said(End::Cancelled)),

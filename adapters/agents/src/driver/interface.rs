@@ -77,8 +77,8 @@ pub enum Output<Program> {
     Probe { process: Option<Data>, end_first: bool },
     /// Write a line to the agent.
     Write(String),
-    /// Write a line to a connection of its tool socket.
-    ReplyToTool { connection: u64, line: String },
+    /// Answer a message from its tool socket. A notification's answer has no line.
+    ReplyToTool { connection: u64, line: Option<String> },
     /// End the agent. [`Input::Ending`] and [`Input::Gone`] follow.
     End,
     /// As [`Output::End`], for an agent at rest: it gets longer to run its exit hooks.

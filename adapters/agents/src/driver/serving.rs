@@ -111,10 +111,10 @@ impl<Program> Driver<Program> {
             (ToolRoute::Translator(request), reply) => {
                 self.translate(|translator| translator.tools_replied(request, reply));
             }
-            (ToolRoute::Socket(connection), Some(reply)) => {
-                self.outputs.push_back(Output::ReplyToTool { connection, line: reply.to_string() });
+            (ToolRoute::Socket(connection), reply) => {
+                let line = reply.map(|reply| reply.to_string());
+                self.outputs.push_back(Output::ReplyToTool { connection, line });
             }
-            (ToolRoute::Socket(_), None) => {}
         }
     }
 }

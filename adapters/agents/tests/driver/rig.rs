@@ -246,7 +246,7 @@ impl Rig {
             }
             Output::Write(line) => return self.written.push(line.parse().unwrap()),
             Output::ReplyToTool { line, .. } => {
-                return self.tool_replies.push(line.parse().unwrap());
+                return self.tool_replies.extend(line.map(|line| line.parse().unwrap()));
             }
             Output::End | Output::EndAtRest => return self.ends += 1,
             Output::Tell(activity) => return self.told.push(activity),

@@ -41,8 +41,11 @@ fn a_worker_reports_through_the_relay_however_long_the_stores_path() {
 fn nobody_but_the_agent_can_use_its_socket() {
     let user = User::new();
     let _run = run(&user, "greet; read -r line; read -r line", &["--worker", "--data=s", "Paint"]);
-    let folder = user.path("s/tools");
-    let socket = wait_for("the socket", || Some(fs::read_dir(&folder).ok()?.next()?.ok()?.path()));
+    let folder = user.path("s/holders");
+    let socket = wait_for("the socket", || {
+        let mut paths = fs::read_dir(&folder).ok()?.flatten().map(|file| file.path());
+        paths.find(|path| path.extension().is_some_and(|extension| extension == "tools"))
+    });
     assert_eq!(fs::metadata(&folder).unwrap().permissions().mode() & 0o077, 0);
 
     let mut stranger = wait_for("the listener", || UnixStream::connect(&socket).ok());

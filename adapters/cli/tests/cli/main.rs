@@ -4,6 +4,8 @@
 #![allow(clippy::print_stderr, clippy::unwrap_used)]
 
 mod acp;
+mod carry_on;
+mod holder;
 mod limits;
 mod maintain;
 mod postgres;

@@ -54,10 +54,6 @@ fn take_down(user: &User) {
     File::create(user.path("down")).unwrap();
 }
 
-fn assert_no_agent_is_left(user: &User) {
-    crate::support::wait_for("the relay's end", || user.processes().is_empty().then_some(()));
-}
-
 #[test]
 fn a_worker_reports_from_afar_and_its_words_stay_words() {
     let user = user_with_relay();
@@ -71,7 +67,7 @@ fn a_worker_reports_from_afar_and_its_words_stay_words() {
         .says("> Painted");
     assert_eq!(user.view("far")["agent"]["state"], "gone");
     assert!(!user.path(folder).join("hacked").exists());
-    assert_no_agent_is_left(&user);
+    user.wait_until_no_process_is_left();
 }
 
 #[test]
@@ -86,7 +82,7 @@ fn a_lost_transport_is_no_proof_until_a_probe_settles_it() {
 
     fs::remove_file(user.path("down")).unwrap();
     running.finish().exits(3).says("Failed after").warns("the transport ended");
-    assert_no_agent_is_left(&user);
+    user.wait_until_no_process_is_left();
 }
 
 #[test]
@@ -106,7 +102,7 @@ fn a_stop_proves_nothing_either_but_counts_once_the_agent_is_ended() {
     fs::remove_file(user.path("down")).unwrap();
     user.call(&["status", "--via=./relay elsewhere"]).exits(0).says("Couldn't confirm");
     user.call(&["status", "--via=./relay"]).exits(0).says("Interrupted after");
-    assert_no_agent_is_left(&user);
+    user.wait_until_no_process_is_left();
 }
 
 #[test]
@@ -119,7 +115,7 @@ fn after_a_crash_the_next_run_ends_the_far_agent_and_goes_on() {
 
     run(&user, &["Hello"]).finish().exits(0);
     assert_has(&user.view("far")["turns"][0], json!({"outcome": "failed", "cause": "crash"}));
-    assert_no_agent_is_left(&user);
+    user.wait_until_no_process_is_left();
 }
 
 #[test]

@@ -68,8 +68,8 @@ fn on_a_backup_it_leaves_the_originals_agent_alone() {
     assert_eq!(user.view("chat")["label"], "Working");
 
     run.crash();
+    user.wait_until_no_process_is_left();
     user.call(&["status", "--data=copy"]).exits(0).says("Failed after");
-    user.assert_no_process_is_left();
 }
 
 #[test]

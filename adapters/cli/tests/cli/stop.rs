@@ -90,10 +90,10 @@ fn a_process_that_the_agent_left_cannot_make_a_persons_stop() {
         // The subshell exits at once, so the process no longer descends from the run.
         let script = format!(
             "( (until [ -e go ]; do sleep 0.05; done; '{program}' stop chat >said 2>&1; touch asked) & )
-             touch ready; sleep 60"
+             exec '{program}' scripted-agent"
         );
-        let run = user.run_shell(&script, &["Hello"]);
-        wait_for("the agent", || user.path("ready").exists().then_some(()));
+        let run = user.run_shell(&script, &["drone"]);
+        user.at_work("chat");
         let mut run = Some(run);
         if let Some(run) = run.take_if(|_| has_crashed) {
             run.crash();

@@ -1,7 +1,7 @@
 use crate::support::User;
 
 #[test]
-fn it_tells_its_five_stories_and_leaves_nothing() {
+fn it_tells_its_seven_stories_and_leaves_nothing() {
     let user = User::new();
     let ended = user.call(&["tour"]).exits(0);
     let results: Vec<_> = ended.out.lines().filter_map(|it| it.strip_prefix("   => ")).collect();
@@ -15,6 +15,10 @@ fn it_tells_its_five_stories_and_leaves_nothing() {
         "Worked for",
         "Worked for",
         "digest: worker reported (done)",
+        "Working",
+        "Worked for",
+        "Failed after",
+        "Worked for",
     ];
     assert_eq!(results.len(), expected.len(), "{ended:?}");
     assert!(results.iter().zip(expected).all(|(it, start)| it.starts_with(start)), "{ended:?}");

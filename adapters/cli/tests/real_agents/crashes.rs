@@ -30,7 +30,7 @@ fn crash_after(agent: Agent, stop: Option<&[&str]>) -> Value {
     let command = rig.command_runs();
     rig.user.at_work("chat");
     // The process that lastword started may be only a launcher.
-    let agents = rig.user.processes().into_iter().filter(|pid| ![run.pid(), command].contains(pid));
+    let agents = rig.user.agents_processes().into_iter().filter(|pid| *pid != command);
     agents.for_each(|pid| signal(pid, Signal::STOP));
     assert!(rig.user.processes().contains(&command));
 

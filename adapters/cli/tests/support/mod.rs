@@ -2,6 +2,8 @@
 
 #![allow(dead_code, reason = "each test binary uses a part")]
 
+pub mod server;
+
 use std::cell::Cell;
 use std::fs::{self, File};
 use std::io::Write;
@@ -102,6 +104,20 @@ impl User {
             .collect()
     }
 
+    /// Those of [`User::processes`] that belong to an agent, and not to a host or a holder.
+    pub fn agents_processes(&self) -> Vec<u32> {
+        let is_marked = |pid: &u32| {
+            let environment = fs::read(format!("/proc/{pid}/environ")).unwrap_or_default();
+            environment.split(|&byte| byte == 0).any(|it| it.starts_with(b"LASTWORD_AGENT_"))
+        };
+        self.processes().into_iter().filter(is_marked).collect()
+    }
+
+    #[track_caller]
+    pub fn wait_until_no_process_is_left(&self) {
+        wait_for("the last process's end", || self.processes().is_empty().then_some(()));
+    }
+
     #[track_caller]
     pub fn assert_no_process_is_left(&self) {
         assert_eq!(self.processes(), [0; 0], "processes are left");
@@ -131,6 +147,19 @@ impl Running {
 
     pub fn out(&self) -> String {
         String::from_utf8_lossy(&fs::read(&self.out).unwrap()).into()
+    }
+
+    /// The lines of its output that hold these words, as JSON.
+    pub fn json_lines(&self, words: &str) -> impl Iterator<Item = Value> + use<> {
+        let out = self.out();
+        Vec::from_iter(
+            out.lines().filter(|line| line.contains(words)).filter_map(|line| line.parse().ok()),
+        )
+        .into_iter()
+    }
+
+    pub fn kill(&mut self) {
+        let _ = self.child.kill().and_then(|()| self.child.wait());
     }
 
     #[track_caller]
@@ -165,7 +194,7 @@ impl Running {
 
 impl Drop for Running {
     fn drop(&mut self) {
-        let _ = self.child.kill().and_then(|()| self.child.wait());
+        self.kill();
         if thread::panicking() {
             eprintln!("{}{}", self.out(), fs::read_to_string(&self.err).unwrap_or_default());
         }

@@ -5,7 +5,7 @@
 
 mod handing_on;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
 
@@ -25,6 +25,7 @@ use handing_on::{Missed, Stage, Told};
 /// A supervisor that does not know where a session's count stood begins at this times the number of
 /// the session's last agent, which is past all that earlier ones have used.
 const EVENTS_FOR_EACH_AGENT: u64 = 1_000_000_000;
+const KEPT_ANSWERS: usize = 4;
 
 /// It does not keep the store open.
 pub(super) struct Narrator {
@@ -53,8 +54,8 @@ pub(super) struct Story {
     hides_prompts: bool,
     /// What the agent has said since the turn's start or its last tool call.
     words: String,
-    /// The same, for the turn that ended last.
-    answer: Option<(TurnId, String)>,
+    /// The same, for the turns that ended last. The next can end before a result's reader wakes.
+    answers: VecDeque<(TurnId, String)>,
     /// Why no agent can be started for a message that waits.
     #[serde(skip)]
     lack: Option<&'static str>,
@@ -247,8 +248,8 @@ impl State {
         if let Some(end) = told.filter(|turn| turn.outcome != Outcome::Running) {
             let story = self.story(session);
             let answer = std::mem::take(&mut story.words).trim().to_owned();
-            (story.answer, story.audience) =
-                (Some((end.turn.clone(), answer.clone())), end.sends.clone());
+            story.keep_answer(&end.turn, answer.clone());
+            story.audience = end.sends.clone();
             self.tell(session, EventKind::TurnEnded { end: end.clone().into(), answer });
         }
 
@@ -290,9 +291,14 @@ impl State {
 }
 
 impl Story {
-    /// The agent's last words in this turn, if it is the latest to have ended.
+    /// The agent's last words in this turn, if it is among the latest to have ended.
     pub fn answer_in(&self, turn: Option<&TurnId>) -> Option<String> {
-        self.answer.as_ref().filter(|(own, _)| Some(own) == turn).map(|(_, words)| words.clone())
+        self.answers.iter().find(|(own, _)| Some(own) == turn).map(|(_, words)| words.clone())
+    }
+
+    fn keep_answer(&mut self, turn: &TurnId, words: String) {
+        self.answers.push_back((turn.clone(), words));
+        self.answers.drain(..self.answers.len().saturating_sub(KEPT_ANSWERS));
     }
 
     /// Whether the feed is for a message that has its result, and has had all its events. That message

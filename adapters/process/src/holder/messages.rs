@@ -159,7 +159,7 @@ pub struct Note {
 #[allow(missing_docs, reason = "the link's methods say what each does")]
 pub enum Action {
     Write(String),
-    ReplyToTool { connection: u64, line: String },
+    ReplyToTool { connection: u64, line: Option<String> },
     End,
     EndAtRest,
 }
@@ -169,7 +169,9 @@ impl Action {
     pub fn apply_to(self, link: &mut Link) {
         match self {
             Self::Write(line) => link.write(&line),
-            Self::ReplyToTool { connection, line } => link.reply_to_tool(connection, &line),
+            Self::ReplyToTool { connection, line } => {
+                link.reply_to_tool(connection, line.as_deref())
+            }
             Self::End => link.end(),
             Self::EndAtRest => link.end_at_rest(),
         }

@@ -147,7 +147,7 @@ impl World<'_> {
         match action {
             Output::Write(line) => agent.hear(&line, dice, truth),
             Output::ReplyToTool { line, .. } => {
-                agent.hear_tool_reply(&serde_json::from_str(&line).unwrap(), truth);
+                agent.hear_tool_reply(&serde_json::from_str(&line.unwrap()).unwrap(), truth);
             }
             _ => agent.signal(EndCause::Asked, dice, truth),
         }

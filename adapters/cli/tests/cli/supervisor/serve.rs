@@ -72,8 +72,7 @@ fn the_first_view_after_a_crash_has_the_outcome_though_the_agent_survived() {
     call(&mut server, "2", "subscribe_events", json!({}));
     call(&mut server, "3", "send", json!({"send": "m", "by": "person", "text": "think"}));
     line(&server, |line| line["params"]["kind"] == "turn_started");
-    let agents = user.processes().into_iter().filter(|pid| *pid != server.pid());
-    agents.for_each(|pid| signal(pid, Signal::STOP));
+    user.agents_processes().into_iter().for_each(|pid| signal(pid, Signal::STOP));
     call(&mut server, "stop", "stop", json!({"by": "person"}));
     reply(&server, "stop");
     server.crash();
