@@ -116,6 +116,10 @@ fn complaint(steps: Vec<Step>) -> String {
 }
 
 /// The first end of a turn, with its detail.
+fn is_transient(steps: Vec<Step>) -> bool {
+    steps.iter().any(|step| matches!(step, Step::Submit(Command::TurnEnd(end)) if end.transient))
+}
+
 fn turn_end(steps: Vec<Step>) -> Option<(End, String)> {
     steps.into_iter().find_map(|step| match step {
         Step::Submit(Command::TurnEnd(end)) => {

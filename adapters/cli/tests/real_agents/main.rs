@@ -46,6 +46,7 @@ mod chats;
 mod crashes;
 mod examples;
 mod model;
+mod outliving;
 mod permissions;
 mod quirks;
 mod rig;

@@ -31,6 +31,10 @@ pub enum Reply {
     Say(&'static str),
     /// Says it after two seconds.
     SaySlowly(&'static str),
+    /// Says it a word at a time.
+    Trickle(&'static str),
+    /// Gives the second reply if the conversation has these words, and the first until then.
+    Until(&'static str, Box<Reply>, Box<Reply>),
     /// Says it, and never ends the response.
     Stream(&'static str),
     /// Never answers.
@@ -171,7 +175,12 @@ fn serve(agent: Agent, state: &Mutex<State>, mut request: Request, number: usize
         script.drain(..usize::from(script.len() > 1));
     }
     let mut wire = request.into_writer();
+    if let Reply::Until(words, before, after) = reply {
+        reply = if conversation(&body).contains(words) { *after } else { *before };
+    }
+    let trickled = if let Reply::Trickle(text) = reply { Some(text) } else { None };
     let reply = match reply {
+        Reply::Trickle(text) => Reply::Say(text),
         Reply::Hang => return state.lock().open.push(wire),
         Reply::SaySlowly(words) => {
             thread::sleep(Duration::from_secs(2));
@@ -190,11 +199,34 @@ fn serve(agent: Agent, state: &Mutex<State>, mut request: Request, number: usize
     };
     let ends = !matches!(reply, Reply::Stream(_));
     // The agent may have been ended meanwhile.
-    let _ = wire.write_all(answer.into_http(ends).as_bytes()).and_then(|()| wire.flush());
+    let http =
+        trickled.iter().fold(answer, |answer, text| answer.word_by_word(text)).into_http(ends);
+    for event in http.split_inclusive("\n\n") {
+        let _ = wire.write_all(event.as_bytes()).and_then(|()| wire.flush());
+        thread::sleep(Duration::from_millis(if trickled.is_some() { 40 } else { 0 }));
+    }
     state.lock().open.extend((!ends).then_some(wire));
 }
 
 impl Answer {
+    /// Splits the event that streams the text into one for each word.
+    fn word_by_word(self, text: &str) -> Self {
+        let Self::Events(mut events) = self else { return self };
+        let place = events.iter().position(|event| event.to_string().contains(text)).unwrap();
+        let whole = events[place].to_string();
+        let mut words: Vec<Value> = text
+            .split_inclusive(' ')
+            .map(|word| whole.replace(text, word).parse().unwrap())
+            .collect();
+        // Gemini's one event also ends the response.
+        for word in words.iter_mut().rev().skip(1) {
+            word.pointer_mut("/candidates/0")
+                .map(|first| first.as_object_mut().unwrap().remove("finishReason"));
+        }
+        events.splice(place..=place, words);
+        Self::Events(events)
+    }
+
     fn into_http(self, ends: bool) -> String {
         let event = |it: &Value| match it["type"].as_str() {
             Some(name) => format!("event: {name}\ndata: {it}\n\n"),

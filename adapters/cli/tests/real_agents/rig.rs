@@ -69,6 +69,12 @@ impl Rig {
         self.user.spawn(self.command(arguments))
     }
 
+    /// Its agent, as a supervisor takes it.
+    pub fn description(&self) -> Value {
+        let (kind, program) = (self.agent.protocol(), self.agent.program());
+        json!({"kind": kind, "program": program, "arguments": self.agent.arguments(self.permissions)})
+    }
+
     pub fn outcomes(&self) -> Vec<Value> {
         crate::support::column(&self.user.view("chat")["turns"], "outcome")
     }

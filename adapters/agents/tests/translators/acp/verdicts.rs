@@ -97,3 +97,21 @@ fn end_turn_after_our_own_cancel_is_no_verdict_for_that_prompt_alone() {
         hear(&mut acp, stop_reason(id, "end_turn")).iter().any(|step| is_end(step, End::Completed))
     );
 }
+
+#[test]
+fn only_a_failure_that_passes_is_transient() {
+    for (code, data, expected) in [
+        (503, json!(null), true),
+        (-32603, json!({"errorKind": "overloaded"}), true),
+        (-32603, json!({"codexErrorInfo": "serverOverloaded"}), true),
+        (-32603, json!(null), false),
+        (400, json!(null), false),
+    ] {
+        let (mut acp, id) = working_with(launch(), loads());
+        assert_eq!(
+            is_transient(hear(&mut acp, failure(id, code, data.clone()))),
+            expected,
+            "{code} {data}"
+        );
+    }
+}

@@ -66,3 +66,22 @@ fn the_reason_is_kept_in_any_shape() {
         assert_eq!(end_of(&[], json!({"is_error": true, "errors": errors})).1, expected);
     }
 }
+
+#[test]
+fn only_a_failure_that_passes_is_transient() {
+    for (kind, status, expected) in [
+        ("overloaded", json!(529), true),
+        ("rate_limit", json!(429), true),
+        ("unknown", json!(null), true),
+        ("unknown", json!(400), false),
+        ("authentication_failed", json!(null), false),
+        ("billing_error", json!(429), false),
+    ] {
+        let lines = [
+            init(),
+            api_error(kind),
+            result(json!({"is_error": true, "api_error_status": status})),
+        ];
+        assert_eq!(is_transient(hear_all(&mut claude(), lines)), expected, "{kind} {status}");
+    }
+}

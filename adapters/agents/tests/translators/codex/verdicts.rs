@@ -42,3 +42,20 @@ fn an_unknown_status_is_no_verdict() {
     let (end, detail) = end_of(&[], json!({"status": "paused"}));
     assert!(end == End::NoVerdict && detail.contains("paused"), "{end:?}: {detail}");
 }
+
+#[test]
+fn only_a_failure_that_passes_is_transient() {
+    let after_retries =
+        |status: u16| json!({"responseTooManyFailedAttempts": {"httpStatusCode": status}});
+    for (info, expected) in [
+        (json!("serverOverloaded"), true),
+        (json!({"responseStreamDisconnected": {"httpStatusCode": null}}), true),
+        (after_retries(503), true),
+        (after_retries(401), false),
+        (json!("contextWindowExceeded"), false),
+    ] {
+        let turn = json!({"id": "A", "status": "failed", "error": {"codexErrorInfo": info}});
+        let steps = hear(&mut working(), event("turn/completed", json!({"turn": turn})));
+        assert_eq!(is_transient(steps), expected, "{info}");
+    }
+}

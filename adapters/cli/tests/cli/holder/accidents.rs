@@ -177,3 +177,25 @@ fn a_program_that_is_no_holder_is_named() {
     assert!(detail.ends_with(r#""true" exited, and is no holder"#), "{detail}");
     user.call(&["hold"]).exits(1).warns("only a lastword host can start a holder");
 }
+
+#[test]
+#[ignore = "needs a small file system"]
+fn a_full_disk_loses_no_verdict() {
+    let user = User::new();
+    let disk = tempfile::tempdir_in(std::env::var("LASTWORD_TEST_SMALL_DISK").unwrap()).unwrap();
+    let mut server = host(&user, &[]);
+    std::os::unix::fs::symlink(&disk, user.path("books/holders")).unwrap();
+    server.call(
+        "send",
+        json!({"session": "chat", "send": "m", "by": "person", "text": "await go; Done."}),
+    );
+    let holder = holder_of(&server.view_when("chat", |view| view["label"] == "Working"));
+    fs::write(disk.path().with_extension("filler"), vec![0; 8 << 20]).unwrap_err();
+    server.crash();
+    go(&user);
+    wait_for("the agent's exit", || (user.processes() == [holder]).then_some(()));
+
+    let answer = result(&mut host(&user, &[]))["answer"].take();
+    fs::remove_file(disk.path().with_extension("filler")).unwrap();
+    assert_eq!(answer, "Done.");
+}

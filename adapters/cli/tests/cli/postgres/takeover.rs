@@ -134,3 +134,29 @@ fn a_run_that_is_replaced_ends_its_agent_and_says_why() {
     assert_eq!(run.finish().exits(5).warns("taken over").out, "");
     server.user.assert_no_process_is_left();
 }
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn the_next_owner_on_this_machine_re_attaches() {
+    let server = Server::start("");
+    let host = || server.begin("serve", &["--supervise", "--keep-alive=10m", "--standby"]);
+    let (chat, message) = (
+        json!({"session": "chat", "agent": {"kind": "scripted"}}),
+        json!({"session": "chat", "send": "m"}),
+    );
+    let mut first = host();
+    let send = json!({"session": "chat", "send": "m", "by": "person", "text": "await go; Done."});
+    first.write(lines([
+        request("session", chat),
+        request("subscribe_events", json!({})),
+        request("send", send),
+    ]));
+    first.says("turn_started");
+    first.crash();
+
+    let mut second = host();
+    second.write(lines([view("chat"), request("result", message)]));
+    second.says(r#""label":"Working""#);
+    std::fs::write(server.user.path("go"), "").unwrap();
+    second.says(r#""answer":"Done.""#);
+}
