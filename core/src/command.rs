@@ -109,6 +109,8 @@ commands! {
         resets_at: Timestamp,
         /// What went wrong.
         detail: Detail,
+        /// The agent's answer, if no host was there to show it (T12).
+        last_words: Text,
     ] {
         /// The agent said this after the host had signalled it or closed its input (T9).
         signalled: bool,
@@ -286,7 +288,10 @@ commands! {
     );
 
     /// The host is about to exit: every live agent is ended, and no stop is recorded (S8).
-    Quit = "quit" ();
+    Quit = "quit" () [
+        /// The host ran only this session and those below it, so the others are left alone.
+        session: SessionId,
+    ];
 
     /// Acts on the deadlines that have passed.
     Tick = "tick" ();

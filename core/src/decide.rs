@@ -121,7 +121,7 @@ fn dispatch(draft: &mut Draft, command: &Command) -> Reply {
         Command::StopAnswer(c) => stops::answer(&mut draft.session(&c.session)?, c),
         Command::Clear(c) => stops::clear(&mut draft.session(&c.session)?),
         Command::TimeOut(c) => tasks::time_out(&mut draft.session(&c.session)?),
-        Command::Quit(_) => stops::quit(draft),
+        Command::Quit(c) => stops::quit(draft, c),
 
         Command::TurnStart(c) => turns::start(&mut draft.session(&c.session)?, c),
         Command::TurnEnd(c) => turns::end(&mut draft.session(&c.session)?, c),

@@ -158,6 +158,8 @@ pub(crate) enum Fact {
     CarryOnBegan,
     CarryOnDeclined { turn: TurnId, why: Obstacle },
     CarryOnTriesReset,
+    CarryOnBarSet { is_barred: bool },
+    LastWordsKept { turn: TurnId, words: Text },
 }
 
 /// Why an agent is to be ended.

@@ -87,7 +87,8 @@ fn aimed(u: &mut Unstructured, s: &Session, now: Timestamp) -> Result<Command> {
         (0..=1, ..) if s.closed => Open::new(id).into(),
         (0..=3, Some(turn), _) => {
             let end = if u.arbitrary()? { End::Completed } else { u.arbitrary()? };
-            let end = TurnEnd::new(id, agent, turn, end).resets_at(nearby);
+            let end = TurnEnd { last_words: u.arbitrary()?, ..TurnEnd::new(id, agent, turn, end) };
+            let end = end.resets_at(nearby);
             end.signalled(u.ratio(1, 8)?).transient(u.arbitrary::<bool>()?).into()
         }
         (0..=4, _, Some(_)) | (5, ..) => {

@@ -136,7 +136,8 @@ impl Event {
             BackgroundBanSet { .. } | TaskReported { .. } => Topic::Routine,
             CarryOnSet { .. } => Topic::Session,
             CarryOnPlanned { .. } | CarryOnSent { .. } | CarryOnDeclined { .. } => Topic::Message,
-            CarryOnBegan | CarryOnTriesReset => Topic::Routine,
+            CarryOnBegan | CarryOnTriesReset | CarryOnBarSet { .. } => Topic::Routine,
+            LastWordsKept { .. } => Topic::Turn,
         }
     }
 }

@@ -60,6 +60,8 @@ pub struct Session {
     pub(crate) past_turns: Window<Turn>,
     /// Since the latest turn, a stop has ended a send that never opened one (T8).
     pub(crate) stopped_before_turn: bool,
+    /// The answer of the latest turn that ended while there was no host to show it (T12).
+    pub(crate) last_words: Option<Arc<(TurnId, Text)>>,
 
     /// Queued and open sends, oldest first.
     pub(crate) sends: Vec<Send>,
@@ -105,6 +107,7 @@ impl Session {
             turn: None,
             past_turns: Window::default(),
             stopped_before_turn: false,
+            last_words: None,
             sends: Vec::new(),
             past_sends: Window::default(),
             holds: Holds::default(),
@@ -170,6 +173,10 @@ impl Session {
 
     pub(crate) fn find_turn(&self, id: &TurnId) -> Option<&Turn> {
         self.turn.iter().chain(self.past_turns.iter()).find(|turn| turn.id == *id)
+    }
+
+    pub(crate) fn last_words_in(&self, turn: &TurnId) -> Option<&Text> {
+        self.last_words.as_deref().filter(|(own, _)| own == turn).map(|(_, words)| words)
     }
 
     pub(crate) fn find_send(&self, id: &SendId) -> Option<Send> {

@@ -111,6 +111,8 @@ fn every_addition() -> Vec<Request> {
     vec![
         Open::new("quitter").into(),
         AgentStarted::new("quitter", 1).into(),
+        TurnStart::new("quitter", 1, "t1").into(),
+        TurnEnd::new("quitter", 1, "t1", End::Completed).last_words("Done.").into(),
         Quit::new().into(),
         Evidence::new("quitter", 1, Found::Exited).detail("signal 15").into(),
         Open::new("leader").script(true).into(),

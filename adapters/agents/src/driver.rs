@@ -229,6 +229,10 @@ impl<Program> Driver<Program> {
             Input::HeldBack => self.note_held_back(),
             Input::Replace => self.replace(context),
             Input::EndAgent => self.end_agent(context),
+            Input::UnstoredStop(stop) => {
+                self.record(*stop);
+                self.end_agent(context);
+            }
             Input::Quit => {
                 (self.quitting, self.next_probe) = (true, None);
                 self.end_agent(context);
@@ -281,7 +285,8 @@ impl<Program> Driver<Program> {
     fn complete(&mut self, completion: Completion, context: &impl Context<Program>) {
         match (self.awaited.take(), completion) {
             (Some(Awaited::Fact), Completion::Stored(result)) => {
-                if let Some(problem) = self.backlog.note_result(result, self.now.uptime) {
+                let is_held = self.agent.as_ref().is_some_and(Connection::is_held);
+                if let Some(problem) = self.backlog.note_result(result, self.now.uptime, is_held) {
                     self.tell(Activity::Trouble(problem));
                 }
             }

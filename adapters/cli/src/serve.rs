@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::Result;
 use lastword::{Clock, Host, Options, Retention};
 use lastword_protocol::server::{self, Output};
-use lastword_protocol::{Served, parse_options};
+use lastword_protocol::{Served, WAIT_FOR_VISITOR, parse_options};
 use parking_lot::Mutex;
 
 use crate::amounts::{Keep, duration};
@@ -61,6 +61,9 @@ pub fn main(arguments: Arguments) -> Result<()> {
     let keep = Retention::from(arguments.keep);
     options.retention.max_bytes = keep.max_bytes.or(options.retention.max_bytes);
     options.retention.max_age = keep.max_age.or(options.retention.max_age);
+    if arguments.keep_alive.is_some() {
+        options.standby = options.standby.max(WAIT_FOR_VISITOR);
+    }
     if arguments.standby {
         options.standby = Duration::MAX;
     }

@@ -103,6 +103,8 @@ const LASTWORD: &str = "lastword";
 /// ```
 pub struct Supervisor {
     pumps: Pumps,
+    /// Set if it runs just this session and its team.
+    only: Option<SessionId>,
     /// Taken by the first quit, which the others then wait for.
     threads: Mutex<Vec<(Arc<Watch>, JoinHandle<()>)>>,
 }
@@ -175,8 +177,12 @@ impl Supervisor {
         let (host, narrator) = (context.host.clone(), context.narrator.clone());
         // First, or a second supervisor would take the agents of the first for orphans.
         let effects = host.effects()?;
-        let this = Self { pumps: Pumps::new(context.into()), threads: Mutex::default() };
-        this.settle(only.as_ref()).inspect_err(|_| {
+        let this = Self {
+            pumps: Pumps::new(context.into()),
+            only: only.clone(),
+            threads: Mutex::default(),
+        };
+        this.settle().inspect_err(|_| {
             this.pumps.leave();
             this.pumps.join();
         })?;
@@ -196,8 +202,9 @@ impl Supervisor {
         Ok(this)
     }
 
-    fn settle(&self, only: Option<&SessionId>) -> Result<(), Error> {
-        let context = &self.pumps.context;
+    fn settle(&self) -> Result<(), Error> {
+        let (context, only) = (&self.pumps.context, self.only.as_ref());
+        settling::require_outside_of_held_agents(&context.host)?;
         let is_own =
             |session: &SessionId| only.is_none_or(|leader| context.is_in_team_of(session, leader));
         let held = settling::relaunch_with(&self.pumps, is_own)?;
@@ -277,8 +284,8 @@ impl Supervisor {
         Ok(self.pumps.context.narrator.subscribe(filter))
     }
 
-    /// Stops a session's work. If the stop cannot be stored, its agent is ended all the same, and
-    /// the error says that nothing was recorded.
+    /// Stops a session's work. If the stop cannot be stored, the error says so. Its agent is ended all
+    /// the same, and the stop is stored once that is possible.
     pub fn stop(&self, stop: Stop) -> Result<Answer, Error> {
         self.submit(stop.into())()
     }
@@ -321,7 +328,9 @@ impl Supervisor {
     /// Records that the host is quitting, ends every agent, and waits until they are gone.
     pub fn quit(&self) -> Result<(), Error> {
         self.shut_down(|| {
-            let recorded = self.host().call(Quit::new());
+            let mut quit = Quit::new();
+            quit.session = self.only.clone();
+            let recorded = self.host().call(quit);
             self.pumps.quit();
             recorded.map(drop)
         })

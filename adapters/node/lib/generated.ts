@@ -1516,6 +1516,8 @@ export interface Question {
 
 /** The host is about to exit: every live agent is ended, and no stop is recorded (S8). */
 export interface QuitParams {
+  /** The host ran only this session and those below it, so the others are left alone. */
+  session?: string | null;
   /** When it happened, in Unix milliseconds, if not now. */
   at?: number | null;
   /** Makes a retry safe: a repeat gets the first answer. */
@@ -1676,7 +1678,7 @@ export interface SendResult {
   cause: Cause | null;
   /** What went wrong. */
   detail: string | null;
-  /** The agent's last words in the turn. They are not stored, so only the supervisor that ran the turn has them. */
+  /** The agent's last words in the turn. They are stored only if it ended with no host, so otherwise only the supervisor that ran the turn has them. */
   answer: string | null;
 }
 
@@ -1945,7 +1947,7 @@ export interface TaskResult {
   reason: string | null;
   /** How its last turn reads. */
   label: string | null;
-  /** The agent's last words. They are not stored, so only the supervisor that ran it has them. */
+  /** The agent's last words. Only the supervisor that ran it has them, unless it ended with no host. */
   answer: string | null;
 }
 
@@ -2037,6 +2039,8 @@ export interface TurnEndParams {
   resets_at?: number | null;
   /** What went wrong. */
   detail?: string | null;
+  /** The agent's answer, if no host was there to show it (T12). */
+  last_words?: string | null;
   /** The agent said this after the host had signalled it or closed its input (T9). */
   signalled?: boolean;
   /** The failure is one that passes by itself, such as an overloaded API (C2). */
@@ -2208,6 +2212,8 @@ export interface View {
   stalled: boolean;
   /** How its latest turn reads (T8). Null before the first. */
   label: string | null;
+  /** Its latest turn's answer, if that turn ended while there was no host (T12). */
+  last_words: string | null;
   /** What keeps its queue back. */
   hold: Hold | null;
   /** When the hold `limit` ends by itself. */

@@ -24,6 +24,6 @@ mod served;
 pub mod server;
 
 pub use failure::Failure;
-pub use options::parse_options;
+pub use options::{WAIT_FOR_VISITOR, parse_options};
 pub use results::view_json;
 pub use served::Served;

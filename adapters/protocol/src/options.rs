@@ -13,6 +13,10 @@ use serde::Deserialize;
 use crate::params::typed;
 use crate::served::Served;
 
+/// `lastword status` has the store while it catches up with agents that are kept alive. A host that
+/// comes back for those waits this long for it.
+pub const WAIT_FOR_VISITOR: Duration = Duration::from_secs(5);
+
 /// Where a store is, and how to open it.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -128,6 +132,9 @@ impl Opening {
         }
         let mut options = Options::from(self.options);
         options.give_up = give_up.clone();
+        if keep_alive.is_some() {
+            options.standby = options.standby.max(WAIT_FOR_VISITOR);
+        }
         let host = Host::open_with(location, options)?;
         match self.supervise.filter(|_| !give_up.load(Ordering::Acquire)) {
             Some(lastword) => Served::supervised(host, &lastword, keep_alive),

@@ -45,7 +45,9 @@ pub fn serve(
         let mut notifier = Notifier::new(scope, output);
 
         let mut lines = Lines::new(input, MAX_LINE_BYTES);
-        while let Some(line) = lines.read().map_err(unreadable)? {
+        while let Some(line) =
+            lines.read().map_err(unreadable).inspect_err(|_| drop(served.lose_host()))?
+        {
             let messages = requests::begin_line(line, |method, params| {
                 let context = Context { served: &served, subscriptions: Some(&mut notifier) };
                 methods::find(method)?.begin(context, params)

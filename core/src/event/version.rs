@@ -27,7 +27,8 @@ impl Fact {
             TaskReported { .. } | TaskEnded { .. } | AgentToolsSet { .. } => true,
             AgentOutdated | SendAnnotated { .. } | CarryOnSet { .. } => true,
             CarryOnPlanned { .. } | CarryOnSent { .. } | CarryOnBegan => true,
-            CarryOnDeclined { .. } | CarryOnTriesReset => true,
+            CarryOnDeclined { .. } | CarryOnTriesReset | CarryOnBarSet { .. } => true,
+            LastWordsKept { .. } => true,
 
             TimerSet { timer, .. } => *timer as usize >= Timer::IN_FORMAT_1,
             StopRecorded { reason, .. } => is_timeout(reason),

@@ -186,6 +186,15 @@ pub(super) fn of(fact: &Fact) -> String {
         CarryOnDeclined { turn, why } => {
             format!("Turn {turn:?} was not carried on, because {}.", obstacle(*why))
         }
+        CarryOnBarSet { is_barred } => {
+            is(is_barred, "A stop barred it from carrying on.", "It may carry on again.")
+        }
+        LastWordsKept { turn, words } => {
+            format!(
+                "Turn {turn:?} ended with no host, and its last words were kept{}",
+                ending_with(Some(words))
+            )
+        }
         CarryOnTriesReset => "The count of tries at carrying on began anew.".into(),
 
         TaskStarted { terms } => format!("A task started with message {:?}.", terms.send),
@@ -325,7 +334,8 @@ fn purpose(timer: Timer) -> &'static str {
 
 pub(super) fn obstacle(why: Obstacle) -> &'static str {
     match why {
-        Obstacle::Stopped => "someone stopped the session",
+        Obstacle::Stopped => "someone stopped the session or its leader",
+        Obstacle::TaskOver => "its task had ended",
         Obstacle::TimedOut => "its time had run out",
         Obstacle::NotWanted => "the session is not set to carry on after such an end",
         Obstacle::LastingFailure => "its failure is not one that passes by itself",

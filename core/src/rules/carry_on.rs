@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::queue::{self, RESERVED};
 use super::{digest, stops, tasks, wrap_up};
 use crate::command;
-use crate::draft::Scope;
+use crate::draft::{Draft, Scope};
 use crate::event::Fact;
 use crate::reply::Reply;
 use crate::session::{About, Cut, Ending, NextTry, Obstacle, Owed, Role, Turn, Verdict};
@@ -16,20 +16,28 @@ use crate::{
 
 /// A pause doubles with each try, up to this many times.
 const MAX_DOUBLINGS: u64 = 6;
+const PREFIX: &str = "lastword:carry-on-";
 
 /// C1.
 pub(crate) fn set_policy(s: &mut Scope, command: &command::CarryOn) -> Reply {
     let policy = CarryOnPolicy { retries: command.retries, after_limit: command.after_limit };
-    if policy != policy_of(s) {
+    let own = s.carry_on.as_ref().and_then(|carry_on| carry_on.policy);
+    // A worker's own policy overrides its orchestrator's, even if that has none yet.
+    let has_leader = s.draft.ancestors_of(s).any(|above| !above.is_script);
+    if own.or((!has_leader).then(CarryOnPolicy::default)) != Some(policy) {
         s.emit(Fact::CarryOnSet { policy });
-        s.draft.each(s.draft.descendants_of(&s.id), advance);
+        review_workers(s);
     }
     Ok(Answer::Ok)
 }
 
 /// C1: a worker with no policy of its own has its orchestrator's.
 fn policy_of(s: &Scope) -> CarryOnPolicy {
-    let mut upwards = [&**s].into_iter().chain(s.draft.ancestors_of(s));
+    policy_in(s.draft, s)
+}
+
+fn policy_in(draft: &Draft, session: &Session) -> CarryOnPolicy {
+    let mut upwards = [session].into_iter().chain(draft.ancestors_of(session));
     upwards.find_map(|session| session.carry_on.as_ref()?.policy).unwrap_or_default()
 }
 
@@ -42,7 +50,11 @@ pub(super) struct Outlook {
 
 /// C2: the session's current turn has ended. Says whether it will carry on.
 pub(super) fn turn_ended(s: &mut Scope, turn: &Turn, verdict: &Verdict, outlook: Outlook) -> bool {
-    if verdict.outcome == Outcome::Completed {
+    // Otherwise a briefing that always fails would earn new tries from each one that follows it.
+    let last_input = s.past_sends.iter().rfind(|send| send.state == SendState::Delivered);
+    let may_be_in_circle =
+        s.has_news() && last_input.is_some_and(|send| send.id.starts_with(PREFIX));
+    if verdict.outcome == Outcome::Completed && !may_be_in_circle {
         reset_tries(s);
     }
     let is_unfinished = matches!(verdict.outcome, Outcome::Failed | Outcome::Limited);
@@ -51,6 +63,7 @@ pub(super) fn turn_ended(s: &mut Scope, turn: &Turn, verdict: &Verdict, outlook:
     }
     // A stop counts even if it came too late to claim the turn (T4).
     let was_stopped = !turn.claims.0.is_empty()
+        || turn.disowned
         || s.stops.iter().any(|stop| stop.turn.as_ref() == Some(&turn.id));
     let setback = match verdict.ending {
         _ if was_stopped => Err(Obstacle::Stopped),
@@ -113,9 +126,13 @@ fn plan(
 fn obstacle(s: &Scope, setback: Setback, own: Option<&SendId>) -> Option<Obstacle> {
     let policy = policy_of(s);
     let is_wanted = if setback == Setback::Limit { policy.after_limit } else { policy.retries > 0 };
-    let is_out_of_time =
-        |session: &Session| session.open_task().is_some_and(|task| task.was_cut_by(Cut::Timeout));
-    let mut leaders = s.draft.ancestors_of(s).filter(|above| above.leads_team_task());
+    let is_stopped = |session: &Session| session.closed || session.holds.stopped.is_some();
+    let is_barred = s.carry_on.as_ref().is_some_and(|carry_on| carry_on.is_barred);
+    let leads_team = |above: &&Session| above.task.as_ref().is_some_and(|task| task.terms.team);
+    let is_cut_by = |cut| {
+        let mut owners = s.draft.ancestors_of(s).filter(leads_team).chain([&**s]);
+        owners.any(|owner| owner.has_only_task_cut_by(cut))
+    };
     let has_other_work = s.open_sends().any(|send| Some(&send.id) != own)
         || s.turn.as_ref().is_some_and(|turn| turn.kind == TurnKind::Work);
     // A host that stores no agent keeps track of its conversations itself.
@@ -123,8 +140,11 @@ fn obstacle(s: &Scope, setback: Setback, own: Option<&SendId>) -> Option<Obstacl
         s.agent_config.is_some() && s.conversation.is_none() && s.serving_agent().is_none();
 
     Some(match () {
-        _ if s.closed || s.holds.stopped.is_some() => Obstacle::Stopped,
-        _ if is_out_of_time(s) || leaders.any(is_out_of_time) => Obstacle::TimedOut,
+        _ if is_cut_by(Cut::Timeout) => Obstacle::TimedOut,
+        _ if is_barred || is_stopped(s) || s.draft.ancestors_of(s).any(is_stopped) => {
+            Obstacle::Stopped
+        }
+        _ if is_cut_by(Cut::OutOfContact) || is_cut_by(Cut::Quit) => Obstacle::TaskOver,
         _ if !is_wanted => Obstacle::NotWanted,
         _ if has_other_work => Obstacle::OtherWork,
         _ if s.duty.report_stands => Obstacle::Reported,
@@ -150,11 +170,28 @@ pub(crate) fn advance(s: &mut Scope) {
         // Its agent died, which is another setback.
         Some(SendState::InDoubt) => {
             let again = next_try(s, &next.turn, Setback::Crash, None);
-            plan(s, &next.turn, again, None);
+            if !plan(s, &next.turn, again, None) {
+                digest::tell(s, News::Failed, next.about());
+            }
         }
         Some(SendState::Withdrawn) => give_up(s, next, Obstacle::Undelivered),
         // W7 has told the orchestrator.
         Some(_) => s.emit(Fact::CarryOnDeclined { turn: next.turn, why: Obstacle::Undelivered }),
+    }
+}
+
+/// Has the session's descendants look at their next tries again, after a change that bears on them.
+pub(super) fn review_workers(s: &mut Scope) {
+    let mut workers = s.draft.descendants_of(&s.id);
+    workers.retain(|id| s.draft.peek(id).is_some_and(|worker| worker.next_try().is_some()));
+    s.draft.each(workers, advance);
+}
+
+/// C4: after a stop, the turns that lastword itself opens are not carried on either.
+pub(super) fn set_barred(s: &mut Scope, is_barred: bool) {
+    let was_barred = s.carry_on.as_ref().is_some_and(|carry_on| carry_on.is_barred);
+    if is_barred != was_barred && (was_barred || policy_of(s) != CarryOnPolicy::default()) {
+        s.emit(Fact::CarryOnBarSet { is_barred });
     }
 }
 
@@ -204,7 +241,7 @@ pub(super) fn send_if_due(s: &mut Scope) {
     if s.next_try_fires_at().is_none_or(|due| due > s.now()) {
         return;
     }
-    let send = SendId::from(format!("{RESERVED}carry-on-{}", s.ordinal));
+    let send = SendId::from(format!("{PREFIX}{}", s.ordinal));
     let text = Some(Text::from(&*s.draft.settings.carry_on_notice));
     s.emit(Fact::Sent { send: send.clone(), by: By::Host, queued: false, text, notice: None });
     s.emit(Fact::CarryOnSent { send });
@@ -221,7 +258,15 @@ pub(super) fn reset_tries(s: &mut Scope) {
 
 /// C7: whether the session's task stays open, since its work will go on under the next host.
 pub(super) fn outlasts_quit(s: &Scope) -> bool {
-    policy_of(s).retries > 0 || tasks::any_member(s, |member| member.paused_try().is_some())
+    tasks::any_member(s, |member| {
+        let used = member.carry_on.as_ref().map_or(0, |carry_on| carry_on.retries);
+        let is_plain_work = |turn: &Turn| {
+            turn.claims.0.is_empty() && turn.kind == TurnKind::Work && turn.role == Role::Ordinary
+        };
+        member.next_try().is_some()
+            || member.turn.as_ref().is_some_and(is_plain_work)
+                && used < policy_in(s.draft, member).retries
+    })
 }
 
 impl NextTry {
@@ -236,6 +281,16 @@ impl NextTry {
 }
 
 impl Session {
+    /// Whether its latest task was cut short so, and nobody has given it other work since.
+    fn has_only_task_cut_by(&self, cut: Cut) -> bool {
+        self.task.as_ref().filter(|task| task.was_cut_by(cut)).is_some_and(|task| {
+            let past = self.past_sends.iter().map(|send| (send.made_at, &send.id));
+            let sends = past.chain(self.sends.iter().map(|send| (send.made_at, &send.id)));
+            let last = sends.filter(|(_, id)| !id.starts_with(RESERVED)).max();
+            task.outcome.is_none() || last.is_none_or(|(_, id)| *id == task.terms.send)
+        })
+    }
+
     pub(crate) fn next_try(&self) -> Option<&NextTry> {
         self.carry_on.as_ref()?.next.as_ref()
     }

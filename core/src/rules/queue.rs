@@ -59,6 +59,7 @@ pub(crate) fn send(s: &mut Scope, command: &SendMessage) -> Reply {
     stops::set_resumable(s, false);
     stops::set_quit(s, false);
     carry_on::reset_tries(s);
+    carry_on::set_barred(s, false);
     // W2: a person who writes to a worker has taken it over.
     if by == By::Person && s.is_worker() && !s.duty.user_held {
         s.emit(Fact::UserHoldSet { held: true });
@@ -172,6 +173,7 @@ pub(crate) fn resume(s: &mut Scope) -> Reply {
         holds::lift(s, hold);
     }
     stops::set_resumable(s, false);
+    carry_on::set_barred(s, false);
     carry_on::hasten(s);
     Ok(Answer::Ok)
 }
@@ -294,7 +296,12 @@ pub(super) fn after_unrun(s: &mut Scope, unrun: &[Unrun], told: bool) {
     if !s.has_work() && unrun.iter().any(|it| it.state != SendState::Stopped) {
         holds::after_failure(s);
     }
-    let Some(last) = unrun.iter().rfind(|it| !it.is_wrap_up).filter(|_| s.is_worker()) else {
+    // C3 says what follows a next try that is in doubt.
+    let own_try = s.next_try().and_then(|next| next.send.as_ref());
+    let is_news = |sent: &&Unrun| {
+        !sent.is_wrap_up && (sent.state != SendState::InDoubt || own_try != Some(&sent.send))
+    };
+    let Some(last) = unrun.iter().rfind(is_news).filter(|_| s.is_worker()) else {
         return;
     };
     let news = if last.state == SendState::Stopped { News::Interrupted } else { News::Failed };

@@ -2,7 +2,7 @@
 
 use super::queue::Unrun;
 use super::{agents, background, briefing, carry_on, deadlines, holds, queue, tasks};
-use crate::command::{Close, Evict, Stop, StopAnswer};
+use crate::command::{Close, Evict, Quit, Stop, StopAnswer};
 use crate::draft::{Draft, Scope};
 use crate::event::{EndOrder, Fact};
 use crate::ids::clip;
@@ -60,7 +60,11 @@ pub(crate) fn stop(s: &mut Scope, command: &Stop) -> Reply {
     };
     // K3: a team's task ends with its leader, so no worker may be left running.
     let whole_tree = command.all || command.by == By::Person && s.leads_team_task();
-    Ok(if whole_tree { make_in_tree(s, attempt) } else { make(s, attempt) })
+    let answer = if whole_tree { make_in_tree(s, attempt) } else { make(s, attempt) };
+    if command.by == By::Person && !s.busy_workers.is_empty() {
+        carry_on::review_workers(s);
+    }
+    Ok(answer)
 }
 
 /// S10. It goes from the top down, so that each orchestrator is held before its workers' news can
@@ -91,6 +95,7 @@ pub(crate) fn close(s: &mut Scope, command: &Close) -> Reply {
     let answer = make(s, Attempt::new(StopReason::UserClose, &command.caller));
     if !s.closed {
         s.emit(Fact::Closed);
+        carry_on::review_workers(s);
     }
     Ok(if stopped_team { Answer::Recorded } else { answer })
 }
@@ -120,13 +125,17 @@ pub(crate) fn clear(s: &mut Scope) -> Reply {
 }
 
 /// S8.
-pub(crate) fn quit(draft: &mut Draft) -> Reply {
+pub(crate) fn quit(draft: &mut Draft, command: &Quit) -> Reply {
     // The others have nothing that could come to be listed, unless one of their workers has.
     let is_astir = |session: &Session| {
         let has_duties = session.is_busy() || session.has_news() || session.open_task().is_some();
         has_duties || !session.sends.is_empty() || session.present_agent().is_some()
     };
     let mut affected = draft.all(is_astir);
+    if let Some(own) = &command.session {
+        let is_below = |session| draft.ancestors_of(session).any(|above| above.id == *own);
+        affected.retain(|id| id == own || draft.peek(id).is_some_and(is_below));
+    }
     let parents = affected.iter().filter_map(|id| draft.peek(id)?.parent.clone());
     affected.extend(Vec::from_iter(parents));
     affected.sort_unstable();
@@ -244,6 +253,9 @@ fn claim_for(s: &Scope, attempt: Attempt) -> Claim {
 fn record(s: &mut Scope, attempt: Attempt) {
     let (reason, caller) = (attempt.reason, attempt.caller.map(|it| clip(it, MAX_ID_BYTES).into()));
     s.emit(Fact::StopRecorded { reason, turn: s.turn_id(), caller });
+    if attempt.cancels_next_try() {
+        carry_on::set_barred(s, true);
+    }
     // Q3: no orchestrator can undo a person's Stop, not even by a stop of its own.
     match reason.by() {
         By::Person => s.emit(Fact::HoldSet { hold: Hold::Stopped, until: None }),

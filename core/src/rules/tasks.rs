@@ -2,7 +2,7 @@
 
 mod outcome;
 
-use super::{deadlines, queue, stalls, stops};
+use super::{carry_on, deadlines, queue, stalls, stops};
 use crate::command::{Evict, Report, SendMessage, StartTask};
 use crate::draft::Scope;
 use crate::event::Fact;
@@ -118,6 +118,7 @@ fn evict(s: &mut Scope, sessions: Vec<SessionId>) {
 pub(super) fn give_up_on_contact(s: &mut Scope) {
     cut(s, Cut::OutOfContact);
     end(s);
+    carry_on::review_workers(s);
 }
 
 /// Marks each open task that this session is part of.

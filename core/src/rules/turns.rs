@@ -5,6 +5,8 @@ use super::{agents, background, briefing, deadlines, holds, queue, stalls, stops
 use crate::command::{TurnEnd, TurnStart};
 use crate::draft::Scope;
 use crate::event::{EndOrder, Fact};
+use crate::ids::clip;
+use crate::limits::MAX_TEXT_BYTES;
 use crate::reply::{Reply, refuse};
 use crate::session::{Claim, Contact, Ending, Timer, Turn, Verdict};
 use crate::{Answer, By, Cause, Detail, End, Hold, Outcome, Session, Timestamp, TurnKind};
@@ -170,6 +172,12 @@ pub(crate) fn end(s: &mut Scope, command: &TurnEnd) -> Reply {
         detail: command.detail.as_ref().map(Detail::clipped),
         ..Circumstances::now(s, &turn, ending)
     };
+    if let Some(words) = &command.last_words {
+        s.emit(Fact::LastWordsKept {
+            turn: turn.id.clone(),
+            words: clip(words, MAX_TEXT_BYTES).into(),
+        });
+    }
     conclude(s, &turn, known);
     Ok(Answer::Ok)
 }

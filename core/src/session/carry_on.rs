@@ -12,6 +12,8 @@ pub(crate) struct CarryOn {
     pub retries: u64,
     /// The tries in a row after a limit.
     pub limits: u64,
+    /// It was stopped, and has had no new message or `resume` since.
+    pub is_barred: bool,
     /// From the setback until the message has reached a turn.
     pub next: Option<NextTry>,
 }
@@ -48,4 +50,6 @@ pub(crate) enum Obstacle {
     NoConversation,
     /// Its message was refused or taken back.
     Undelivered,
+    /// Its task has ended, so nobody waits for the work and no timeout bounds it.
+    TaskOver,
 }

@@ -186,7 +186,12 @@ impl Session {
             Fact::BackgroundBanSet { banned } => self.agent.as_mut()?.background_banned = *banned,
             Fact::BackgroundEndListed => self.agent.as_mut()?.background_end_listed_at = ordinal,
             Fact::WaitTiedToAgent { wait } => self.wait_mut(wait)?.tied_to_agent = true,
-            Fact::Asked { wait, prompt } => self.wait_mut(wait)?.prompt = Some(prompt.clone()),
+            Fact::Asked { wait, prompt } => {
+                self.wait_mut(wait)?.prompt = Some(prompt.clone());
+                // An agent may use an id again, and an earlier response must not pass for the new one.
+                let responses = &mut self.agent.as_mut()?.responses;
+                *responses = responses.iter().filter(|old| old.wait != *wait).cloned().collect();
+            }
             Fact::Responded { response } => {
                 self.agent.as_mut()?.responses.push(RESPONSE_WINDOW, response.clone())
             }
@@ -220,6 +225,10 @@ impl Session {
                 self.carry_on_mut().next.as_mut()?.send = Some(send.clone())
             }
             Fact::CarryOnBegan | Fact::CarryOnDeclined { .. } => self.carry_on_mut().next = None,
+            Fact::CarryOnBarSet { is_barred } => self.carry_on_mut().is_barred = *is_barred,
+            Fact::LastWordsKept { turn, words } => {
+                self.last_words = Some((turn.clone(), words.clone()).into())
+            }
             Fact::CarryOnTriesReset => {
                 let carry_on = self.carry_on_mut();
                 (carry_on.retries, carry_on.limits) = (0, 0);

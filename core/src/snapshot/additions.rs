@@ -8,7 +8,7 @@ use crate::ids::Ordinal;
 use crate::session::{Agent, Briefing, CarryOn, Prompt, Response, Task, Timer, Window};
 use crate::{
     AgentConfig, AgentNumber, Attachment, Conversation, Data, Detail, SendId, Session, Text,
-    Timestamp, WaitId,
+    Timestamp, TurnId, WaitId,
 };
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -53,6 +53,10 @@ pub(crate) enum Addition {
     TurnSends(Vec<Window<SendId>>),
     CarryOn(Arc<CarryOn>),
     Responses(Window<Arc<Response>>),
+    LastWords {
+        turn: TurnId,
+        words: Text,
+    },
 }
 
 impl Addition {
@@ -94,6 +98,8 @@ impl Addition {
         let sends = Vec::from_iter(turns.map(|turn| turn.sends.0.clone()));
         all.extend((!sends.is_empty()).then_some(Self::TurnSends(sends)));
         all.extend(session.carry_on.clone().map(Self::CarryOn));
+        let last_words = session.last_words.as_deref().cloned();
+        all.extend(last_words.map(|(turn, words)| Self::LastWords { turn, words }));
         let responses = session.agent.iter().map(|agent| &agent.responses);
         all.extend(responses.filter(|window| window.len() > 0).cloned().map(Self::Responses));
         all
@@ -143,6 +149,7 @@ impl Addition {
             }
             Self::CarryOn(carry_on) => session.carry_on = Some(carry_on),
             Self::Responses(responses) => session.agent.as_mut()?.responses = responses,
+            Self::LastWords { turn, words } => session.last_words = Some((turn, words).into()),
             Self::OpenedAt(at) => session.opened_at.0 = Some(at),
             Self::TurnSends(all) => {
                 for (turn, sends) in session.past_turns.iter_mut().chain(&mut session.turn).zip(all)

@@ -38,6 +38,7 @@ impl Session {
             busy: self.is_busy(),
             stalled: self.is_stalled(),
             label,
+            last_words: turns.last().and_then(|latest| self.last_words_in(&latest.turn)).cloned(),
             hold: self.shown_hold(),
             resets_at: self.holds.limit_resets_at,
             resumable: self.resumable,

@@ -28,8 +28,8 @@ pub struct SendResult {
     pub cause: Option<Cause>,
     /// What went wrong.
     pub detail: Option<Detail>,
-    /// The agent's last words in the turn. They are not stored, so only the supervisor that ran the
-    /// turn has them.
+    /// The agent's last words in the turn. They are stored only if it ended with no host, so
+    /// otherwise only the supervisor that ran the turn has them.
     pub answer: Option<String>,
 }
 
@@ -54,7 +54,8 @@ impl Session {
             None => (None, label, None, None, detail),
         };
         let send = send.into();
-        Some(SendResult { send, state, turn, outcome, label, by, cause, detail, answer: None })
+        let answer = turn.as_ref().and_then(|turn| self.last_words_in(turn)).map(Text::to_string);
+        Some(SendResult { send, state, turn, outcome, label, by, cause, detail, answer })
     }
 
     /// Whether the message is yet to get its result. None if it is not in the window.

@@ -140,7 +140,7 @@ impl Story {
             ("agent", view["agent"]["number"].clone()),
             ("cursor", json!(last_cursor)),
         ];
-        let is_implied = |name| known.contains(&name) && method != "woke";
+        let is_implied = |name| known.contains(&name) && !matches!(method, "woke" | "quit");
         for (name, value) in implied.into_iter().filter(|(name, _)| is_implied(*name)) {
             params.entry(name).or_insert(value);
         }

@@ -18,6 +18,8 @@ pub(super) struct Backlog {
     retry_at: Option<Duration>,
     /// Why the latest attempt failed, until one succeeds.
     failure: Option<String>,
+    /// The store takes no more commands, and the facts are kept for the next host.
+    is_for_next_host: bool,
 }
 
 impl Backlog {
@@ -33,11 +35,17 @@ impl Backlog {
     /// The fact to store now. It stays first until its result is noted.
     pub fn next(&mut self, uptime: Duration) -> Option<Request> {
         self.retry_at.take_if(|due| *due <= uptime);
-        self.facts.front().filter(|_| self.retry_at.is_none()).cloned()
+        self.facts.front().filter(|_| self.retry_at.is_none() && !self.is_for_next_host).cloned()
     }
 
-    /// Returns the problem with which a spell of failures begins.
-    pub fn note_result(&mut self, result: Stored, uptime: Duration) -> Option<String> {
+    /// Returns the problem with which a spell of failures begins. `is_held` says that a holder
+    /// keeps the facts for the next host.
+    pub fn note_result(
+        &mut self,
+        result: Stored,
+        uptime: Duration,
+        is_held: bool,
+    ) -> Option<String> {
         let problem = match result {
             // The rules know better than the agent, which may have been replaced, for instance.
             Ok(_) | Err(StoreFailure::Refused(_)) => {
@@ -50,7 +58,8 @@ impl Backlog {
                 problem
             }
             Err(StoreFailure::Fatal(problem)) => {
-                self.facts.clear();
+                self.is_for_next_host = is_held;
+                self.facts.retain(|_| is_held);
                 problem
             }
         };

@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use lastword_core::command::ConfigureAgent;
 use lastword_core::{
-    Answer, Data, Effect, Found, Labels, Refusal, Request, Session, Timestamp, View, WaitId,
+    Answer, Command, Data, Effect, Found, Labels, Refusal, Request, Session, Timestamp, View,
+    WaitId,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -50,6 +51,9 @@ pub enum Input {
     Replace,
     /// The host wants the agent ended, whatever the store says.
     EndAgent,
+    /// As [`Input::EndAgent`], for a stop that the store could not take. It is stored before the
+    /// agent's death, which would otherwise pass for a crash and be carried on.
+    UnstoredStop(Box<Command>),
     /// As [`Input::EndAgent`], and no agent is started afterwards.
     Quit,
     /// The host's own code panicked, and its agent was dropped. Give this to a new driver.

@@ -137,3 +137,13 @@ fn a_machine_that_cannot_be_reached_gives_the_transports_words() {
     run(&user, &["Hello"]).finish().exits(1).warns("No route.");
     run(&user, &["Hello"]).finish().exits(1).warns("this --via gets no answer");
 }
+
+#[test]
+fn a_stop_with_no_host_ends_a_far_agent_that_was_kept_alive() {
+    let user = user_with_relay();
+    let running = run(&user, &["--keep-alive=10m", "drone"]);
+    user.at_work("far");
+    running.crash();
+    user.call(&["stop", "far"]).exits(0);
+    user.wait_until_no_process_is_left();
+}

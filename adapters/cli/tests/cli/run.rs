@@ -372,7 +372,8 @@ fn a_stop_that_cannot_be_stored_still_ends_the_agent_and_says_so() {
     assert_has(&summary, json!({"outcome": "unconfirmed", "exit_code": 5}));
     assert!(summary["error"].is_string(), "{summary}");
     user.assert_no_process_is_left();
-    assert_has(&user.view("chat")["turns"][0], json!({"outcome": "failed", "by": null}));
+    // The holder had the Stop, and the next host stored it.
+    assert_has(&user.view("chat")["turns"][0], json!({"outcome": "interrupted", "by": "person"}));
 }
 
 #[test]

@@ -13,7 +13,11 @@ impl Server {
     /// Its store is `books`.
     pub fn start(user: &User, arguments: &[&str]) -> Self {
         let always = ["serve", "--data", "books", "--supervise"];
-        Self { running: user.start(&[&always, arguments].concat()), calls: 0 }
+        Self::of(user.start(&[&always, arguments].concat()))
+    }
+
+    pub fn of(running: Running) -> Self {
+        Self { running, calls: 0 }
     }
 
     /// Returns the request's id.

@@ -35,8 +35,11 @@ struct State {
     missed: Option<Event>,
     /// What may be kept before the first read, besides the usual.
     allowance: usize,
-    /// The last event that was read. Only the next read shows that the reader has dealt with it.
-    in_hand: Option<(SessionId, u64)>,
+    /// The events that were read and may not be dealt with yet: their sessions, numbers and sizes.
+    in_hand: VecDeque<(SessionId, u64, usize)>,
+    in_hand_bytes: usize,
+    /// Set if the reader only passes the events on. This many bytes of them may still be on their way.
+    in_transit: Option<usize>,
     /// The pumps that wait to hear that all of their sessions' events have been dealt with.
     pumps: HashMap<SessionId, lastword_process::Waker>,
     reader: Option<Waker>,
@@ -89,8 +92,8 @@ impl Queue {
     /// the pump is woken once there is none.
     pub fn first_unread(&self, session: &SessionId, pump: &lastword_process::Waker) -> Option<u64> {
         let mut state = self.state.lock();
-        let in_hand = state.in_hand.as_ref().filter(|(own, _)| own == session);
-        let first = in_hand.map(|(_, sequence)| *sequence).or_else(|| {
+        let in_hand = state.in_hand.iter().find(|(own, ..)| own == session);
+        let first = in_hand.map(|(_, sequence, _)| *sequence).or_else(|| {
             let mut events = state.events.iter().take_while(|_| state.may_have(session));
             events.find(|(event, _)| event.session == *session).map(|(event, _)| event.sequence)
         })?;
@@ -128,7 +131,7 @@ impl Queue {
     /// Whether it has ended, and nobody is still reading it.
     pub fn is_spent(&self) -> bool {
         let state = self.state.lock();
-        state.has_ended && (!state.has_begun || state.events.is_empty() && state.in_hand.is_none())
+        state.has_ended && (!state.has_begun || state.events.is_empty() && state.in_hand.is_empty())
     }
 }
 
@@ -137,12 +140,17 @@ impl State {
         self.has_ended || self.backlogs.contains_key(session)
     }
 
+    /// Only a further read shows that the reader has dealt with an event.
     fn note_dealt_with(&mut self) {
-        if let Some((session, _)) = self.in_hand.take()
-            && (self.events.is_empty() || !self.may_have(&session))
-            && let Some(pump) = self.pumps.remove(&session)
+        while self.in_transit.is_none_or(|bytes| self.in_hand_bytes > bytes)
+            && let Some((session, _, bytes)) = self.in_hand.pop_front()
         {
-            pump.wake();
+            self.in_hand_bytes -= bytes;
+            if (self.events.is_empty() || !self.may_have(&session))
+                && let Some(pump) = self.pumps.remove(&session)
+            {
+                pump.wake();
+            }
         }
     }
 
@@ -170,6 +178,14 @@ impl State {
 }
 
 impl Events {
+    /// For a reader that writes the events to a pipe. Holders then keep this many bytes of those
+    /// that it has read, and all that it leaves unread.
+    #[doc(hidden)]
+    pub fn passed_on_with(self, bytes_in_transit: usize) -> Self {
+        self.0.state.lock().in_transit = Some(bytes_in_transit);
+        self
+    }
+
     /// The next event, or `None` at the end. Dropping the future loses nothing.
     pub async fn next_async(&mut self) -> Option<Event> {
         std::future::poll_fn(|context| self.poll_next(context)).await
@@ -180,8 +196,13 @@ impl Events {
         let mut state = self.0.state.lock();
         state.has_begun = true;
         state.note_dealt_with();
+        let before = state.bytes;
         let next = state.missed.take().or_else(|| state.pop());
-        state.in_hand = next.as_ref().map(|event| (event.session.clone(), event.sequence));
+        if let Some(event) = &next {
+            let bytes = before - state.bytes;
+            state.in_hand.push_back((event.session.clone(), event.sequence, bytes));
+            state.in_hand_bytes += bytes;
+        }
         if next.is_none() && !state.has_ended {
             state.reader = Some(context.waker().clone());
             return Poll::Pending;
@@ -202,8 +223,11 @@ impl Drop for Events {
     fn drop(&mut self) {
         self.0.end();
         let state = &mut *self.0.state.lock();
-        (state.events, state.in_hand) = (VecDeque::new(), None);
-        state.pumps.drain().for_each(|(_, pump)| pump.wake());
+        // Whoever was to get these has died, so they are left for the next host.
+        if state.in_transit.is_none() {
+            (state.events, state.in_hand) = Default::default();
+            state.pumps.drain().for_each(|(_, pump)| pump.wake());
+        }
     }
 }
 

@@ -60,10 +60,11 @@ impl Holder {
         command.args(&self.arguments);
         command
     }
+}
 
-    pub(super) fn patience(&self) -> Duration {
-        self.keep_alive.unwrap_or(WITNESS_TIME)
-    }
+/// How long a holder lets its agent run with no host.
+pub(super) fn patience(keep_alive: Option<Duration>) -> Duration {
+    keep_alive.unwrap_or(WITNESS_TIME)
 }
 
 /// The whole of a [holder's program](Holder::program). It takes over the process, with its standard

@@ -55,6 +55,7 @@ pub(super) struct Story {
     /// What the agent has said since the turn's start or its last tool call.
     words: String,
     /// The same, for the turns that ended last. The next can end before a result's reader wakes.
+    #[serde(skip)]
     answers: VecDeque<(TurnId, String)>,
     /// Why no agent can be started for a message that waits.
     #[serde(skip)]

@@ -9,6 +9,7 @@ use lastword_process::{EndCause, Exit, Identity, Link, Output, Received, ToolSoc
 
 use super::agent::Agent;
 use super::context::HostContext;
+use super::holder::patience;
 use super::recording::{Recording, Traffic};
 use crate::Data;
 use crate::agents::driver::{self, Input};
@@ -74,7 +75,7 @@ impl AgentProcess {
                     identity,
                     has_tools,
                     keeps_alive: holder.keep_alive.is_some(),
-                    patience: holder.patience(),
+                    patience: patience(holder.keep_alive),
                 };
                 HeldLink::spawn(spawn, &context.home, waker)
                     .map(|link| AnyLink::held(link, agent.fingerprint(), 0))

@@ -203,7 +203,8 @@ impl Pump {
 
     fn carry_out(&mut self, output: Output<Program>) -> Option<Completion> {
         match output {
-            Output::Submit(unit) => {
+            Output::Submit(mut unit) => {
+                self.add_last_words(&mut unit);
                 if unit.iter().any(|request| matches!(request.command, Command::Ask(_))) {
                     let session = &self.inbox.session;
                     self.context

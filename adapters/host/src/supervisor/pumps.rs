@@ -54,7 +54,7 @@ impl Pumps {
     /// Submits a command, and gives the wait for its answer.
     ///
     /// All stops but a person's or an orchestrator's are judged on what the agent has already written.
-    /// If a stop cannot be stored, the agent is ended all the same.
+    /// If a stop cannot be stored, the agent is ended all the same, and the stop is tried again.
     pub fn submit(
         &self,
         request: Request,
@@ -65,6 +65,7 @@ impl Pumps {
             _ => (false, None),
         };
         let stopped = request.command.session().cloned().zip(reach);
+        let stop = reach.map(|_| request.command.clone());
         if let Some((session, _)) = stopped.as_ref().filter(|_| needs_catch_up) {
             self.catch_up(session);
         }
@@ -72,8 +73,14 @@ impl Pumps {
         move || {
             let result = ticket.wait();
             let is_unstored = result.as_ref().is_err_and(|error| error.reason().is_none());
-            if let Some((session, descendants_too)) = stopped.filter(|_| is_unstored) {
-                pumps.end_agents(&session, descendants_too);
+            if let Some(((session, descendants_too), stop)) =
+                stopped.zip(stop).filter(|_| is_unstored)
+            {
+                pumps.post(&session, Input::UnstoredStop(stop.into()));
+                let workers = pumps.sessions().into_iter().filter(|_| descendants_too);
+                for worker in workers.filter(|running| pumps.context.is_below(running, &session)) {
+                    pumps.post(&worker, Input::EndAgent);
+                }
             }
             result
         }
@@ -85,14 +92,6 @@ impl Pumps {
         self.post(session, Message::CatchUp(done));
         // Nothing is ever sent: the pump drops its end.
         let _ = caught_up.recv_timeout(CATCH_UP);
-    }
-
-    fn end_agents(&self, session: &SessionId, descendants_too: bool) {
-        for running in self.sessions() {
-            if running == *session || descendants_too && self.context.is_below(&running, session) {
-                self.post(&running, Input::EndAgent);
-            }
-        }
     }
 
     /// Has these sessions' pumps take up their agents' holders, and store what those have kept.

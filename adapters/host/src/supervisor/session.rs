@@ -107,7 +107,7 @@ impl AgentSession {
             narrator.poll(&self.id, context, |books, story| {
                 let mut result = books.result_of(&send, labels);
                 if let Some(result) = &mut result {
-                    result.answer = story.answer_in(result.turn.as_ref());
+                    result.answer = story.answer_in(result.turn.as_ref()).or(result.answer.take());
                 }
                 (books.awaits_result_of(&send) != Some(true)).then_some(result)
             })

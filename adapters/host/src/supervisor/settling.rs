@@ -9,7 +9,7 @@ use super::probing::{identity_of, look_for_all, probe_local};
 use super::pumps::Pumps;
 use super::remote::Remote;
 use crate::command::{Evidence, Relaunch};
-use crate::{AgentState, Error, Found, Host, SessionId};
+use crate::{AgentState, Error, Found, Host, Reason, Refusal, SessionId};
 
 /// [`Host::relaunch`] with what the agents' holders have kept, and with [`probe_local`] for the rest.
 /// It also ends what dead agents left running, and the transports that have lost their host.
@@ -109,6 +109,18 @@ pub(super) fn end_orphans_with(pumps: &Pumps, held: Vec<SessionId>) -> Result<()
     };
     pumps.end_and_wait(held.into_iter().filter(must_end));
     settle_each(host, AgentState::Orphaned, None)
+}
+
+/// The holders would refuse this process, so it could neither attach to their agents nor stop them.
+pub(super) fn require_outside_of_held_agents(host: &Host) -> Result<(), Error> {
+    let mut agents =
+        host.unsettled_agents().into_iter().filter_map(|agent| identity_of(agent.process.as_ref()));
+    if agents.any(|agent| agent.is_held() && agent.has_marked_this_process()) {
+        let problem =
+            "one of this store's own agents has started this host; start it from outside of them";
+        return Err(Refusal::new(Reason::Invalid, problem).into());
+    }
+    Ok(())
 }
 
 fn held_sessions(host: &Host) -> Vec<SessionId> {

@@ -50,7 +50,7 @@ pub struct TaskResult {
     pub reason: Option<String>,
     /// How its last turn reads.
     pub label: Option<String>,
-    /// The agent's last words. They are not stored, so only the supervisor that ran it has them.
+    /// The agent's last words. Only the supervisor that ran it has them, unless it ended with no host.
     pub answer: Option<String>,
 }
 
@@ -145,6 +145,7 @@ impl Task {
                     None => reason.into(),
                 });
                 let (session, answer) = (id.clone(), story.answer_in(last.map(|turn| &turn.turn)));
+                let answer = answer.or(view.last_words.as_deref().map(String::from));
                 Some(Ok(TaskResult {
                     session,
                     outcome,

@@ -141,11 +141,7 @@ impl HeldLink {
                 Ok(Greeting::Busy) if began.elapsed() < HAND_OVER => thread::sleep(RETRY),
                 Ok(Greeting::Busy | Greeting::Forbidden) => return None,
                 // It has just saved its spool, or died.
-                Err(error)
-                    if error.kind() == ErrorKind::UnexpectedEof && began.elapsed() < HAND_OVER =>
-                {
-                    thread::sleep(RETRY);
-                }
+                Err(error) if error.kind() == ErrorKind::UnexpectedEof => break,
                 Err(_) => {
                     drop(Self::new(identity.clone(), socket, Peer::Holder(channel), waker.clone()));
                     return None;

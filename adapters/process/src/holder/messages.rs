@@ -93,8 +93,10 @@ pub(super) enum Opening {
 pub enum Role {
     /// It runs the agent from now on.
     Host {
-        /// Replaces the time for which an agent that is kept alive may run without a host.
-        keep_alive: Option<Duration>,
+        /// As in [`Spawn`](super::Spawn). It replaces what the last host said.
+        keeps_alive: bool,
+        /// Likewise.
+        patience: Duration,
     },
     /// It only catches up with the agent. To the holder's clock, there is still no host.
     Visitor,

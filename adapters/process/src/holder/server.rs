@@ -2,6 +2,7 @@
 
 use std::io::{self, ErrorKind, Read};
 use std::os::unix::net::{UnixListener, UnixStream};
+use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 use std::{env, fs};
 
@@ -39,6 +40,7 @@ struct Holder {
     link: Link,
     watchdog: Option<Watchdog>,
     remote_end: Option<Program>,
+    ending_remote: Option<JoinHandle<()>>,
     spool: Spool,
     listener: UnixListener,
     address: Address,
@@ -76,7 +78,12 @@ pub(super) fn serve(terms: Terms, mut host: Channel) -> io::Result<()> {
     host.send(&Started::Ok(holder.link.identity().to_data().to_string()));
     holder.attached = Some(Attached { channel: host, is_paused: false, wanted_syncs: 0 });
     holder.run();
-    fs::remove_file(&holder.address.path)
+    let Holder { address, listener, callers, ending_remote, .. } = holder;
+    let removed = fs::remove_file(&address.path);
+    // Whoever has called meanwhile then finds the saved spool.
+    drop((listener, callers));
+    ending_remote.into_iter().for_each(|thread| drop(thread.join()));
+    removed
 }
 
 impl Holder {
@@ -109,6 +116,7 @@ impl Holder {
             link,
             watchdog,
             remote_end,
+            ending_remote: None,
             spool: Spool::default(),
             listener,
             address,
@@ -192,12 +200,13 @@ impl Holder {
             Opening::Attach(role) => {
                 // A stop that waited for this caller must not be put off by it.
                 self.end_if_due();
-                if let Role::Host { keep_alive } = role {
-                    self.alone_since = self.alone_since.filter(|_| !self.takes_input);
-                    self.patience =
-                        keep_alive.filter(|_| self.keeps_alive).unwrap_or(self.patience);
-                }
                 self.read_agent();
+                if let Role::Host { keeps_alive, patience } = role
+                    && self.takes_input
+                {
+                    (self.alone_since, self.keeps_alive, self.patience) =
+                        (None, keeps_alive, patience);
+                }
                 let (spool, takes_input) = (self.spool.clone(), self.takes_input);
                 caller.send(&Greeting::Welcome { spool, takes_input });
                 self.attached =
@@ -220,6 +229,10 @@ impl Holder {
             Some(_) => return,
         };
         self.link.begin_ending(cause);
+        if let Some(end) = self.remote_end.take() {
+            self.ending_remote =
+                thread::Builder::new().spawn(|| drop(run_briefly(end.into()))).ok();
+        }
     }
 
     /// When the agent is ended if no host comes. One that was not read first gets its words out.
@@ -273,16 +286,8 @@ impl Holder {
 
     /// Says whether the holder is done. On a full disk it stays, so that a host can still come.
     fn save(&mut self) -> bool {
-        if let Some(end) = self.remote_end.take().filter(|_| self.is_remote_agent_overdue()) {
-            let _ = run_briefly(end.into());
-        }
         let saved = self.spool.save(&self.address.path.with_extension(SPOOL));
         saved.is_ok() || self.was_signalled || !self.address.path.exists()
-    }
-
-    /// A transport that ended by itself says nothing of its agent, which the next host looks for.
-    fn is_remote_agent_overdue(&self) -> bool {
-        self.stop.is_outstanding || has_passed(self.last_moment())
     }
 
     fn wait(&self) {

@@ -78,8 +78,10 @@ impl Subscriptions for Notifier<'_, '_> {
     }
 
     #[cfg(unix)]
-    fn subscribe_events(&mut self, mut events: lastword::supervisor::Events) {
-        let output = self.output;
+    fn subscribe_events(&mut self, events: lastword::supervisor::Events) {
+        /// More than a pipe holds, with the buffer of the client that reads it.
+        const BYTES_IN_TRANSIT: usize = 256 << 10;
+        let (output, mut events) = (self.output, events.passed_on_with(BYTES_IN_TRANSIT));
         self.scope.spawn(move || {
             events.try_for_each(|event| notify(output, "event", crate::results::event_json(&event)))
         });

@@ -107,9 +107,12 @@ class AsyncSupervisor:
         """As `Supervisor(...)`. If this is cancelled, the store is not taken."""
         return cls(await Store(data, options, program()).until_open())
 
-    async def session(self, name: str, *, agent: Agent | None = None, carry_on: CarryOnPolicy | None = None) -> AsyncSession:
+    async def session(
+        self, name: str, *, agent: Agent | None = None, carry_on: CarryOnPolicy | None = None
+    ) -> AsyncSession:
         """As `Supervisor.session`."""
-        result_of(await wrap_future(self._supervised.call_with_agent("session", name, {"agent": agent, "carry_on": carry_on})))
+        params = {"agent": agent, "carry_on": carry_on}
+        result_of(await wrap_future(self._supervised.call_with_agent("session", name, params)))
         return AsyncSession(self.host, self._supervised, name)
 
     async def run_task(self, name: str, text: str, **options: Unpack[TaskOptions]) -> TaskResult:

@@ -22,9 +22,9 @@ class Methods(ABC):
         """The host ends the session's agent to get its resources back (S7)."""
         return cast(t.Answered, self.call("evict", session=session, caller=caller, at=at, key=key))
 
-    def turn_end(self, session: str, agent: int, turn: str, end: t.End, *, resets_at: int | None = None, detail: str | None = None, signalled: bool | None = None, transient: bool | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
+    def turn_end(self, session: str, agent: int, turn: str, end: t.End, *, resets_at: int | None = None, detail: str | None = None, last_words: str | None = None, signalled: bool | None = None, transient: bool | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
         """The agent ended a turn (T1)."""
-        return cast(t.Answered, self.call("turn_end", session=session, agent=agent, turn=turn, end=end, resets_at=resets_at, detail=detail, signalled=signalled, transient=transient, at=at, key=key))
+        return cast(t.Answered, self.call("turn_end", session=session, agent=agent, turn=turn, end=end, resets_at=resets_at, detail=detail, last_words=last_words, signalled=signalled, transient=transient, at=at, key=key))
 
     def open_session(self, session: str, *, parent: str | None = None, groups: list[str] | None = None, script: bool | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
         """Creates a session, or opens a closed one again."""
@@ -82,9 +82,9 @@ class Methods(ABC):
         """Lifts the holds `stopped`, `failed` and `limit`, so that the queue moves again."""
         return cast(t.Answered, self.call("resume", session=session, at=at, key=key))
 
-    def quit(self, *, at: int | None = None, key: str | None = None) -> t.Answered:
+    def quit(self, *, session: str | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
         """The host is about to exit: every live agent is ended, and no stop is recorded (S8)."""
-        return cast(t.Answered, self.call("quit", at=at, key=key))
+        return cast(t.Answered, self.call("quit", session=session, at=at, key=key))
 
     def tick(self, *, at: int | None = None, key: str | None = None) -> t.Answered:
         """Acts on the deadlines that have passed."""
@@ -231,9 +231,9 @@ class AsyncMethods(ABC):
         """The host ends the session's agent to get its resources back (S7)."""
         return cast(t.Answered, await self.call("evict", session=session, caller=caller, at=at, key=key))
 
-    async def turn_end(self, session: str, agent: int, turn: str, end: t.End, *, resets_at: int | None = None, detail: str | None = None, signalled: bool | None = None, transient: bool | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
+    async def turn_end(self, session: str, agent: int, turn: str, end: t.End, *, resets_at: int | None = None, detail: str | None = None, last_words: str | None = None, signalled: bool | None = None, transient: bool | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
         """The agent ended a turn (T1)."""
-        return cast(t.Answered, await self.call("turn_end", session=session, agent=agent, turn=turn, end=end, resets_at=resets_at, detail=detail, signalled=signalled, transient=transient, at=at, key=key))
+        return cast(t.Answered, await self.call("turn_end", session=session, agent=agent, turn=turn, end=end, resets_at=resets_at, detail=detail, last_words=last_words, signalled=signalled, transient=transient, at=at, key=key))
 
     async def open_session(self, session: str, *, parent: str | None = None, groups: list[str] | None = None, script: bool | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
         """Creates a session, or opens a closed one again."""
@@ -291,9 +291,9 @@ class AsyncMethods(ABC):
         """Lifts the holds `stopped`, `failed` and `limit`, so that the queue moves again."""
         return cast(t.Answered, await self.call("resume", session=session, at=at, key=key))
 
-    async def quit(self, *, at: int | None = None, key: str | None = None) -> t.Answered:
+    async def quit(self, *, session: str | None = None, at: int | None = None, key: str | None = None) -> t.Answered:
         """The host is about to exit: every live agent is ended, and no stop is recorded (S8)."""
-        return cast(t.Answered, await self.call("quit", at=at, key=key))
+        return cast(t.Answered, await self.call("quit", session=session, at=at, key=key))
 
     async def tick(self, *, at: int | None = None, key: str | None = None) -> t.Answered:
         """Acts on the deadlines that have passed."""

@@ -106,12 +106,15 @@ class Supervisor:
             store, lambda work: Thread(target=asyncio.run, args=[work], daemon=True).start()
         )
 
-    def session(self, name: str, *, agent: Agent | None = None, carry_on: CarryOnPolicy | None = None) -> Session:
+    def session(
+        self, name: str, *, agent: Agent | None = None, carry_on: CarryOnPolicy | None = None
+    ) -> Session:
         """A session, which is created if it is new. A changed `agent` takes over from the next turn.
 
         `carry_on` says when it goes on by itself after a crash, a failure or a limit.
         """
-        result_of(self._supervised.call_with_agent("session", name, {"agent": agent, "carry_on": carry_on}).result())
+        params = {"agent": agent, "carry_on": carry_on}
+        result_of(self._supervised.call_with_agent("session", name, params).result())
         return Session(self.host, self._supervised, name)
 
     def run_task(self, name: str, text: str, **options: Unpack[TaskOptions]) -> TaskResult:

@@ -1465,6 +1465,8 @@ class Question(TypedDict):
 
 class QuitParams(TypedDict):
     """The host is about to exit: every live agent is ended, and no stop is recorded (S8)."""
+    session: NotRequired["str | None"]
+    """The host ran only this session and those below it, so the others are left alone."""
     at: NotRequired["int | None"]
     """When it happened, in Unix milliseconds, if not now."""
     key: NotRequired["str | None"]
@@ -1628,7 +1630,7 @@ class SendResult(TypedDict):
     detail: "str | None"
     """What went wrong."""
     answer: "str | None"
-    """The agent's last words in the turn. They are not stored, so only the supervisor that ran the turn has them."""
+    """The agent's last words in the turn. They are stored only if it ended with no host, so otherwise only the supervisor that ran the turn has them."""
 
 
 class SendView(TypedDict):
@@ -1899,7 +1901,7 @@ class TaskResult(TypedDict):
     label: "str | None"
     """How its last turn reads."""
     answer: "str | None"
-    """The agent's last words. They are not stored, so only the supervisor that ran it has them."""
+    """The agent's last words. Only the supervisor that ran it has them, unless it ended with no host."""
 
 
 class TaskView(TypedDict):
@@ -1990,6 +1992,8 @@ class TurnEndParams(TypedDict):
     """When a usage limit is over."""
     detail: NotRequired["str | None"]
     """What went wrong."""
+    last_words: NotRequired["str | None"]
+    """The agent's answer, if no host was there to show it (T12)."""
     signalled: NotRequired["bool"]
     """The agent said this after the host had signalled it or closed its input (T9)."""
     transient: NotRequired["bool"]
@@ -2164,6 +2168,8 @@ class View(TypedDict):
     """Its turn has shown no progress for too long (W9)."""
     label: "str | None"
     """How its latest turn reads (T8). None before the first."""
+    last_words: "str | None"
+    """Its latest turn's answer, if that turn ended while there was no host (T12)."""
     hold: "Hold | None"
     """What keeps its queue back."""
     resets_at: "int | None"

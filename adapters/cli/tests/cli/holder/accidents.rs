@@ -5,7 +5,7 @@ use std::io::Write;
 use std::os::unix::net::UnixListener;
 use std::process::Command;
 
-use rustix::process::Signal;
+use rustix::process::{Pid, Resource, Rlimit, Signal, prlimit};
 use serde_json::json;
 
 use super::{KEEP_ALIVE, go, holder_of, holders_files, host, host_at_work, result, status};
@@ -198,4 +198,52 @@ fn a_full_disk_loses_no_verdict() {
     let answer = result(&mut host(&user, &[]))["answer"].take();
     fs::remove_file(disk.path().with_extension("filler")).unwrap();
     assert_eq!(answer, "Done.");
+}
+
+/// From now on, none of the process's writes to its store succeeds.
+fn break_writes(server: &Server) {
+    let none = Rlimit { current: Some(0), maximum: Some(0) };
+    prlimit(Pid::from_raw(server.running.pid().try_into().unwrap()), Resource::Fsize, none)
+        .unwrap();
+}
+
+/// Its output is a pipe, which has no size to limit, and it ignores the signal for a file that is too large.
+fn host_that_can_fail(user: &User, script: &str) -> Server {
+    let serve = "trap '' XFSZ; mkfifo pipe; cat pipe & exec \"$0\" serve --data books --supervise --keep-alive 10m >pipe";
+    let mut command = user.program("sh");
+    command.args(["-c", serve, env!("CARGO_BIN_EXE_lastword")]);
+    let mut server = Server::of(user.spawn(command));
+    server.call("subscribe_events", json!({}));
+    server.call(
+        "session",
+        json!({"session": "chat", "agent": {"kind": "scripted"}, "carry_on": {"retries": 1}}),
+    );
+    server.call("send", json!({"session": "chat", "send": "m", "by": "person", "text": script}));
+    server.view_when("chat", |view| view["label"] == "Working" && view["conversation"].is_object());
+    break_writes(&server);
+    server
+}
+
+#[test]
+fn a_verdict_that_the_store_could_not_take_is_kept_for_the_next_host() {
+    let user = User::new();
+    let server = host_that_can_fail(&user, "await go; Done.");
+    go(&user);
+    server.event(|event| event["kind"] == "usage");
+    server.crash();
+    assert_eq!(status(&user, "books")["turns"][0]["outcome"], "completed");
+}
+
+#[test]
+fn so_is_a_stop_and_the_work_is_not_carried_on() {
+    let user = User::new();
+    let mut server = host_that_can_fail(&user, "think");
+    assert!(
+        server.try_call("stop", json!({"session": "chat", "by": "person"}))["error"].is_object()
+    );
+    wait_for("the agent's end", || user.agents_processes().is_empty().then_some(()));
+    server.crash();
+    let view = status(&user, "books");
+    assert_has(&view["turns"][0], json!({"outcome": "interrupted", "by": "person"}));
+    assert_eq!(view["next_try"], json!(null));
 }

@@ -236,3 +236,42 @@ fn a_new_secret_replaces_the_agent_and_the_same_one_does_not() {
         assert_eq!(server.view("chat")["agent"]["number"], agent);
     }
 }
+
+#[test]
+fn an_earlier_response_does_not_answer_a_prompt_with_the_same_id() {
+    let user = User::new();
+    let mut server = host_at_work(&user, KEEP_ALIVE, "ask Read; ask Bash");
+    let prompt = server.event(|event| event["kind"] == "prompt")["prompt"]["id"].take();
+    server.call(
+        "answer",
+        json!({"session": "chat", "prompt": prompt, "response": {"kind": "allow"}}),
+    );
+    server.event(|event| event["prompt"]["tool"] == "Bash" && event["prompt"]["id"] == prompt);
+    server.crash();
+    assert_eq!(status(&user, "books")["prompts"][0]["tool"], "Bash");
+}
+
+#[test]
+fn a_run_of_another_session_leaves_it_running() {
+    let user = User::new();
+    host_at_work(&user, KEEP_ALIVE, "think").crash();
+    user.run("other", &["--data=books", "Hi"]).finish().exits(0);
+    assert_eq!(status(&user, "books")["label"], "Working");
+}
+
+#[test]
+fn a_host_that_keeps_nothing_alive_takes_that_back() {
+    let user = User::new();
+    host_at_work(&user, KEEP_ALIVE, "think").crash();
+    host(&user, &[]).crash();
+    user.wait_until_no_process_is_left();
+}
+
+#[test]
+fn events_that_a_dead_client_left_in_the_pipe_come_again() {
+    let user = User::new();
+    let server = host_at_work(&user, KEEP_ALIVE, "Unread.; think");
+    server.event(|event| event["kind"] == "text");
+    server.running.finish().exits(0);
+    assert_eq!(host(&user, KEEP_ALIVE).event(|event| event["kind"] == "text")["text"], "Unread.");
+}

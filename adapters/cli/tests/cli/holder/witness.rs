@@ -108,3 +108,13 @@ fn a_saved_spool_is_private_and_has_no_secret() {
     let contents = String::from_utf8_lossy(&fs::read(spool).unwrap()).into_owned();
     assert!(contents.contains("Said.") && !contents.contains("hunter2"), "{contents}");
 }
+
+#[test]
+fn its_last_words_are_kept_although_only_status_has_looked() {
+    let user = User::new();
+    host_at_work(&user, &[], "await go; Done.").crash();
+    go(&user);
+    user.wait_until_no_process_is_left();
+    assert_eq!(status(&user, "books")["last_words"], "Done.");
+    assert_eq!(result(&mut host(&user, &[]))["answer"], "Done.");
+}

@@ -167,14 +167,13 @@ fn stop(rig: &Rig, hosts: &mut Hosts) -> &'static str {
     hosts.finish(host);
     one_story("job", &hosts.events);
 
-    match column(&view["turns"], "outcome").iter().map(Value::as_str).collect::<Vec<_>>()[..] {
-        [] | [Some("interrupted")] => {
-            assert!(view["label"].as_str().unwrap().starts_with("Interrupted after"), "{view:#}");
-            "interrupted"
-        }
-        [Some("completed")] => "completed as the Stop came",
-        _ => panic!("{view:#}"),
+    let outcomes = column(&view["turns"], "outcome");
+    if outcomes == ["completed"] {
+        return "completed as the Stop came";
     }
+    assert!(outcomes.is_empty() || outcomes == ["interrupted"], "{view:#}");
+    assert!(view["label"].as_str().unwrap().starts_with("Interrupted after"), "{view:#}");
+    "interrupted"
 }
 
 mod long {

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::{Narrator, Story};
 use crate::supervisor::event::{Event, EventKind};
 use crate::supervisor::events::Queue;
-use crate::{SendId, SessionId};
+use crate::{SendId, SessionId, Text};
 
 /// How long a host has, after it has attached, to open a feed for the events that it missed.
 const TIME_TO_SUBSCRIBE: Duration = Duration::from_secs(60);
@@ -118,9 +118,20 @@ impl Narrator {
         let until = Instant::now() + TIME_TO_SUBSCRIBE;
         story.missed = Some(Missed { events: VecDeque::new(), bytes: 0, until, is_awaited });
         let missed = Vec::from_iter(notes.iter().filter_map(Told::of_note));
+        for told in &missed {
+            if let EventKind::TurnEnded { end, answer } = &told.event.kind {
+                story.keep_answer(&end.turn, answer.clone());
+            }
+        }
         let events = missed.iter().map(|told| told.event.clone()).collect();
         missed.into_iter().for_each(|told| story.keep_if_missed(told));
         events
+    }
+
+    /// What the agent has said since its turn's start or its last tool call, if anything.
+    pub fn words_so_far(&self, session: &SessionId) -> Option<Text> {
+        let state = &mut *self.state.lock();
+        Some(state.story(session).words.trim()).filter(|words| !words.is_empty()).map(Text::from)
     }
 
     pub fn installment(&self, session: &SessionId, wants_story: bool) -> Option<Installment> {

@@ -10,10 +10,10 @@ use serde::{Deserialize, Serialize};
 use super::Pump;
 use crate::agents::driver::{Context, Input};
 use crate::supervisor::activity::Activity;
-use crate::supervisor::holder::stop_status;
+use crate::supervisor::holder::{patience, stop_status};
 use crate::supervisor::mailboxes::Attach;
 use crate::supervisor::process::{AgentProcess, Held};
-use crate::{AgentState, Error, Found};
+use crate::{AgentState, Command, Error, Found, Request, Timestamp};
 
 /// How long an attachment reads an agent that does not stop writing.
 const CATCH_UP: Duration = Duration::from_secs(2);
@@ -27,6 +27,8 @@ pub(super) struct Commits {
     pub is_due: bool,
     /// For the observer.
     pub untold: Vec<Activity>,
+    /// Set if an earlier host started the agent.
+    attached_at: Option<Timestamp>,
     inputs_taken: u64,
     read_through: u64,
 }
@@ -82,6 +84,18 @@ impl Pump {
         }
     }
 
+    /// No host has shown the answer of a turn that ended in its absence, and none may ever do so.
+    pub(super) fn add_last_words(&mut self, unit: &mut [Request]) {
+        let (Some(attached_at), [Request { command: Command::TurnEnd(end), at: Some(at), .. }, ..]) =
+            (self.commits.attached_at, unit)
+        else {
+            return;
+        };
+        if *at <= attached_at {
+            end.last_words = self.context.narrator.words_so_far(&self.inbox.session);
+        }
+    }
+
     /// Lets go of a gone agent's link. A holder's spool goes with it, so that waits for the store.
     pub(super) fn release_if_settled(&mut self) {
         let Some(process) = self.process.as_mut().filter(|process| process.is_gone()) else {
@@ -126,7 +140,8 @@ impl Pump {
         let holder =
             agent.as_ref().map_or(context.descriptions.holder.as_ref(), |agent| agent.holder());
         let keep_alive = holder.and_then(|holder| holder.keep_alive);
-        let role = if is_own { Role::Host { keep_alive } } else { Role::Visitor };
+        let (keeps_alive, patience) = (keep_alive.is_some(), patience(keep_alive));
+        let role = if is_own { Role::Host { keeps_alive, patience } } else { Role::Visitor };
         let Attachment { link, checkpoint, notes, takes_input, missed } =
             HeldLink::attach(&identity, &context.home, role, &self.inbox.waker)?;
 
@@ -143,6 +158,7 @@ impl Pump {
             return identity.remote().is_none().then_some(Found::Orphaned);
         };
         self.process = Some(AgentProcess::adopted(link, fingerprint, missed));
+        self.commits = Commits { attached_at: Some(now.clock), ..Commits::default() };
         context.adopted.lock().insert(session.clone(), fingerprint);
         // A host with an observer gets the events now, and may never open a feed.
         let has_observer = is_own && context.has_chooser();
@@ -180,7 +196,8 @@ impl Pump {
         let session = self.inbox.session.clone();
         let wanted = self.context.view(&session).and_then(|view| self.context.agent(&view).ok());
         let Some((wanted, held)) = wanted.zip(self.held()) else { return };
-        if wanted.fingerprint() != held.fingerprint
+        // A recording cannot begin in the middle of a conversation.
+        if (wanted.fingerprint() != held.fingerprint || wanted.recording.is_some())
             && let Err(Error::Refused(_)) =
                 self.context.host.call(wanted.config(&session).restart(true))
         {
