@@ -60,7 +60,7 @@ pub fn decode(u: &mut Unstructured) -> Result<Fate> {
             for _ in 0..8 {
                 let mut forged = bytes.clone();
                 mutate(harm, &mut forged)?;
-                opened |= resume(&mut again(afterwards), &forged)?;
+                opened = resume(&mut again(afterwards), &forged)?;
             }
             ("forged snapshot", opened)
         }

@@ -48,8 +48,10 @@ pub(super) fn next(view: &View, manner: &Manner, done: &Wakes, serial: u64) -> O
     let agent = live_agent(view)?;
     if let Some(running) = view.turns.last().filter(|it| it.outcome == Outcome::Running) {
         // A limit that never ends would rightly be tried for ever.
+        let has_waited = view.sends.iter().any(|it| says_to_carry_on(&it.send));
         let is_retry = running.sends.iter().any(says_to_carry_on);
-        let end = if is_retry { End::Completed } else { manner.turns_end };
+        let is_limit_over = has_waited && manner.turns_end == End::UsageLimit;
+        let end = if is_retry || is_limit_over { End::Completed } else { manner.turns_end };
         return Some(TurnEnd::new(id, agent, &running.turn, end).into());
     }
     let held = view.sends.iter().find(|it| is_with_agent(it))?;

@@ -33,8 +33,11 @@ pub(super) fn check(step: &Step) {
         step.require(is_kept, "a settled turn never changes");
     }
     for old in before.sends.iter().filter(|it| is_over(it)) {
+        // A send names its turn only while that is in the window.
+        let mut old = old.clone();
+        old.turn.take_if(|id| turn(after, id).is_none());
         let is_kept =
-            send(after, &old.send).map_or(after.sends.len() >= SEND_WINDOW, |it| it == old);
+            send(after, &old.send).map_or(after.sends.len() >= SEND_WINDOW, |it| *it == old);
         step.require(is_kept, "a send that is over never changes");
     }
     for it in &after.turns {

@@ -132,6 +132,13 @@ fn complete(rig: &Rig, hosts: &mut Hosts) -> &'static str {
     assert_eq!(column(&view["turns"], "outcome"), ["completed"], "{view:#}");
     let entries =
         host.server.call("history", json!({"topics": ["wait", "report"]}))["entries"].take();
+    let mut entries = entries.as_array().unwrap().clone();
+    // An agent that was still starting up is not re-attached, and is out of contact until it is ended.
+    entries.retain(|entry| {
+        let about = &entry["event"]["digest_noted"]["entry"]["about"];
+        entry["what"]["news"] != "unconfirmed" || !about["turn"].is_null()
+    });
+    let entries = Value::from(entries);
     let kinds = column(&column(&entries, "what").into(), "kind");
     for once in ["asked", "responded", "news"] {
         assert_eq!(kinds.iter().filter(|kind| *kind == once).count(), 1, "{once} in {entries:#}");
