@@ -11,16 +11,25 @@ use crate::support::wait_for;
 
 const STANDBY: &[&str] = &["--standby", "--lease=2s"];
 
-fn wait_for_connections(server: &Server, count: u32) {
-    let sql = "SELECT count(DISTINCT pid) FROM pg_locks WHERE locktype = 'advisory'";
-    wait_for("the standbys", || (server.sql(sql) == count.to_string()).then_some(()));
+/// Returns once they have all begun a second look at the owner. In its first, a standby takes a
+/// closed connection for a dead owner.
+fn wait_for_standbys(server: &Server, count: u32) {
+    // One look can be two statements, if it is first prepared.
+    for _ in 0..3 {
+        let sql = format!(
+            "SELECT count(*) FROM pg_stat_activity
+             WHERE query LIKE 'SELECT id, epoch, token, renewed_at%' AND query_start > '{}'",
+            server.sql("SELECT clock_timestamp()")
+        );
+        wait_for("the standbys", || (server.sql(&sql) == count.to_string()).then_some(()));
+    }
 }
 
 fn owner_and_standby(server: &Server, owners_url: &str, more: &[&str]) -> (Owner, Owner) {
     let owner = Owner::start(server, owners_url, "owner", more);
     owner.goes_on();
     let standby = Owner::start(server, &server.url(), "standby", STANDBY);
-    wait_for_connections(server, 2);
+    wait_for_standbys(server, 1);
     (owner, standby)
 }
 
@@ -53,7 +62,7 @@ fn of_three_standbys_one_at_a_time_takes_over_from_the_killed() {
     owner.goes_on();
     let mut standbys =
         Vec::from(["a", "b", "c"].map(|it| Owner::start(&server, &server.url(), it, STANDBY)));
-    wait_for_connections(&server, 4);
+    wait_for_standbys(&server, 3);
     let mut tallies = Vec::new();
     while !standbys.is_empty() {
         owner.goes_on();
@@ -161,7 +170,7 @@ fn a_server_that_stalls_for_longer_than_the_lease_deposes_nobody_and_collects_no
     for lock in ["batches IN SHARE MODE", "stores"] {
         server.sql(&format!("BEGIN; LOCK lastword.{lock}; SELECT pg_sleep(5); COMMIT"));
         owner.goes_on();
-        wait_for_connections(&server, 2);
+        wait_for_standbys(&server, 1);
     }
     assert_owner_kept_its_store(&server, owner, standby);
 }
