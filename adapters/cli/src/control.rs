@@ -1,84 +1,125 @@
-//! The socket over which `lastword stop` reaches a live `lastword run`. What is said on it is
+//! The socket over which the commands reach a store's live host. What is said on it is
 //! [`lastword_protocol::control`].
 
 use std::io::{self, ErrorKind};
-use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::thread;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow};
-use lastword::supervisor::Supervisor;
-use lastword::{Answer, Command, Error};
-use lastword_process::local_socket;
-use lastword_protocol::control::{self, Peer};
+use lastword::agents::Response;
+use lastword::supervisor::Event;
+use lastword::{Answer, Command, Location, SessionId, WaitId};
+use lastword_process::local_socket::{self, Stream};
+use lastword_protocol::control::socket_path;
 use lastword_protocol::{Failure, client};
+use serde_json::json;
 
-/// Short, since the next Stop waits behind a client that says nothing.
-const REQUEST_TIMEOUT: Duration = Duration::from_secs(1);
+use crate::hosting;
+
 const REPLY_TIMEOUT: Duration = Duration::from_secs(10);
+/// `status` can take two graces of 2 s to end what a dead host left.
+const LONGEST_VISIT: Duration = Duration::from_secs(5);
 
-fn socket_path(store: &Path) -> PathBuf {
-    store.join("control").join("socket")
+pub enum Reply {
+    Answered(Answer),
+    Refused(Failure),
+    /// Nobody listens, or the host went away without an answer.
+    NoHost,
 }
 
-pub struct Listener(local_socket::Listener);
+pub fn ask(store: &Location, command: &Command) -> Result<Reply> {
+    exchange(connect(store)?.as_ref(), |host| client::call(host, command))
+}
 
-impl Listener {
-    /// The caller holds the store's lock, so a socket that is there already is a dead host's.
-    pub fn bind(store: &Path) -> io::Result<Self> {
-        local_socket::Listener::bind(socket_path(store)).map(Self)
-    }
+pub fn answer(
+    store: &Location,
+    session: &SessionId,
+    prompt: &WaitId,
+    response: &Response,
+) -> Result<Reply> {
+    let response = match response {
+        Response::Allow => json!({"kind": "allow"}),
+        Response::AllowAlways => json!({"kind": "allow_always"}),
+        Response::Answers(answers) => json!({"kind": "answers", "answers": answers}),
+        Response::Choices(choices) => json!({"kind": "choices", "choices": choices}),
+        Response::Deny(reason) => json!({"kind": "deny", "reason": reason}),
+        _ => json!({"kind": "deny"}),
+    };
+    let params = json!({"session": session, "prompt": prompt, "response": response});
+    exchange(connect(store)?.as_ref(), |host| client::call_method(host, "answer", params))
+}
 
-    /// Answers requests until [`Listener::close`].
-    pub fn serve(&self, supervisor: &Supervisor, carry_out: impl Fn(Command) -> Result<Answer>) {
-        for client in std::iter::from_fn(|| self.0.accept().transpose()).flatten() {
-            let peer =
-                if supervisor.is_from_an_agent(&client) { Peer::Agent } else { Peer::Person };
-            let carry_out = |command| carry_out(command).map_err(failure);
-            // A client that is silent, or has left, loses only its answer.
-            let _ = client
-                .set_read_timeout(Some(REQUEST_TIMEOUT))
-                .and_then(|()| client.set_write_timeout(Some(REQUEST_TIMEOUT)))
-                .and_then(|()| control::answer(&client, peer, carry_out));
+/// The host's events from now on, until it ends. None if nobody listens.
+pub fn events(store: &Location) -> Result<Option<impl Iterator<Item = Event> + use<>>> {
+    let host = connect(store)?;
+    match exchange(host.as_ref(), |host| client::call_method(host, "subscribe_events", json!({})))?
+    {
+        Reply::Refused(failure) => Err(failure.into()),
+        Reply::NoHost => Ok(None),
+        Reply::Answered(_) => {
+            host.iter().try_for_each(|host| host.set_read_timeout(None))?;
+            Ok(host.map(client::events))
         }
     }
-
-    pub fn close(&self) {
-        self.0.close();
-    }
 }
 
-/// The run's own words, with the reason of the library's error if there is one beneath them.
-fn failure(error: anyhow::Error) -> Failure {
-    match error.downcast_ref::<Error>() {
-        Some(cause) => Failure::from(cause.clone()).with_message(error),
-        None => Failure::not_stored(error),
-    }
+/// Whether any program has the store open. Of a folder that cannot be written, only the socket tells.
+pub fn has_host(store: &Location) -> bool {
+    is_listening(store) || store.is_in_use().unwrap_or(store.folder().is_none())
 }
 
-/// Whether a run on this machine died with the store open, and so left its socket.
-pub fn has_crashed(store: &Path) -> bool {
-    let connected = local_socket::connect(socket_path(store));
-    connected.is_err_and(|error| error.kind() == ErrorKind::ConnectionRefused)
+/// As [`has_host`], where a run is expected. A run listens, so a lock alone is probably that of another
+/// command, such as `status`, and is given time to go.
+pub fn has_lasting_host(store: &Location) -> bool {
+    let deadline = Instant::now() + LONGEST_VISIT;
+    while !is_listening(store) && Instant::now() < deadline {
+        if !has_host(store) {
+            return false;
+        }
+        thread::sleep(Duration::from_millis(fastrand::u64(5..25)));
+    }
+    true
+}
+
+pub fn is_listening(store: &Location) -> bool {
+    connect(store).is_ok_and(|host| host.is_some())
+}
+
+/// Whether a host that does not answer has died. A folder's lock proves that. In a database it may
+/// only be out of reach for a while, unless it ran on this machine and has left its socket.
+pub fn is_proven_dead(store: &Location) -> bool {
+    store.folder().is_some()
+        || hosting::socket_folder(store).is_ok_and(|folder| {
+            let connected = local_socket::connect(socket_path(&folder));
+            connected.is_err_and(|error| error.kind() == ErrorKind::ConnectionRefused)
+        })
 }
 
 /// The caller holds the store's lock.
-pub fn forget_crash(store: &Path) {
-    let _ = std::fs::remove_file(socket_path(store));
+pub fn forget_crash(store: &Location) {
+    let _ = hosting::socket_folder(store).map(|folder| std::fs::remove_file(socket_path(&folder)));
 }
 
-/// The live host's answer, or `None` if nobody listens.
-pub fn ask(store: &Path, command: &Command) -> Result<Option<Answer>> {
-    let host = match local_socket::connect(socket_path(store)) {
+fn connect(store: &Location) -> Result<Option<Stream>> {
+    match local_socket::connect(socket_path(&hosting::socket_folder(store)?)) {
         Err(error)
             if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::ConnectionRefused) =>
         {
-            return Ok(None);
+            Ok(None)
         }
-        host => host.with_context(|| format!("cannot reach the host of {store:?}"))?,
-    };
-    let reply = host
-        .set_read_timeout(Some(REPLY_TIMEOUT))
-        .and_then(|()| client::call(&host, command))
-        .map_err(|_| anyhow!("the host did not answer, so this may not be recorded; try again"))?;
-    Ok(Some(reply?))
+        host => host.map(Some).with_context(|| format!("cannot reach the host of {store:?}")),
+    }
+}
+
+fn exchange(
+    host: Option<&Stream>,
+    call: impl FnOnce(&Stream) -> io::Result<Result<Answer, Failure>>,
+) -> Result<Reply> {
+    let Some(host) = host else { return Ok(Reply::NoHost) };
+    let has_gone = [ErrorKind::UnexpectedEof, ErrorKind::ConnectionReset, ErrorKind::BrokenPipe];
+    match host.set_read_timeout(Some(REPLY_TIMEOUT)).and_then(|()| call(host)) {
+        Ok(reply) => Ok(reply.map_or_else(Reply::Refused, Reply::Answered)),
+        Err(error) if has_gone.contains(&error.kind()) => Ok(Reply::NoHost),
+        Err(_) => Err(anyhow!("the host did not answer, so this may not be recorded; try again")),
+    }
 }

@@ -3,8 +3,8 @@
 use std::io::{self, Write};
 
 use anyhow::Result;
-use lastword::Reader;
 use lastword::history::{Explanation, Finding};
+use lastword::{Location, Outcome, Reader, View};
 use serde_json::json;
 
 use crate::colours::{self, FAINT, STRONG};
@@ -32,12 +32,32 @@ pub struct Arguments {
 }
 
 pub fn main(Arguments { session, turn, store, json }: Arguments) -> Result<()> {
-    let reader = Reader::open(store.holding(&session)?)?;
-    reader.view(&session).map_err(|_| stores::unknown(&session))?;
-    let why = reader.explain(&session, turn.as_deref())?;
+    let store = store.holding(&session)?;
+    let reader = Reader::open(&store)?;
+    let view = reader.view(&session).map_err(|_| stores::unknown(&session))?;
+    let mut why = reader.explain(&session, turn.as_deref())?;
+    if why.outcome == Some(Outcome::Running) {
+        allow_for_a_dead_host(&mut why, &store, &view);
+    }
     let out = &mut anstream::stdout().lock();
     Ok(if json { writeln!(io::stdout(), "{}", json!(why)) } else { write(out, &why) }?)
 }
+
+/// A dead host stores no end, and this command only reads.
+#[cfg(unix)]
+fn allow_for_a_dead_host(why: &mut Explanation, store: &Location, view: &View) {
+    let label = crate::standing::unattended_label(view);
+    if let Some(label) = label.filter(|_| !crate::control::has_host(store)) {
+        why.label = Some(label.into());
+        for statement in why.end.statements.iter_mut().take(1) {
+            statement.text +=
+                " The program that ran it has gone; `lastword status` records the rest.";
+        }
+    }
+}
+
+#[cfg(not(unix))]
+fn allow_for_a_dead_host(_: &mut Explanation, _: &Location, _: &View) {}
 
 fn write(out: &mut impl Write, why: &Explanation) -> io::Result<()> {
     let session = &why.session;
@@ -51,7 +71,7 @@ fn write(out: &mut impl Write, why: &Explanation) -> io::Result<()> {
     write_finding(out, "Why", &why.end)?;
     why.wrap_up.iter().try_for_each(|it| write_finding(out, "Wrap-up", it))?;
     why.carry_on.iter().try_for_each(|it| write_finding(out, "Carrying on", it))?;
-    why.queue.iter().try_for_each(|it| write_finding(out, "The queue, now", it))?;
+    why.queue.iter().try_for_each(|it| write_finding(out, "Waiting messages", it))?;
     if !why.whole_history {
         writeln!(
             out,

@@ -3,6 +3,7 @@
 
 mod amounts;
 mod colours;
+mod exits;
 mod explain;
 mod log;
 mod maintain;
@@ -13,47 +14,88 @@ mod timeline;
 mod trace;
 
 #[cfg(unix)]
+mod attach;
+#[cfg(unix)]
+mod books;
+#[cfg(unix)]
 mod control;
 #[cfg(unix)]
 mod hosting;
 #[cfg(unix)]
+mod input;
+#[cfg(unix)]
+mod keyboard;
+#[cfg(unix)]
+mod memory;
+#[cfg(unix)]
+mod past;
+#[cfg(unix)]
+mod prompts;
+#[cfg(unix)]
+mod reach;
+#[cfg(unix)]
+mod remove;
+#[cfg(unix)]
 mod run;
+#[cfg(unix)]
+mod runner;
+#[cfg(unix)]
+mod screen;
 #[cfg(unix)]
 mod scripted;
 #[cfg(unix)]
 mod sdk;
 #[cfg(unix)]
+mod setup;
+#[cfg(unix)]
+mod show;
+#[cfg(unix)]
+mod standing;
+#[cfg(unix)]
 mod status;
 #[cfg(unix)]
 mod stop;
 #[cfg(unix)]
+mod talk;
+#[cfg(unix)]
+mod tally;
+#[cfg(unix)]
 mod tour;
 #[cfg(unix)]
 mod transport;
+#[cfg(unix)]
+mod wait;
+#[cfg(unix)]
+mod word;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use clap::{CommandFactory, Parser};
+use clap::{CommandFactory, FromArgMatches, Parser};
 use tracing_subscriber::filter::LevelFilter;
 use tracing_subscriber::fmt::format::FmtSpan;
 
+use exits::exit_code;
 pub use serve::converse;
 
 #[cfg(unix)]
 const TOOL_RELAY: &str = "tool-relay";
 
 const EXAMPLES: &str = r#"Examples:
-  lastword tour                                   See it work
-  lastword run --session fix "Fix the build."     Run Claude Code
-  lastword explain fix                            Why does its turn say that?
-
-LASTWORD_LOG=debug shows what the store does. NO_COLOR=1 turns colour off."#;
+  lastword tour                              See it work
+  lastword run -s fix "Fix the build."       Run Claude Code
+  lastword run -d -s port "Port the tests."  Run it in the background
+  lastword status                            What became of each session?"#;
+const VARIABLES: &str =
+    "LASTWORD_LOG=debug shows what the store does. NO_COLOR=1 turns colour off.";
+/// The examples come before the options.
+const HELP: &str =
+    "{about-with-newline}\n{before-help}{usage-heading} {usage}\n\n{all-args}{after-help}";
 
 /// Runs coding agents, and always says what became of each turn.
 #[derive(Parser)]
-#[command(name = "lastword", version, after_help = EXAMPLES)]
+#[command(name = "lastword", version, before_help = EXAMPLES, after_help = VARIABLES)]
 enum Cli {
     /// Show what lastword does, with real crashes. Needs no account or network
     #[cfg(unix)]
@@ -61,53 +103,83 @@ enum Cli {
     /// Run one turn of an agent, one task of a worker, or a team
     #[cfg(unix)]
     Run(Box<run::Arguments>),
-    /// Settle what dead hosts left, and list the sessions
+    /// List the sessions, and what became of their work
     #[cfg(unix)]
-    #[command(
-        after_help = "Examples:\n  lastword status\n  lastword status --data postgres://app@db/books --json"
-    )]
+    #[command(before_help = status::EXAMPLES)]
     Status(status::Arguments),
-    /// Stop a session that runs in another terminal
+    /// Print a session's outcome, report, open request and usage
     #[cfg(unix)]
-    #[command(after_help = "Examples:\n  lastword stop fix\n  lastword stop port/tests --close")]
+    #[command(before_help = show::EXAMPLES)]
+    Show(show::Arguments),
+    /// Follow a session that is running
+    #[cfg(unix)]
+    #[command(before_help = attach::EXAMPLES)]
+    Attach(attach::Arguments),
+    /// Wait until sessions are over, and exit with their runs' code
+    #[cfg(unix)]
+    #[command(before_help = wait::EXAMPLES)]
+    Wait(wait::Arguments),
+    /// Give a session a message
+    #[cfg(unix)]
+    #[command(before_help = talk::SEND_EXAMPLES)]
+    Send(talk::Send),
+    /// Answer a session's request or question
+    #[cfg(unix)]
+    #[command(before_help = talk::ANSWER_EXAMPLES)]
+    Answer(talk::Answer),
+    /// Carry on work that was cut short, in the background
+    #[cfg(unix)]
+    #[command(before_help = talk::RESUME_EXAMPLES)]
+    Resume(talk::Resume),
+    /// Stop sessions that are running
+    #[cfg(unix)]
+    #[command(before_help = stop::EXAMPLES)]
     Stop(stop::Arguments),
-    /// Say why a turn reads as it does, why a wrap-up did or did not follow, and why the queue is held
-    #[command(after_help = explain::EXAMPLES)]
+    /// Remove sessions whose work is over
+    #[cfg(unix)]
+    #[command(before_help = "Example:\n  lastword rm fix port")]
+    Rm(remove::Remove),
+    /// Remove old sessions
+    #[cfg(unix)]
+    #[command(before_help = remove::PRUNE_EXAMPLES)]
+    Prune(remove::Prune),
+    /// Say why a turn ended as it did, and what followed
+    #[command(before_help = explain::EXAMPLES)]
     Explain(explain::Arguments),
     /// Print what was stored, in sentences
-    #[command(after_help = log::EXAMPLES)]
+    #[command(before_help = log::EXAMPLES)]
     Log(log::Arguments),
     /// Draw the sessions' turns, stops, crashes and reports as one HTML page
-    #[command(after_help = timeline::EXAMPLES)]
+    #[command(before_help = timeline::EXAMPLES)]
     Timeline(timeline::Arguments),
     /// Speak JSON-RPC on standard input and output, for hosts in any language
-    #[command(after_help = serve::EXAMPLES)]
+    #[command(before_help = serve::EXAMPLES)]
     Serve(Box<serve::Arguments>),
     /// Print the JSON Schema of what `serve` speaks
-    #[command(after_help = "Example:\n  lastword schema > protocol.schema.json")]
+    #[command(before_help = "Example:\n  lastword schema > protocol.schema.json")]
     Schema,
     /// Say what became of each turn in a recording of an agent's traffic
-    #[command(after_help = "Example:\n  lastword trace --agent claude traffic.jsonl")]
+    #[command(before_help = "Example:\n  lastword trace --agent claude traffic.jsonl")]
     Trace(trace::Arguments),
     /// Check every record of a store, and compare its snapshots with replay
-    #[command(after_help = "Example:\n  lastword verify --data ./state")]
+    #[command(before_help = "Example:\n  lastword verify --data ./state")]
     Verify(stores::Named),
     /// Make a consistent copy of a store, even while a host writes to it
-    #[command(after_help = "Example:\n  lastword backup --data ./state --to ./state-monday")]
+    #[command(before_help = "Example:\n  lastword backup --data ./state --to ./state-monday")]
     Backup(maintain::Backup),
     /// Copy a store between folders and databases, and verify the copy. No host may have it open
-    #[command(after_help = "Examples:
+    #[command(before_help = "Examples:
   lastword copy --data ./state --to postgres://app@db/books --to-store team-7
   lastword copy --data postgres://app@db/books --store team-7 --to ./state")]
     Copy(maintain::Copy),
     /// Erase forgotten sessions from the disk, and drop old history if asked to
-    #[command(after_help = "Example:\n  lastword compact --data ./state --keep-for 30days")]
+    #[command(before_help = "Example:\n  lastword compact --data ./state --keep-for 30days")]
     Compact(maintain::Compact),
     /// Write what can be saved of a damaged store to a new one, and list what cannot
-    #[command(after_help = "Example:\n  lastword salvage --data ./state --to ./state-saved")]
+    #[command(before_help = "Example:\n  lastword salvage --data ./state --to ./state-saved")]
     Salvage(maintain::Salvage),
     /// Print a shell's completions for this command
-    #[command(after_help = "Examples:
+    #[command(before_help = "Examples:
   source <(lastword completions bash)
   lastword completions fish > ~/.config/fish/completions/lastword.fish")]
     Completions { shell: clap_complete::Shell },
@@ -119,6 +191,10 @@ enum Cli {
     #[cfg(unix)]
     #[command(hide = true)]
     Hold,
+    /// Carry out the plan on standard input. `run --detach` starts this by itself
+    #[cfg(unix)]
+    #[command(name = runner::SUBCOMMAND, hide = true)]
+    RunDetached,
     #[cfg(unix)]
     #[command(name = scripted::SUBCOMMAND, hide = true)]
     Scripted(scripted::Arguments),
@@ -137,23 +213,18 @@ pub fn main() -> ExitCode {
     if let Some(result) = sdk::client::main_if_started_by_sdk() {
         return exit_code(result);
     }
-    let command =
-        Cli::try_parse().unwrap_or_else(|error| match terminal::redacted(error.to_string()) {
-            same if same == error.to_string() => error.exit(),
-            other => clap::Error::raw(error.kind(), other.trim_start_matches("error: ")).exit(),
-        });
-    exit_code(carry_out(command))
+    exit_code(parse().and_then(carry_out))
 }
 
-fn exit_code(result: Result<ExitCode>) -> ExitCode {
-    result.unwrap_or_else(|error| {
-        // Whoever closed the pipe has read all that they wanted.
-        if error.downcast_ref().is_none_or(|it: &io::Error| it.kind() != io::ErrorKind::BrokenPipe)
-        {
-            terminal::warn(format_args!("{error:#}"));
-        }
-        ExitCode::FAILURE
-    })
+fn parse() -> Result<Cli> {
+    #[cfg(unix)]
+    run::codex_flags::check_command_line()?;
+    let command = Cli::command().mut_subcommands(|it| it.help_template(HELP)).help_template(HELP);
+    let parsed = command.try_get_matches().and_then(|matches| Cli::from_arg_matches(&matches));
+    Ok(parsed.unwrap_or_else(|error| match terminal::redacted(error.to_string()) {
+        same if same == error.to_string() => error.exit(),
+        other => clap::Error::raw(error.kind(), other.trim_start_matches("error: ")).exit(),
+    }))
 }
 
 fn carry_out(command: Cli) -> Result<ExitCode> {
@@ -171,7 +242,25 @@ fn carry_out(command: Cli) -> Result<ExitCode> {
         #[cfg(unix)]
         Cli::Status(arguments) => status::main(arguments),
         #[cfg(unix)]
-        Cli::Stop(arguments) => stop::main(arguments).map(succeeded),
+        Cli::Stop(arguments) => stop::main(arguments),
+        #[cfg(unix)]
+        Cli::Show(arguments) => show::main(arguments).map(succeeded),
+        #[cfg(unix)]
+        Cli::Attach(arguments) => attach::main(arguments),
+        #[cfg(unix)]
+        Cli::Wait(arguments) => wait::main(arguments),
+        #[cfg(unix)]
+        Cli::Send(arguments) => talk::send(arguments).map(succeeded),
+        #[cfg(unix)]
+        Cli::Answer(arguments) => talk::answer(arguments).map(succeeded),
+        #[cfg(unix)]
+        Cli::Resume(arguments) => talk::resume(arguments),
+        #[cfg(unix)]
+        Cli::Rm(arguments) => Ok(remove::rm(arguments)),
+        #[cfg(unix)]
+        Cli::Prune(arguments) => remove::prune(arguments),
+        #[cfg(unix)]
+        Cli::RunDetached => runner::main_detached(),
         Cli::Serve(arguments) => serve::main(*arguments).map(succeeded),
         Cli::Explain(arguments) => explain::main(arguments).map(succeeded),
         Cli::Log(arguments) => log::main(arguments).map(succeeded),

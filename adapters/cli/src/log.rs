@@ -1,34 +1,54 @@
 //! `lastword log`.
 
+mod merged;
+
 use std::collections::VecDeque;
 use std::io::{self, BufWriter, Write};
 use std::thread;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use lastword::history::{HistoryEntry, Query, Topic};
-use lastword::{Reader, Timestamp};
-use serde_json::json;
+use lastword::history::{Happening, HistoryEntry, Query, Topic};
+use lastword::{Error, Timestamp};
+use serde_json::{Value, json};
 
 use crate::amounts::{date, moment};
 use crate::colours::{self, FAINT};
 use crate::stores::{self, Chosen};
-use crate::terminal::{self, one_line, or_dash};
+use crate::terminal::{one_line, or_dash};
+use merged::Merged;
 
 pub const EXAMPLES: &str = "\
 Examples:
   lastword log fix                                  What happened in session `fix`
   lastword log fix --topic turn,stop --since 2h     Only its turns and stops, lately
-  lastword log --data ./state --last 20 --follow    A whole store, as it goes on
+  lastword log --last 20 --follow                   All sessions, as they go on
   lastword log --data ./state --all --json          Every event, whole, one object a line";
 
 const POLL: Duration = Duration::from_millis(200);
 const PAGE: usize = 10_000;
+/// Steps on the way to an event that says the same in a person's terms.
+const DETAILS: [&str; 14] = [
+    "annotated",
+    "carry_on_set",
+    "digest_read",
+    "interrupt_answered",
+    "interrupt_listed",
+    "judged",
+    "judgement_owed",
+    "report_lapsed",
+    "resumable_set",
+    "script_marked",
+    "send_accepted",
+    "send_claimed",
+    "send_handed_over",
+    "turn_claimed",
+];
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Only these sessions. Without --data, the first also says which store
+    /// Only these sessions. The default is all
     #[arg(value_name = "SESSION")]
     sessions: Vec<String>,
     #[command(flatten)]
@@ -36,7 +56,7 @@ pub struct Arguments {
     /// Only events about these, separated by commas
     #[arg(long = "topic", value_name = "TOPIC", value_delimiter = ',', value_parser = topic())]
     topics: Vec<Topic>,
-    /// Also heartbeats, timers and other routine events
+    /// Also the bookkeeping: each step of a message or a stop, heartbeats and timers
     #[arg(long, conflicts_with = "topics")]
     all: bool,
     #[command(flatten)]
@@ -76,55 +96,61 @@ fn topic() -> impl TypedValueParser<Value = Topic> {
 }
 
 pub fn main(arguments: Arguments) -> Result<()> {
-    let Arguments { sessions, store, topics, all, period, last, follow, json } = arguments;
-    let reader = Reader::open(match sessions.first() {
-        Some(session) => store.holding(session)?,
-        None => store.named()?.context("name a session, or a store with --data")?,
-    })?;
+    let Arguments { sessions, store, topics, all, period, mut last, follow, json } = arguments;
+    let hides_details = !json && !all && topics.is_empty();
     let mut query = period.query();
-    query.sessions = sessions.iter().map(|name| name.as_str().into()).collect();
     query.topics = if all { Topic::ALL.into() } else { topics };
+    let mut merged = Merged::default();
+    for session in &sessions {
+        merged.add(&store.holding(session)?, &query, Some(session))?;
+    }
 
     // JSON is written as it is: stripping styles would also take a raw DEL out of its strings.
     let out: Box<dyn Write> =
         if json { Box::new(io::stdout()) } else { Box::new(anstream::stdout()) };
     let out = &mut BufWriter::new(out);
-    let mut print = |entries: &mut VecDeque<HistoryEntry>| {
-        entries.drain(..).try_for_each(|entry| match json {
-            true => writeln!(out, "{}", json!(entry)),
-            false => write_entry(out, &entry),
-        })?;
-        out.flush()
-    };
-    let (mut kept, mut last) = (VecDeque::new(), last);
-    let mut unseen = Vec::from_iter(sessions.iter().filter(|name| reader.view(name).is_err()));
+    let mut unseen = Vec::from_iter(sessions.iter().filter(|name| !merged.has_session(name)));
+    let mut kept = VecDeque::new();
     loop {
-        let page = reader.history(&query)?;
-        if page.kept_from > query.after + 1 {
-            terminal::warn(format_args!(
-                "the history before record {} was dropped",
-                page.kept_from
-            ));
-        }
-        unseen.retain(|name| {
-            !page.entries.iter().any(|entry| entry.session.as_deref() == Some(name))
-        });
-        kept.extend(page.entries);
-        kept.drain(..kept.len().saturating_sub(last.unwrap_or(usize::MAX)));
-        query.after = page.read_to.max(page.kept_from - 1);
-        if page.next.is_none() || last.is_none() {
-            print(&mut kept)?;
-        }
-        match (page.next, follow, unseen.first()) {
-            (Some(_), ..) => {}
-            (None, true, _) => {
-                last = None;
-                thread::sleep(POLL);
+        for location in if sessions.is_empty() { store.all()? } else { Vec::new() } {
+            match merged.add(&location, &query, None) {
+                // A run is only just creating it.
+                Err(Error::NoStore { .. }) if !store.is_named() => {}
+                added => added?,
             }
-            (None, false, Some(name)) => return Err(stores::unknown(name)),
-            (None, false, None) => return Ok(()),
         }
+        while let Some(entry) = merged.next_entry()? {
+            unseen.retain(|name| entry.session.as_deref() != Some(name));
+            kept.extend(Some(entry).filter(|entry| !hides_details || !is_detail(entry)));
+            match last {
+                Some(count) => drop(kept.drain(..kept.len().saturating_sub(count))),
+                None => print(out, &mut kept, json)?,
+            }
+        }
+        print(out, &mut kept, json).and_then(|()| out.flush())?;
+        if !follow {
+            return unseen.first().map_or(Ok(()), |name| Err(stores::unknown(name)));
+        }
+        last = None;
+        thread::sleep(POLL);
+        merged.look_again();
     }
+}
+
+fn print(out: &mut impl Write, entries: &mut VecDeque<HistoryEntry>, json: bool) -> io::Result<()> {
+    entries.drain(..).try_for_each(|entry| match json {
+        true => writeln!(out, "{}", json!(entry)),
+        false => write_entry(out, &entry),
+    })
+}
+
+fn is_detail(entry: &HistoryEntry) -> bool {
+    let is_named = |name: &str| DETAILS.contains(&name);
+    matches!(entry.what, Happening::Other { .. })
+        && match json!(entry.event) {
+            Value::Object(event) => event.keys().any(|name| is_named(name)),
+            event => event.as_str().is_some_and(is_named),
+        }
 }
 
 pub fn write_entry(out: &mut impl Write, entry: &HistoryEntry) -> io::Result<()> {

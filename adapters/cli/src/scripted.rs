@@ -7,7 +7,7 @@
 //! | `drone` | talks on, and ignores interrupts and its host's death |
 //! | `spawn` | starts a command in a process group of its own, and says its pid |
 //! | `background` | starts a background task that never ends |
-//! | `ask TOOL` | asks for permission, and says the answer |
+//! | `ask TOOL [JSON]` | asks for permission, and says the answer |
 //! | `choose A B` | asks a question with those options, and says the answer |
 //! | `pick A B` | the same, where several may be chosen |
 //! | `muse WORDS`, `plan WORDS` | thinks that aloud; makes that its plan |
@@ -105,7 +105,7 @@ pub fn main() -> Result<()> {
                     write(json!({"type": "rate_limit_event", "rate_limit_info": limit}));
                     result["api_error"] = json!("usage_limit_reached");
                 }
-                ("ask", tool) if ask(tool, json!({})) => {}
+                ("ask", request) if ask_to_use(request) => {}
                 ("choose", options) if ask("AskUserQuestion", question(options, false)) => {}
                 ("pick", options) if ask("AskUserQuestion", question(options, true)) => {}
                 (verb @ ("ask" | "choose" | "pick"), _) | (verb @ ("think" | "abort"), "") => {
@@ -190,6 +190,11 @@ fn call(tool: &str, arguments: Value) -> String {
     )["mcp_response"];
     let words = reply["result"]["content"][0]["text"].as_str();
     words.or(reply["error"]["message"].as_str()).unwrap_or_default().into()
+}
+
+fn ask_to_use(request: &str) -> bool {
+    let (tool, input) = request.split_once(' ').unwrap_or((request, "{}"));
+    ask(tool, input.parse().unwrap_or_default())
 }
 
 /// Says whether it got an answer, and not an interrupt.

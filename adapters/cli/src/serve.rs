@@ -69,12 +69,22 @@ pub fn main(arguments: Arguments) -> Result<()> {
     }
     options.lease = arguments.lease.unwrap_or(options.lease);
     options.patience = arguments.patience.unwrap_or(options.patience);
-    let host = Host::open_with(arguments.store.location()?, options)?;
+    let store = arguments.store.location()?;
+    #[cfg(unix)]
+    if arguments.supervise && store.folder().is_none() {
+        options.socket_folder = crate::hosting::socket_folder(&store).ok();
+    }
+    let host = Host::open_with(store, options)?;
     terminal::warn_of_torn_tail(&host);
     let served = match arguments.supervise {
         true => Served::supervised(host, &std::env::current_exe()?, arguments.keep_alive)?,
         false => host.into(),
     };
+    if arguments.supervise
+        && let Err(error) = served.listen()
+    {
+        terminal::warn(format_args!("`lastword stop` cannot reach this server: {error}"));
+    }
     let input = BufReader::with_capacity(64 << 10, io::stdin());
     converse(served, input, &Mutex::new(BufWriter::new(io::stdout())))
 }

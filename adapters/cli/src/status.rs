@@ -1,21 +1,50 @@
 //! `lastword status`.
 
-use std::io::{self, Write};
+use std::cmp::Reverse;
+use std::io::{self, IsTerminal, Write};
+use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use lastword::supervisor::{self, Remote};
-use lastword::{AgentState, Error, Location, Reader, SendState, View};
+use lastword::{Error, Timestamp, View};
 use lastword_protocol::view_json;
 use serde_json::json;
 
+use crate::amounts::moment;
+use crate::books::Books;
+use crate::memory::Memory;
+use crate::reach::Target;
+use crate::standing::last_active;
 use crate::stores::Chosen;
 use crate::terminal::{self, or_dash};
 use crate::transport::Transport;
-use crate::{control, hosting, run};
+
+pub const EXAMPLES: &str = "\
+Examples:
+  lastword status
+  lastword status --needs-me
+  lastword status --here --since 1d
+  lastword status --data postgres://app@db/books --json";
+
+const LONGEST_FOLDER: usize = 24;
+const LONGEST_LAST_WORD: usize = 80;
+/// However narrow the terminal is.
+const SHORTEST_LAST_WORD: usize = 20;
 
 #[derive(clap::Args)]
 pub struct Arguments {
+    /// Only sessions whose work is not over
+    #[arg(long)]
+    running: bool,
+    /// Only those that ask something, are blocked, or wait to be resumed
+    #[arg(long)]
+    needs_me: bool,
+    /// Only those that work in this folder
+    #[arg(long)]
+    here: bool,
+    /// Only those that have been at work since then, such as 2h or 2030-01-31
+    #[arg(long, value_name = "TIME", value_parser = moment)]
+    since: Option<Timestamp>,
     #[command(flatten)]
     store: Chosen,
     /// Also settle the agents that were run with this --via
@@ -26,12 +55,13 @@ pub struct Arguments {
     json: bool,
 }
 
+type Row<'b> = (&'b Books, &'b View);
+
 pub fn main(arguments: Arguments) -> Result<ExitCode> {
-    let mut code = ExitCode::SUCCESS;
-    let mut sessions = Vec::new();
+    let (mut code, mut stores) = (ExitCode::SUCCESS, Vec::new());
     for store in arguments.store.all()? {
-        match settled_views(&store, arguments.via.as_ref()) {
-            Ok(views) => sessions.extend(views.into_iter().map(|view| (store.clone(), view))),
+        match Books::settled(&store, arguments.via.as_ref()) {
+            Ok(books) => stores.push(books),
             // A run is only just creating it.
             Err(Error::NoStore { .. }) if !arguments.store.is_named() => {}
             // One bad store does not hide the others.
@@ -41,79 +71,147 @@ pub fn main(arguments: Arguments) -> Result<ExitCode> {
             }
         }
     }
-
+    let here = arguments.here.then(std::env::current_dir).transpose()?;
+    let is_wanted = |row: &Row| arguments.admits(*row, here.as_deref());
     let out = &mut io::stdout().lock();
     if arguments.json {
-        let with_store = |(store, view): &(Location, View)| {
-            let mut json = view_json(view);
-            json["store"] = json!(store.to_string());
-            json
-        };
-        writeln!(out, "{}", json!({"sessions": Vec::from_iter(sessions.iter().map(with_store))}))?;
-    } else if arguments.store.is_whole_database() && !sessions.is_empty() {
-        for together in sessions.chunk_by(|a, b| a.0.to_string() == b.0.to_string()) {
-            writeln!(out, "{}", together[0].0)?;
-            list(out, &Vec::from_iter(together.iter().map(|(_, view)| view.clone())))?;
+        let rows =
+            stores.iter().flat_map(|books| books.views.iter().map(move |view| (books, view)));
+        let sessions = Vec::from_iter(rows.filter(is_wanted).map(as_json));
+        return Ok(writeln!(out, "{}", json!({"sessions": sessions})).map(|()| code)?);
+    }
+
+    let rows = stores.iter().flat_map(|books| books.sessions().map(move |view| (books, view)));
+    let mut rows = Vec::from_iter(rows.filter(is_wanted));
+    if rows.is_empty() && code == ExitCode::SUCCESS {
+        match stores.iter().all(|books| books.views.is_empty()) {
+            true => writeln!(out, "No sessions yet. Start one with `lastword run`.")?,
+            false => writeln!(out, "No session matches.")?,
+        }
+    }
+    let by_store = arguments.store.is_whole_database();
+    for together in rows.chunk_by_mut(|a, b| !by_store || std::ptr::eq(a.0, b.0)) {
+        if by_store {
+            writeln!(out, "{}", together[0].0.store)?;
+        }
+        list(out, together)?;
+        if by_store {
             writeln!(out)?;
         }
-    } else if !sessions.is_empty() {
-        list(out, &Vec::from_iter(sessions.into_iter().map(|(_, view)| view)))?;
-    } else if code == ExitCode::SUCCESS {
-        writeln!(out, "No sessions yet. Start one with `lastword run`.")?;
     }
     Ok(code)
 }
 
-/// The lock is tried only if there may be something to settle, and a live host's store is only read.
-pub fn settled_views(store: &Location, via: Option<&Transport>) -> Result<Vec<View>, Error> {
-    let views: Vec<_> = Reader::open(store)?.views().collect();
-    let mut agents = views.iter().flat_map(|view| view.agent.iter().chain(&view.replaced));
-    if agents.any(|agent| agent.state != AgentState::Gone)
-        && (store.folder().is_some() || via.is_some() || crashed_here(store))
-        && let Some(host) = hosting::take_over(store)?
-    {
-        supervisor::settle(&host, via.map(|via| via as &dyn Remote), || ())?;
-        hosting::socket_folder(store).iter().for_each(|folder| control::forget_crash(folder));
-        return Ok(host.views(None).collect());
+/// The sessions at the top of their teams that pass the test. A store that cannot be read is an error.
+pub fn leaders(
+    chosen: &Chosen,
+    test: impl Fn(&Books, &View) -> bool,
+) -> Result<Vec<Result<Target>>> {
+    let mut found = Vec::new();
+    for store in chosen.all()? {
+        match Books::read(&store) {
+            Ok(books) => {
+                let own = books.sessions().filter(|it| it.team_agent.is_none() && test(&books, it));
+                found
+                    .extend(own.map(|it| Ok(Target::in_store(chosen, store.clone(), &it.session))));
+            }
+            Err(Error::NoStore { .. }) if !chosen.is_named() => {}
+            Err(error) => found.push(Err(error.into())),
+        }
     }
-    Ok(views)
+    Ok(found)
 }
 
-/// Taking a database's store deposes its owner, who may only be out of reach for a while.
-fn crashed_here(store: &Location) -> bool {
-    hosting::socket_folder(store).is_ok_and(|folder| control::has_crashed(&folder))
+impl Arguments {
+    fn admits(&self, (books, view): Row, here: Option<&Path>) -> bool {
+        let is_in = |folder: &Path| match Memory::of(books.leader(view)) {
+            Some(memory) => memory.setup.belongs_to(folder),
+            None => folder_of(books, view).is_some_and(|own| Path::new(&own) == folder),
+        };
+        let standing = books.standing(view);
+        let is_running = standing.state.is_running();
+        (!self.running || is_running)
+            && (!self.needs_me || standing.needs_person(view))
+            && self.since.is_none_or(|since| is_running || last_active(view) >= since)
+            && here.is_none_or(is_in)
+    }
 }
 
-fn list(out: &mut impl Write, views: &[View]) -> io::Result<()> {
-    let mut rows = vec![["SESSION", "LABEL", "NOTES"].map(String::from)];
-    let shown = views.iter().filter(|view| !run::stands_for_script(view));
-    rows.extend(
-        shown.map(|view| [view.session.to_string(), or_dash(view.label.as_ref()), notes(view)]),
-    );
-    terminal::table(out, &rows)?;
+pub fn as_json((books, view): Row) -> serde_json::Value {
+    let (mut json, standing) = (view_json(view), books.standing(view));
+    json["store"] = json!(books.store.to_string());
+    json["state"] = json!(standing.state);
+    json["last_word"] = json!(standing.last_word(view));
+    json["needs_me"] = json!(standing.needs_person(view));
+    json
+}
 
-    let mut unread = views.iter().flat_map(|view| &view.digest).peekable();
-    if unread.peek().is_some() {
+/// Latest first, with each team's workers under their leader.
+fn list(out: &mut impl Write, rows: &mut [Row]) -> io::Result<()> {
+    rows.sort_by_cached_key(|(books, view)| {
+        let leader = books.leader(view);
+        (Reverse(books.team(leader).map(last_active).max()), leader.session.clone())
+    });
+    let mut table =
+        vec![["SESSION", "STATE", "AGE", "AGENT", "FOLDER", "LAST WORD"].map(String::from)];
+    table.extend(rows.iter().map(|(books, view)| {
+        let standing = books.standing(view);
+        [
+            view.session.to_string(),
+            standing.describe(view),
+            terminal::age(last_active(view)),
+            or_dash(agent_of(view)),
+            or_dash(folder_of(books, view).map(|folder| short_path(&folder))),
+            or_dash(standing.last_word(view)),
+        ]
+    }));
+    let columns = rustix::termios::tcgetwinsize(io::stdout()).ok().map(|size| size.ws_col.into());
+    let columns = columns.filter(|&columns: &usize| columns > 0 && io::stdout().is_terminal());
+    let room = columns.map(|all| all.saturating_sub(terminal::start_of_last_column(&table) + 1));
+    let room = room.unwrap_or(LONGEST_LAST_WORD).max(SHORTEST_LAST_WORD);
+    table.iter_mut().for_each(|[.., last_word]| *last_word = terminal::start_of(last_word, room));
+    terminal::table(out, &table)?;
+
+    // A live leader is about to hear its news.
+    let mut unread = Vec::new();
+    for (books, view) in rows.iter().filter(|(books, view)| !books.is_running(books.leader(view))) {
+        let digest = view.parent.iter().flat_map(|it| books.view(it)).flat_map(|it| &it.digest);
+        unread.extend(digest.filter(|entry| entry.worker == view.session));
+    }
+    if !unread.is_empty() {
         writeln!(out, "\nUnread news of workers:")?;
     }
-    unread.try_for_each(|entry| writeln!(out, "{}", terminal::entry(entry)))
+    unread.into_iter().try_for_each(|entry| writeln!(out, "{}", terminal::entry(entry)))
 }
 
-fn notes(view: &View) -> String {
-    let waiting =
-        view.sends.iter().filter(|it| matches!(it.state, SendState::Queued | SendState::Pending));
-    let latest_send = view.sends.last().map(|send| send.state);
-    let notes = [
-        view.parent.as_ref().map(|_| "worker".into()),
-        view.hold.map(|hold| format!("hold: {hold}")),
-        Some(waiting.count()).filter(|&count| count > 0).map(|count| format!("{count} to send")),
-        latest_send
-            .filter(|state| matches!(state, SendState::Refused | SendState::InDoubt))
-            .map(|state| format!("last message: {state}")),
-        view.next_try
-            .as_ref()
-            .map(terminal::next_try)
-            .or(view.resumable.then(|| "resumable".into())),
-    ];
-    notes.into_iter().flatten().collect::<Vec<String>>().join(", ")
+pub fn agent_of(view: &View) -> Option<String> {
+    let remembered = Memory::of(view).map(|memory| memory.setup.agent.kind.to_string());
+    let name = remembered.or(view.team_agent.as_deref().map(String::from)).filter(|it| it != "acp");
+    name.or_else(|| match &view.agent_config {
+        Some(config) if *config.protocol == *"acp" => {
+            Some(Path::new(&*config.program).file_name()?.to_string_lossy().into())
+        }
+        Some(config) => Some(config.protocol.to_string()),
+        None => Some(view.conversation.as_ref()?.protocol.to_string()),
+    })
+}
+
+pub fn folder_of(books: &Books, view: &View) -> Option<String> {
+    let remembered = Memory::of(books.leader(view)).map(|memory| memory.setup.folder);
+    remembered.map(|folder| folder.as_path().display().to_string()).or_else(|| {
+        let configured = view.agent_config.as_ref().and_then(|config| config.folder.as_deref());
+        configured.or_else(|| view.conversation.as_ref()?.folder.as_deref()).map(String::from)
+    })
+}
+
+fn short_path(folder: &str) -> String {
+    let home = dirs::home_dir().filter(|home| home.parent().is_some());
+    let below_home = home.and_then(|home| Path::new(folder).strip_prefix(home).ok());
+    let path =
+        below_home.map_or(folder.into(), |rest| Path::new("~").join(rest).display().to_string());
+    let path = path.strip_suffix('/').filter(|rest| !rest.is_empty()).unwrap_or(&path);
+    match path.chars().count().checked_sub(LONGEST_FOLDER + 1) {
+        Some(excess) => ['…'].into_iter().chain(path.chars().skip(excess + 2)).collect(),
+        None => path.into(),
+    }
 }

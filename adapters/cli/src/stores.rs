@@ -6,8 +6,9 @@ use std::{fs, io};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use lastword::limits::MAX_ID_BYTES;
-use lastword::{Location, SCRIPT_SUFFIX};
+use lastword::{Location, Reader, SCRIPT_SUFFIX};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::{Deserialize, Serialize};
 
 /// Dots are encoded too, so that no name can be `..`.
 const NOT_IN_FOLDER_NAMES: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_');
@@ -27,7 +28,7 @@ pub struct Named {
 }
 
 /// A store that is a session's own unless it is named.
-#[derive(clap::Args)]
+#[derive(Clone, Default, clap::Args, Serialize, Deserialize)]
 pub struct Chosen {
     /// A store's folder or a PostgreSQL connection string, in place of each session's own store
     #[arg(long, value_name = "DIR|URL", value_hint = clap::ValueHint::DirPath)]
@@ -88,9 +89,29 @@ impl Chosen {
         if let Some(named) = self.named()? {
             return Ok(named);
         }
-        let leaders = session.rmatch_indices('/').map(|(end, _)| &session[..end]);
-        let mut stores = [session].into_iter().chain(leaders).flat_map(|it| self.of_session(it));
-        stores.find(|it| it.folder().is_some_and(Path::is_dir)).ok_or_else(|| unknown(session))
+        let leaders = session.match_indices('/').map(|(end, _)| &session[..end]);
+        let others = leaders.chain(session.strip_suffix(SCRIPT_SUFFIX));
+        let mut stores = Vec::from_iter(others.chain([session]).flat_map(|it| self.of_session(it)));
+        stores.retain(|store| store.folder().is_some_and(Path::is_dir));
+        // A team's worker comes before a session that an earlier release gave the same name.
+        let has_it =
+            |store: &&Location| Reader::open(*store).is_ok_and(|it| it.view(session).is_ok());
+        let found = stores.iter().filter(|_| stores.len() > 1).find(has_it).or(stores.last());
+        found.cloned().ok_or_else(|| unknown(session))
+    }
+
+    /// A session's name with these options, for a command that a person can copy. A connection
+    /// string can hold a password, and is left out.
+    #[cfg(unix)]
+    pub fn words_for(&self, session: &str) -> String {
+        let data = self.data.as_ref().map(|data| match connection_string(data) {
+            Some(_) => "URL".into(),
+            None => data.to_string_lossy(),
+        });
+        let mut words = vec![session];
+        words.extend(data.iter().flat_map(|data| ["--data", data]));
+        words.extend(self.store.iter().flat_map(|store| ["--store", store]));
+        crate::terminal::one_line(&shell_words::join(words))
     }
 
     /// The one that is named, or all of a database's, or every session's own.

@@ -56,14 +56,56 @@ pub fn warn_of_torn_tail(host: &Host) {
 /// Writes rows in aligned columns.
 pub fn table<const N: usize>(out: &mut impl Write, rows: &[[String; N]]) -> io::Result<()> {
     let rows: Vec<_> = rows.iter().map(|row| row.each_ref().map(|cell| one_line(cell))).collect();
-    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max();
-    // A long cell pushes only its own row out of line.
-    let widths: [_; N] = std::array::from_fn(|column| width(column).unwrap_or(0).min(60));
+    let widths = widths(&rows);
     for row in &rows {
         let cells = row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}  "));
         writeln!(out, "{}", cells.collect::<String>().trim_end())?;
     }
     Ok(())
+}
+
+/// A long cell pushes only its own row out of line.
+fn widths<const N: usize>(rows: &[[String; N]]) -> [usize; N] {
+    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max();
+    std::array::from_fn(|column| width(column).unwrap_or(0).min(60))
+}
+
+#[cfg(unix)]
+pub fn start_of_last_column<const N: usize>(rows: &[[String; N]]) -> usize {
+    widths(rows).iter().rev().skip(1).map(|width| width + 2).sum()
+}
+
+/// The text on one line of at most this many characters.
+#[cfg(unix)]
+pub fn start_of(text: &str, most: usize) -> String {
+    let mut spaced =
+        text.split_whitespace().flat_map(|word| [' '].into_iter().chain(word.chars())).skip(1);
+    let mut start = String::from_iter(spaced.by_ref().take(most));
+    if spaced.next().is_some() {
+        start.pop();
+        start.push('…');
+    }
+    start
+}
+
+/// How long ago, in its largest unit.
+#[cfg(unix)]
+pub fn age(at: lastword::Timestamp) -> String {
+    match lastword::Timestamp::from(std::time::SystemTime::now()).since(at).as_secs() {
+        seconds @ ..60 => format!("{seconds}s"),
+        seconds @ ..3600 => format!("{}m", seconds / 60),
+        seconds @ ..86_400 => format!("{}h", seconds / 3600),
+        seconds => format!("{}d", seconds / 86_400),
+    }
+}
+
+/// In its two largest units. None if that time has come.
+#[cfg(unix)]
+pub fn time_until(at: lastword::Timestamp) -> Option<String> {
+    let left = at.since(std::time::SystemTime::now().into()).as_millis().div_ceil(1000);
+    let left = std::time::Duration::from_secs(left.try_into().ok().filter(|&left| left > 0)?);
+    let whole = humantime::format_duration(left).to_string();
+    Some(Vec::from_iter(whole.split(' ').take(2)).join(" "))
 }
 
 /// A table's cell for what may be missing.
@@ -93,11 +135,8 @@ pub fn next_try(next: &lastword::view::NextTryView) -> String {
         Setback::Quit => "a quit",
         _ => "a crash",
     };
-    let left = next.due_at.since(std::time::SystemTime::now().into());
-    match left.as_millis().div_ceil(1000).try_into().map(std::time::Duration::from_secs) {
-        Ok(left) if !left.is_zero() => {
-            format!("carries on in {} after {why}", humantime::format_duration(left))
-        }
-        _ => format!("is due to carry on after {why}"),
+    match time_until(next.due_at) {
+        Some(left) => format!("carries on in {left} after {why}"),
+        None => format!("is due to carry on after {why}"),
     }
 }

@@ -4,9 +4,9 @@ mod axis;
 mod lanes;
 mod page;
 
-use std::fs;
+use std::fs::File;
 use std::io::{self, IsTerminal, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use lastword::history::Query;
@@ -60,9 +60,23 @@ pub fn main(arguments: Arguments) -> Result<()> {
     }
     let page = page::render(&lanes, is_whole)?;
     match output {
-        Some(file) => fs::write(file, page).with_context(|| format!("cannot write {file:?}")),
+        Some(file) => write_private(file, &page).with_context(|| format!("cannot write {file:?}")),
         None => Ok(io::stdout().write_all(page.as_bytes())?),
     }
+}
+
+/// The page quotes messages and reports, so only its owner may read it, as with the store.
+fn write_private(path: &Path, page: &str) -> io::Result<()> {
+    let mut options = File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    let mut file = options.write(true).create(true).truncate(true).open(path)?;
+    // A file that was there has kept its own mode.
+    #[cfg(unix)]
+    if file.metadata()?.is_file() {
+        file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o600))?;
+    }
+    file.write_all(page.as_bytes())
 }
 
 /// A store's lanes, and whether they show all of its history.
@@ -79,13 +93,12 @@ fn read(
         query.sessions = parents.keys().filter(is_led).cloned().collect();
         query.sessions.first().ok_or_else(|| stores::unknown(&leader))?;
     }
-    let mut moments = Moments::keeping(last);
+    let mut moments = Moments::keeping(last, query.since.take());
     loop {
         let page = reader.history(&query)?;
         page.entries.into_iter().for_each(|entry| moments.add(entry));
         let Some(next) = page.next else {
-            let is_whole =
-                page.kept_from == 1 && moments.is_whole && query.since.or(query.until).is_none();
+            let is_whole = page.kept_from == 1 && moments.is_whole && query.until.is_none();
             return Ok((moments.into_lanes(&parents), is_whole));
         };
         query.after = next;

@@ -8,11 +8,14 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
-use lastword::command::{CarryOn, Stop};
+use lastword::command::CarryOn;
 use lastword::supervisor::Supervisor;
 use lastword::{By, Found, Hold, Host, News, Outcome, Reader, SendState, View};
 
-use crate::{scripted, status, stop, terminal};
+use crate::books::Books;
+use crate::reach::Target;
+use crate::stores::Chosen;
+use crate::{scripted, stop, terminal};
 
 const PATIENCE: Duration = Duration::from_secs(20);
 /// Long enough for a label to count a second.
@@ -36,10 +39,11 @@ pub fn main() -> Result<()> {
 fn stop_then_crash(store: &Path) -> Result<()> {
     say("\n1. A Stop survives a crash")?;
     let host = HostProcess::at_work(store, "stopped", &["drone"])?;
-    let answer = stop::stop(&store.into(), "stopped", Stop::new("stopped", By::Person).into())?;
+    let answer =
+        stop::stop(&Target::in_store(&Chosen::default(), store.into(), "stopped"), false, None)?;
     say(&format!("   A person presses Stop ({answer}). The agent is slow to react."))?;
     host.kill()?;
-    status::settled_views(&store.into(), None)?;
+    Books::settled(&store.into(), None)?;
     say("   The agent is ended all the same.")?;
     show_turn(store, "stopped", Outcome::Interrupted)
 }
@@ -47,7 +51,7 @@ fn stop_then_crash(store: &Path) -> Result<()> {
 fn crash_alone(store: &Path) -> Result<()> {
     say("\n2. The same crash, with no Stop")?;
     HostProcess::at_work(store, "crashed", &["drone"])?.kill()?;
-    status::settled_views(&store.into(), None)?;
+    Books::settled(&store.into(), None)?;
     show_turn(store, "crashed", Outcome::Failed)
 }
 
@@ -58,7 +62,7 @@ fn no_proof(store: &Path) -> Result<()> {
     Host::open(store)?.relaunch(|_| Found::Unknown)?;
     show_turn(store, "lost", Outcome::Unconfirmed)?;
     say("   A later host can look, and settles it.")?;
-    status::settled_views(&store.into(), None)?;
+    Books::settled(&store.into(), None)?;
     show_turn(store, "lost", Outcome::Failed)
 }
 

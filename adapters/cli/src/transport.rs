@@ -1,5 +1,6 @@
 //! `--via`: another machine, reached by a command that runs its last argument in a shell there.
 
+use std::path::Path;
 use std::process::Command;
 use std::str::FromStr;
 
@@ -8,6 +9,12 @@ use lastword::supervisor::Remote;
 
 #[derive(Clone)]
 pub struct Transport(lastword_process::Transport);
+
+impl Transport {
+    pub fn run_from(folder: &Path, text: &str) -> Result<Self, String> {
+        lastword_process::Transport::run_from(Some(folder), text).map(Self)
+    }
+}
 
 impl FromStr for Transport {
     type Err = String;

@@ -66,6 +66,7 @@ pub use event::{Event, EventFilter, EventKind};
 pub use events::Events;
 pub use holder::{Holder, hold};
 use mailboxes::Message;
+use narrator::Narrator;
 pub use probing::{identify, probe_local};
 use pumps::Pumps;
 pub use remote::Remote;
@@ -163,17 +164,35 @@ impl Supervisor {
         agent: Agent,
         observer: impl Fn(&SessionId, Activity) + Send + Sync + 'static,
     ) -> Result<Self, Error> {
-        let agent_for = Box::new(move |_: &View| agent.clone());
-        let context = HostContext::new(
-            host.clone(),
-            Descriptions::new(LASTWORD.into(), None),
-            Some(agent_for),
-            Box::new(observer),
-        );
-        Self::launch(Some(session.into()), context)
+        Self::launch(
+            Some(session.into()),
+            HostContext::of_one_agent(host, agent, Box::new(observer)),
+        )
+    }
+
+    /// As [`Supervisor::start_for`], with a feed that has every event in place of an observer.
+    #[doc(hidden)]
+    pub fn start_with_events(
+        host: &Host,
+        session: impl Into<SessionId>,
+        agent: Agent,
+    ) -> Result<(Self, Events), Error> {
+        let mut context = HostContext::of_one_agent(host, agent, Box::new(|_, _| {}));
+        context.has_observer = false;
+        let subscribe = |narrator: &Narrator| narrator.subscribe(EventFilter::default());
+        Self::launch_with(Some(session.into()), context, subscribe)
     }
 
     fn launch(only: Option<SessionId>, context: HostContext) -> Result<Self, Error> {
+        Self::launch_with(only, context, |_| ()).map(|(this, ())| this)
+    }
+
+    /// `before_effects` runs once the last host's agents are settled or taken up.
+    fn launch_with<T>(
+        only: Option<SessionId>,
+        context: HostContext,
+        before_effects: impl FnOnce(&Narrator) -> T,
+    ) -> Result<(Self, T), Error> {
         let (host, narrator) = (context.host.clone(), context.narrator.clone());
         // First, or a second supervisor would take the agents of the first for orphans.
         let effects = host.effects()?;
@@ -187,6 +206,7 @@ impl Supervisor {
             this.pumps.join();
         })?;
         ToolSocket::remove_stale(host.socket_folder());
+        let result = before_effects(&narrator);
 
         let changes = host.0.writer.published().watch();
         this.spawn("lastword-changes", changes.clone(), move || {
@@ -199,7 +219,7 @@ impl Supervisor {
         this.spawn("lastword-effects", effects.watch.clone(), move || {
             dispatch(effects, only, &pumps)
         })?;
-        Ok(this)
+        Ok((this, result))
     }
 
     fn settle(&self) -> Result<(), Error> {

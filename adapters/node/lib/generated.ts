@@ -1307,6 +1307,8 @@ export interface HostOptions {
   limit_pause_ms?: number | null;
   /** For a supervisor: how long its agents work on after it has died or detached. */
   keep_alive_ms?: number | null;
+  /** For a supervisor: lets `lastword attach`, `send`, `answer` and `stop` reach it. */
+  listen?: boolean | null;
   /** The message that tells an agent to carry on. */
   carry_on_notice?: string | null;
   /** The wrap-up for a worker that ended its turn with no report. */

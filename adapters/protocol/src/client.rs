@@ -1,6 +1,6 @@
-//! Sends a command to a server, and reads its answer.
+//! Makes a call to a server, and reads its answer.
 
-use std::io::{self, BufReader, ErrorKind, Read, Write};
+use std::io::{self, ErrorKind, Read, Write};
 
 use lastword::{Answer, Command};
 use serde::Deserialize;
@@ -27,21 +27,39 @@ enum Response {
 
 /// Makes one call on a connection that has no other. The outer error means that no answer came, so
 /// the command may or may not have been carried out.
-pub fn call(
+pub fn call(server: impl Read + Write, command: &Command) -> io::Result<Result<Answer, Failure>> {
+    call_method(server, command.method(), given_params(command))
+}
+
+/// As [`call`], for any method that gives an answer. It reads nothing past the reply's line.
+pub fn call_method(
     mut server: impl Read + Write,
-    command: &Command,
+    method: &str,
+    params: Value,
 ) -> io::Result<Result<Answer, Failure>> {
-    let (method, params) = (command.method(), given_params(command));
     let request = json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params});
     server.write_all(format!("{request}\n").as_bytes())?;
     server.flush()?;
 
-    let reader = BufReader::new(server.take(MAX_REPLY_BYTES));
+    let reader = server.take(MAX_REPLY_BYTES);
     let response = serde_json::Deserializer::from_reader(reader).into_iter().next();
     Ok(match response.ok_or(ErrorKind::UnexpectedEof)?? {
         Response::Result { result } => Ok(result.answer),
         Response::Error { error } => Err(error),
         Response::FirstRelease(result) => result.map_err(Failure::not_stored),
+    })
+}
+
+/// The events that follow a call of `subscribe_events`. Kinds that this release lacks are skipped.
+#[cfg(unix)]
+pub fn events(server: impl Read) -> impl Iterator<Item = lastword::supervisor::Event> {
+    let lines = serde_json::Deserializer::from_reader(io::BufReader::new(server)).into_iter();
+    lines.map_while(Result::ok).filter_map(|mut line: Value| {
+        // The rules keep it as text.
+        if let Some(input) = line.pointer_mut("/params/prompt/input").filter(|it| !it.is_null()) {
+            *input = input.to_string().into();
+        }
+        serde_json::from_value(line.get_mut("params")?.take()).ok()
     })
 }
 

@@ -70,12 +70,13 @@ impl Failure {
         Self::new(self.code, self.data.reason, message)
     }
 
-    pub(crate) fn refused(reason: Reason, message: impl Display) -> Self {
+    /// A refusal.
+    pub fn refused(reason: Reason, message: impl Display) -> Self {
         Self::new(REFUSED, reason, message)
     }
 
     /// The reason, if this is a refusal.
-    pub(crate) fn refusal(&self) -> Option<Reason> {
+    pub fn refusal(&self) -> Option<Reason> {
         let reason = serde_json::from_value(self.data.reason.as_str().into()).ok();
         reason.filter(|_| self.code == REFUSED)
     }

@@ -1,7 +1,7 @@
 //! The JSON methods of lastword, as its command and its Node and Python packages share them.
 //!
 //! `methods.rs` is the table. The [`server`] and the bindings' [`bridge`] dispatch by it, and the
-//! [`schema`] describes it. [`control`] is the part that a live `lastword run` serves, and the
+//! [`schema`] describes it. [`control`] is the part that a store's socket serves, and the
 //! [`client`] calls it. Callers bring their own streams.
 //!
 //! The JSON is kept compatible. These Rust items are not.
@@ -9,6 +9,7 @@
 pub mod bridge;
 pub mod client;
 mod commands;
+#[cfg(unix)]
 pub mod control;
 mod envelope;
 mod failure;
@@ -25,5 +26,7 @@ pub mod server;
 
 pub use failure::Failure;
 pub use options::{WAIT_FOR_VISITOR, parse_options};
+#[cfg(unix)]
+pub use results::event_json;
 pub use results::view_json;
 pub use served::Served;

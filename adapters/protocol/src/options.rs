@@ -63,6 +63,8 @@ pub struct HostOptions {
     limit_pause_ms: Option<u64>,
     /// For a supervisor: how long its agents work on after it has died or detached.
     keep_alive_ms: Option<u64>,
+    /// For a supervisor: lets `lastword attach`, `send`, `answer` and `stop` reach it.
+    listen: Option<bool>,
     /// The message that tells an agent to carry on.
     carry_on_notice: Option<String>,
     /// The wrap-up for a worker that ended its turn with no report.
@@ -112,6 +114,9 @@ pub fn parse_options(json: &str) -> Result<Options, String> {
         HostOptions { keep_alive_ms: Some(_), .. } => {
             Err("give `keep_alive_ms` as --keep-alive".into())
         }
+        HostOptions { listen: Some(_), .. } => {
+            Err("leave out `listen`: --supervise does so".into())
+        }
         options => Ok(options.into()),
     }
 }
@@ -125,9 +130,11 @@ impl Opening {
     pub fn open(self, give_up: Arc<AtomicBool>) -> Result<Served, Error> {
         let location = location(self.data, self.options.store.as_deref())?;
         let keep_alive = self.options.keep_alive_ms.map(Duration::from_millis);
-        if keep_alive.is_some() && self.supervise.is_none() {
+        let listens = self.options.listen == Some(true);
+        if (keep_alive.is_some() || listens) && self.supervise.is_none() {
+            let option = if listens { "listen" } else { "keep_alive_ms" };
             let problem =
-                "`keep_alive_ms` is for the agents of a supervisor; open one, or leave it out";
+                format!("`{option}` is for the agents of a supervisor; open one, or leave it out");
             return Err(Refusal::new(Reason::Invalid, problem).into());
         }
         let mut options = Options::from(self.options);
@@ -136,10 +143,15 @@ impl Opening {
             options.standby = options.standby.max(WAIT_FOR_VISITOR);
         }
         let host = Host::open_with(location, options)?;
-        match self.supervise.filter(|_| !give_up.load(Ordering::Acquire)) {
-            Some(lastword) => Served::supervised(host, &lastword, keep_alive),
-            None => Ok(host.into()),
+        let Some(lastword) = self.supervise.filter(|_| !give_up.load(Ordering::Acquire)) else {
+            return Ok(host.into());
+        };
+        let served = Served::supervised(host, &lastword, keep_alive)?;
+        if listens && let Err(cause) = served.listen() {
+            served.lose_host()?;
+            return Err(Error::io("listen in", served.host.socket_folder(), cause));
         }
+        Ok(served)
     }
 }
 

@@ -123,6 +123,7 @@ pub fn turns_json(page: &TurnPage) -> Value {
     with_data(json!(page), ["/turns/*/messages/*/data"])
 }
 
+/// The parameters of `event`.
 #[cfg(unix)]
 pub fn event_json(event: &lastword::supervisor::Event) -> Value {
     with_data(json!(event), ["/prompt/input"])

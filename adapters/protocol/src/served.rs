@@ -8,7 +8,11 @@ use std::time::Duration;
 #[cfg(unix)]
 use lastword::supervisor::{Holder, Supervisor};
 use lastword::{Error, Host, Request};
+#[cfg(unix)]
+use parking_lot::Mutex;
 
+#[cfg(unix)]
+use crate::control::Listener;
 use crate::failure::Failure;
 use crate::pending::Pending;
 use crate::results::Answered;
@@ -19,6 +23,8 @@ pub struct Served {
     pub(crate) host: Host,
     #[cfg(unix)]
     supervisor: Option<Arc<Supervisor>>,
+    #[cfg(unix)]
+    listener: Arc<Mutex<Option<Listener>>>,
 }
 
 impl From<Host> for Served {
@@ -27,7 +33,17 @@ impl From<Host> for Served {
             host,
             #[cfg(unix)]
             supervisor: None,
+            #[cfg(unix)]
+            listener: Arc::default(),
         }
+    }
+}
+
+#[cfg(unix)]
+impl From<Arc<Supervisor>> for Served {
+    fn from(supervisor: Arc<Supervisor>) -> Self {
+        let host = supervisor.host().clone();
+        Self { supervisor: Some(supervisor), ..host.into() }
     }
 }
 
@@ -40,10 +56,19 @@ impl Served {
         keep_alive: Option<Duration>,
     ) -> Result<Self, Error> {
         let holder = Holder::new(lastword).keep_alive(keep_alive);
-        Ok(Self {
-            supervisor: Some(Supervisor::with_holder(&host, lastword, holder)?.into()),
-            host,
-        })
+        Ok(Arc::new(Supervisor::with_holder(&host, lastword, holder)?).into())
+    }
+
+    /// Lets the `lastword` command reach this host, until its supervisor ends.
+    pub fn listen(&self) -> std::io::Result<()> {
+        // With a handle on its own listener, it would never be dropped.
+        let own = Self { listener: Arc::default(), ..self.clone() };
+        let listener = Listener::bind(&self.host)?.start(own.clone(), move |command| {
+            let answered = serde_json::from_value(own.submit(command.into())?.untyped().wait()?);
+            answered.map(|Answered { answer }| answer).map_err(Failure::not_stored)
+        })?;
+        *self.listener.lock() = Some(listener);
+        Ok(())
     }
 
     pub(crate) fn supervisor(&self) -> Result<&Supervisor, Failure> {
@@ -67,15 +92,16 @@ impl Served {
 
     /// Ends the agents, and with them every feed of events and every wait for a result.
     pub(crate) fn quit(&self) -> Result<(), Error> {
-        self.supervisor.as_deref().map_or(Ok(()), Supervisor::quit)
+        let result = self.supervisor.as_deref().map_or(Ok(()), Supervisor::quit);
+        drop(self.listener.lock().take());
+        result
     }
 
     /// The host has gone without a word, and may have crashed. Agents that are kept alive work on.
     pub(crate) fn lose_host(&self) -> Result<(), Error> {
-        match self.supervisor.as_deref() {
-            Some(supervisor) if supervisor.keeps_alive() => supervisor.detach(),
-            _ => self.quit(),
-        }
+        let kept = self.supervisor.as_deref().filter(|supervisor| supervisor.keeps_alive());
+        // After a detach, a quit only closes the socket.
+        kept.map_or(Ok(()), Supervisor::detach).and(self.quit())
     }
 }
 
@@ -85,6 +111,11 @@ impl Served {
     pub fn supervised(_host: Host, _lastword: &Path, _: Option<Duration>) -> Result<Self, Error> {
         let problem = "the supervisor needs Unix; use a host, and carry out its effects";
         Err(lastword::Refusal::new(lastword::Reason::Invalid, problem).into())
+    }
+
+    /// There is no supervisor here, and so nothing to reach.
+    pub fn listen(&self) -> std::io::Result<()> {
+        Err(std::io::ErrorKind::Unsupported.into())
     }
 
     pub(crate) fn submit(&self, request: Request) -> Result<Pending<Answered>, Failure> {

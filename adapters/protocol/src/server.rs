@@ -19,7 +19,7 @@ use replies::Message;
 pub use replies::Output;
 
 /// The longest text fits even if every character is escaped.
-const MAX_LINE_BYTES: usize = 32 << 20;
+pub(crate) const MAX_LINE_BYTES: usize = 32 << 20;
 /// Replies that may wait for the client to read. Past this, no more requests are read.
 const MAX_UNREAD_REPLIES: usize = 16 << 10;
 

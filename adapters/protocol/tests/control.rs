@@ -1,12 +1,13 @@
 //! The client, and the control socket's side of the protocol.
 
+#![cfg(unix)]
 #![allow(clippy::unwrap_used, reason = "a test's helpers")]
 
 use std::cell::RefCell;
 use std::io::{self, Read, Write};
 
-use lastword::command::{Annotate, Close, Evict, Stop};
-use lastword::{Answer, By, Command};
+use lastword::command::{Annotate, Close, Evict, Resume, SendMessage, Stop};
+use lastword::{Answer, By, Command, Host};
 use lastword_protocol::client;
 use lastword_protocol::control::{self, Peer};
 use serde_json::{Value, json};
@@ -40,7 +41,8 @@ fn answer(peer: Peer, input: impl Read) -> (Value, Vec<Command>) {
         taken.borrow_mut().push(command);
         Ok(Answer::Recorded)
     };
-    control::answer(&mut client, peer, carry_out).unwrap();
+    let folder = tempfile::tempdir().unwrap();
+    control::answer(&Host::open(&folder).unwrap().into(), &mut client, peer, carry_out).unwrap();
     (serde_json::from_slice(&client.output).unwrap(), taken.into_inner())
 }
 
@@ -61,8 +63,10 @@ fn stop() -> Stop {
 }
 
 #[test]
-fn a_persons_stop_or_close_is_carried_out_and_answered() {
-    for command in [stop().turn("t1").all(true).into(), Command::from(Close::new("chat"))] {
+fn a_persons_commands_are_carried_out_and_answered() {
+    let (send, resume) = (SendMessage::new("chat", "m", By::Person), Resume::new("chat"));
+    let close = Command::from(Close::new("chat"));
+    for command in [stop().turn("t1").all(true).into(), close, send.into(), resume.into()] {
         let (reply, taken) = answer(Peer::Person, request(command.clone()).as_bytes());
         assert_eq!(reply, json!({"jsonrpc": "2.0", "id": 1, "result": {"answer": "recorded"}}));
         assert_eq!(call(command.clone(), &reply).1, Ok(Answer::Recorded));
@@ -81,6 +85,11 @@ fn nothing_else_is_carried_out() {
         (Peer::Agent, request(stop()), "invalid"),
         (Peer::Agent, request(Close::new("chat")), "invalid"),
         (Peer::Person, request(Stop::new("chat", By::Host)), "invalid"),
+        (Peer::Agent, request(SendMessage::new("chat", "m", By::Person)), "invalid"),
+        (Peer::Agent, line("answer", json!({})), "invalid"),
+        (Peer::Agent, line("view", json!({"session": "chat"})), "invalid"),
+        (Peer::Person, request(SendMessage::new("chat", "m", By::Orchestrator)), "invalid"),
+        (Peer::Person, line("session", json!({"session": "chat"})), "invalid"),
         (Peer::Person, request(Evict::new("chat")), "invalid"),
         (Peer::Person, line("atomic", atomic), "invalid"),
         (Peer::Person, line("stop", dated), "invalid_params"),
@@ -107,7 +116,7 @@ fn the_first_releases_stop_gets_its_own_kind_of_answer() {
     assert_eq!((reply, taken), (json!({"Ok": "recorded"}), vec![stop().into()]));
 
     let (reply, taken) = answer(Peer::Agent, line.as_bytes());
-    assert_eq!(reply, json!({"Err": "an agent of this run cannot make a person's Stop"}));
+    assert_eq!(reply, json!({"Err": control::AGENT_REFUSAL}));
     assert_eq!(taken, []);
 }
 

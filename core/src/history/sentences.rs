@@ -18,7 +18,7 @@ pub(super) fn of(fact: &Fact) -> String {
         Reopened => "The session was opened again.".into(),
         Forgotten { .. } => "The session was forgotten.".into(),
         Filed { filing } => format!("The session was marked {filing}."),
-        Annotated { .. } => "The host stored data of its own.".into(),
+        Annotated { .. } => "The program that runs it stored a note of its own.".into(),
         KeyUsed { used } => format!("Key {:?} got the answer `{}`.", used.key, used.answer),
         TimerSet { timer, due: Some(_) } => format!("The timer for {} was set.", purpose(*timer)),
         TimerSet { timer, due: None } => format!("The timer for {} was cleared.", purpose(*timer)),
@@ -30,8 +30,8 @@ pub(super) fn of(fact: &Fact) -> String {
         }
         ResumableSet { resumable } => is(
             resumable,
-            "It became resumable: work that nobody stopped was cut short.",
-            "It is no longer resumable.",
+            "It can be resumed: work that nobody stopped was cut short.",
+            "It has nothing left to resume.",
         ),
 
         AgentStarted { agent, .. } => format!("Agent {agent} started."),
@@ -53,13 +53,13 @@ pub(super) fn of(fact: &Fact) -> String {
             format!("{who} {did} message {send:?}{}", ending_with(text.as_deref()))
         }
         SendRelisted { send } => format!("Message {send:?} was listed for delivery again."),
-        SendHandedOver { send } => format!("Message {send:?} was handed over to the agent."),
+        SendHandedOver { send } => format!("Message {send:?} was given to the agent."),
         SendAccepted { send } => format!("The agent accepted message {send:?}."),
         SendEnded { send, state, detail } => {
             format!("Message {send:?} {}{}", fate(*state), ending_with(detail.as_deref()))
         }
-        HoldSet { hold, .. } => format!("The queue was put under the hold `{hold}`."),
-        HoldLifted { hold } => format!("The hold `{hold}` was lifted."),
+        HoldSet { hold, .. } => format!("Queued messages wait, because of {}.", held_by(*hold)),
+        HoldLifted { hold } => format!("Queued messages no longer wait for {}.", held_by(*hold)),
 
         TurnStarted { turn, kind: TurnKind::Work } => format!("Turn {turn:?} started."),
         TurnStarted { turn, kind } => format!("Turn {turn:?} started, as a {kind}."),
@@ -73,10 +73,10 @@ pub(super) fn of(fact: &Fact) -> String {
             let (caller, during) = (caller.unwrap_or_default(), during.unwrap_or_default());
             format!("{}{during}{caller}.", deed(*reason))
         }
-        TurnClaimed { claim } => format!("Stop {} claimed the turn.", claim.stop),
-        SendClaimed { send, claim } => format!("Stop {} claimed message {send:?}.", claim.stop),
-        TurnDisowned { kept: None } => "The claims on the turn were dropped.".into(),
-        TurnDisowned { .. } => "The claims on the turn were dropped, but for the close's.".into(),
+        TurnClaimed { claim } => format!("Stop {} applies to this turn.", claim.stop),
+        SendClaimed { send, claim } => format!("Stop {} applies to message {send:?}.", claim.stop),
+        TurnDisowned { kept: None } => "No stop applies to the turn any more.".into(),
+        TurnDisowned { .. } => "Only the close still applies to the turn.".into(),
         InterruptListed { stop, .. } => format!("The agent was to be interrupted for stop {stop}."),
         InterruptAnswered { answer } => match answer {
             StopReceipt::Taken => "The agent took the interrupt.".into(),
@@ -84,8 +84,8 @@ pub(super) fn of(fact: &Fact) -> String {
             StopReceipt::Failed => "The interrupt failed.".into(),
         },
 
-        WaitBegan { wait } => format!("Wait {:?} began, of the kind `{}`.", wait.id, wait.kind),
-        WaitEnded { wait } => format!("Wait {wait:?} ended."),
+        WaitBegan { wait } => format!("It began to wait ({}, {:?}).", wait.kind, wait.id),
+        WaitEnded { wait } => format!("It no longer waits for {wait:?}."),
         Reported { state } => format!("The worker reported `{state}`."),
         ReportLapsed => "Its report no longer stands, since it was given more to do.".into(),
         UserHoldSet { held } => is(
@@ -93,9 +93,11 @@ pub(super) fn of(fact: &Fact) -> String {
             "A person wrote to the worker, so it is theirs until it reports.",
             "The worker is no longer held by a person.",
         ),
-        Judged { turn, row } => format!("Its rest after turn {turn:?} was judged by row {row}."),
-        JudgementOwed { owed: Some(_) } => "The judgement of its rest was put off.".into(),
-        JudgementOwed { owed: None } => "No judgement is owed any more.".into(),
+        Judged { turn, row } => {
+            format!("Whether it owes a report on turn {turn:?} was decided (W3, row {row}).")
+        }
+        JudgementOwed { owed: Some(_) } => "Whether it owes a report will be decided later.".into(),
+        JudgementOwed { owed: None } => "Nothing about a report is left to decide.".into(),
         WrapUpIssued { basis, .. } => {
             format!("The worker was asked to report on turn {:?}.", basis.turn)
         }
@@ -108,10 +110,10 @@ pub(super) fn of(fact: &Fact) -> String {
             format!("Worker {worker:?} {}.", is(busy, "became busy", "came to rest"))
         }
         DigestNoted { entry } => news(entry),
-        DigestRead { cursor } => format!("The digest was read up to entry {cursor}."),
-        WakeRelisted => "The orchestrator was to be woken for its digest.".into(),
+        DigestRead { cursor } => format!("Its workers' news was read, up to item {cursor}."),
+        WakeRelisted => "It was to be told its workers' news.".into(),
         DigestThinned { dropped, into } => {
-            format!("The digest was full, so entry {into} stands for entry {dropped}.")
+            format!("There was too much news, so item {into} stands for item {dropped}.")
         }
         WorkerForgotten { worker } => format!("The words of worker {worker:?} were erased."),
 
@@ -121,7 +123,7 @@ pub(super) fn of(fact: &Fact) -> String {
             format!("Its agent is {:?}, which speaks {:?}.", config.program, config.protocol)
         }
         ConversationSet { conversation: Some(conversation) } => {
-            format!("The agent named its conversation{}", ending_with(Some(&conversation.id)))
+            format!("The conversation got its id{}", ending_with(Some(&conversation.id)))
         }
         ConversationSet { conversation: None } => {
             "The agent no longer has the conversation.".into()
@@ -150,17 +152,23 @@ pub(super) fn of(fact: &Fact) -> String {
         WaitTiedToAgent { wait } => format!("Wait {wait:?} ends with the agent."),
         Asked { wait, prompt } => match prompt.questions.first() {
             Some(asked) => {
-                format!("In prompt {wait:?} the agent asked{}", ending_with(Some(&asked.text)))
+                format!("The agent asked a question ({wait:?}){}", ending_with(Some(&asked.text)))
             }
             None => format!(
-                "In prompt {wait:?} the agent asked to use{}",
+                "The agent asked for permission ({wait:?}) to use{}",
                 ending_with(Some(&prompt.tool))
             ),
         },
         Responded { response } => {
             let Response { wait, answer, words, .. } = &**response;
             let end = ending_with(words.first().map(Text::as_str));
-            format!("Prompt {wait:?} got the response `{answer}`{end}")
+            let fate = match answer {
+                PromptAnswer::Allow => "allowed",
+                PromptAnswer::AllowAlways => "allowed from now on",
+                PromptAnswer::Deny => "denied",
+                PromptAnswer::Answers => "answered",
+            };
+            format!("Request {wait:?} was {fate}{end}")
         }
         Attached { send, attachment } => {
             format!("Message {send:?} has an attachment of the type {:?}.", attachment.mime_type)
@@ -209,8 +217,39 @@ pub(super) fn of(fact: &Fact) -> String {
         },
         TaskReported { report } => format!("The task kept the report `{}`.", report.state),
         TaskEnded { outcome, detail } => {
-            format!("The task ended as `{outcome}`{}", ending_with(detail.as_deref()))
+            format!("{}{}", task_end(*outcome), ending_with(detail.as_deref()))
         }
+    }
+}
+
+fn held_by(hold: Hold) -> &'static str {
+    match hold {
+        Hold::Closed => "the close",
+        Hold::Stopped => "the Stop",
+        Hold::Paused => "the pause",
+        Hold::Limit => "the usage limit",
+        Hold::Failed => "the failure",
+        Hold::Asking => "the open request",
+    }
+}
+
+/// What became of a task, as a sentence without its end.
+pub(super) fn task_end(outcome: TaskOutcome) -> &'static str {
+    match outcome {
+        TaskOutcome::Completed => "The task was completed",
+        TaskOutcome::Done => "The task ended with the report that it is done",
+        TaskOutcome::Blocked => "The task ended with the report that it is blocked",
+        TaskOutcome::Question => "The task ended with a question",
+        TaskOutcome::NoReport => "The task ended with no final report",
+        TaskOutcome::NotRun => "The task never ran",
+        TaskOutcome::Failed => "The task failed",
+        TaskOutcome::Limited => "The task ended at a usage limit",
+        TaskOutcome::Unconfirmed => "The task's end could not be confirmed",
+        TaskOutcome::Interrupted => "The task was interrupted",
+        TaskOutcome::TimedOut => "The task timed out",
+        TaskOutcome::Stopped => "The task ended with a person's Stop",
+        TaskOutcome::Quit => "The task ended because the program that ran it quit",
+        TaskOutcome::CutShort => "The task was cut short by the agent",
     }
 }
 
@@ -256,12 +295,12 @@ pub(super) fn circumstance(ending: Ending) -> &'static str {
 /// What became of a message, after its name.
 pub(super) fn fate(state: SendState) -> &'static str {
     match state {
-        SendState::Queued | SendState::Pending => "waits to be handed over",
+        SendState::Queued | SendState::Pending => "waits to be sent",
         SendState::HandedOver | SendState::Accepted => "is with the agent",
         SendState::Delivered => "entered a turn",
         SendState::Refused => "was refused",
         SendState::Stopped => "was stopped before it ran",
-        SendState::Withdrawn => "was withdrawn before its hand-over",
+        SendState::Withdrawn => "was withdrawn before the agent had it",
         SendState::InDoubt => {
             "is in doubt: its agent ended or was replaced, and nobody knows whether it ran"
         }
@@ -289,7 +328,7 @@ fn decided(turn: &TurnId, verdict: &Verdict) -> String {
 fn news(Entry { worker, kind, about, .. }: &Entry) -> String {
     let what = Labels::default().entry(*kind);
     let state = about.state.map(|state| format!(" `{state}`")).unwrap_or_default();
-    format!("The digest says that {worker:?} {what}{state}{}", ending_with(about.text.as_deref()))
+    format!("It was told that {worker:?} {what}{state}{}", ending_with(about.text.as_deref()))
 }
 
 fn subject(by: By) -> &'static str {

@@ -40,7 +40,7 @@ fn a_turn_whose_history_was_dropped_is_explained_from_its_stored_basis() {
     stopped_turn(&mut books, "t1");
     let why = explain(&books, books.log.len(), "t1").unwrap();
     assert_eq!((why.by, why.whole_history, why.end.events.len()), (Some(By::Person), false, 0));
-    assert!(why.end.statements[1].text.contains("Stop 1 held it"));
+    assert!(why.end.statements[1].text.contains("Stop 1 was in force"));
     assert!(explain(&books, 0, "t1").unwrap().whole_history);
 }
 
@@ -74,5 +74,5 @@ fn the_history_keeps_the_answer_to_a_prompt() {
     books.run(Ask::new("c", 1, "p1", "Bash"));
     books.run(Respond::new("c", "p1", PromptAnswer::Deny).words(["Not that one.".into()]));
     let mut sentences = books.log.iter().map(|event| HistoryEntry::new(1, event.clone()).text);
-    assert!(sentences.any(|text| text.contains("`deny`") && text.contains("Not that one.")));
+    assert!(sentences.any(|text| text.contains("was denied") && text.contains("Not that one.")));
 }

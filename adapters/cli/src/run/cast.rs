@@ -1,182 +1,242 @@
-//! The options that say which agents a run starts, and where.
+//! The options that say which agents a run starts. What they leave out comes from the session.
 
 use std::ffi::{OsStr, OsString};
-use std::fs::File;
-use std::os::unix::fs::OpenOptionsExt;
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use clap::ValueEnum;
+use lastword::View;
 use lastword::limits::MAX_DEPTH;
-use lastword::supervisor::{Agent, Holder, Team};
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use lastword::supervisor::Remote;
 
 use crate::amounts::duration;
+use crate::exits::Misuse;
+use crate::memory::Memory;
+use crate::setup::{Choice, Kind, Setup, TeamSetup, Via};
+use crate::terminal;
 use crate::transport::Transport;
-use crate::{TOOL_RELAY, scripted};
+use crate::word::Word;
 
 #[derive(clap::Args)]
 pub struct Cast {
-    /// The agent to run
-    #[arg(long, default_value = "claude")]
-    agent: Kind,
+    /// The agent to run. `acp` is any other, whose command follows -- [default: claude]
+    #[arg(long, help_heading = "Agent")]
+    agent: Option<Kind>,
+    /// The model, by the agent's own name for it
+    #[arg(long, short, value_name = "NAME", help_heading = "Agent")]
+    model: Option<String>,
+    /// The folder that the agent works in, if not this one
+    #[arg(long, short = 'C', alias = "cd", value_name = "DIR", help_heading = "Agent")]
+    folder: Option<PathBuf>,
     /// The agent's program, if it is not on the PATH under its usual name
-    #[arg(long, value_name = "PATH")]
+    #[arg(long, value_name = "PATH", help_heading = "Agent")]
     program: Option<OsString>,
     /// The method to log in with, if an ACP agent asks for a login
-    #[arg(long, value_name = "ID")]
+    #[arg(long, value_name = "ID", help_heading = "Agent")]
     auth_method: Option<String>,
-    /// The folder that the agent works in, if not this one
-    #[arg(long, value_name = "DIR")]
-    folder: Option<PathBuf>,
     /// Run the agent on another machine, through a command such as 'ssh build-box'
-    #[arg(long, value_name = "COMMAND", conflicts_with = "team")]
-    pub via: Option<Transport>,
-    /// Write the agent's traffic, and so the whole conversation, to a new file for `lastword trace`
-    #[arg(long, value_name = "FILE")]
-    record: Option<PathBuf>,
-    /// Let the agents work on for this long if this program is killed. The next run takes them up
-    #[arg(long, value_name = "TIME", value_parser = duration)]
+    #[arg(long, value_name = "COMMAND", help_heading = "Agent")]
+    via: Option<Transport>,
+    /// Carry on after a crash or a passing API failure, up to N times in a row
+    #[arg(long, value_name = "N", help_heading = "Long work")]
+    retry: Option<u64>,
+    /// After a usage limit, wait until it is over and carry on
+    #[arg(long, help_heading = "Long work")]
+    wait_for_limit: bool,
+    /// Let the agents work on for this long if this program is killed
+    #[arg(long, value_name = "TIME", value_parser = duration, help_heading = "Long work")]
     keep_alive: Option<Duration>,
-    /// Give the agent tools with which to start and steer workers, and wait for them all
-    #[arg(long)]
-    pub team: bool,
-    /// An agent for workers, such as 'codex' or 'gemini=acp gemini --acp'. May be repeated
-    /// [default: the orchestrator's own]
-    #[arg(long, value_name = "[NAME=]AGENT [PROGRAM] [ARGS]", requires = "team")]
+    /// Have the agent end with a report, and print it
+    #[arg(long, help_heading = "Workers and teams")]
+    worker: bool,
+    /// Let the agent start and steer workers, and wait for them all
+    #[arg(long, help_heading = "Workers and teams")]
+    team: bool,
+    /// An agent for workers, such as 'codex'. May be repeated [default: the orchestrator's own]
+    #[arg(long, value_name = "[NAME=]AGENT [PROGRAM] [ARGS]", help_heading = "Workers and teams")]
     worker_agent: Vec<String>,
-    /// The most workers that the team may have at once
-    #[arg(long, value_name = "N", default_value = "8", requires = "team")]
-    max_workers: std::num::NonZeroUsize,
-    /// How many levels of workers there may be
-    #[arg(long, value_name = "N", default_value = "1", requires = "team")]
+    /// The most workers that the team may have at once [default: 8]
+    #[arg(long, value_name = "N", help_heading = "Workers and teams")]
+    max_workers: Option<NonZeroUsize>,
+    /// How many levels of workers there may be [default: 1]
+    #[arg(long, value_name = "N", help_heading = "Workers and teams")]
     #[arg(value_parser = clap::value_parser!(u8).range(1..MAX_DEPTH as i64))]
-    max_depth: u8,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Kind {
-    /// Claude Code
-    Claude,
-    /// Codex
-    Codex,
-    /// Any agent that speaks the Agent Client Protocol. Its program and arguments follow --
-    Acp,
-    #[value(hide = true)]
-    Scripted,
+    max_depth: Option<u8>,
 }
 
 impl Cast {
-    /// Checks the options, and creates nothing.
-    pub fn agent(&self, arguments: &[OsString]) -> Result<Agent> {
-        if let Some(folder) = self.folder.as_ref().filter(|_| self.via.is_none()) {
-            ensure!(folder.is_dir(), "{folder:?} is not a folder; check --folder");
-        }
-        let mut agent = self.make(self.agent, self.program.as_deref(), arguments)?;
-        if let Some(method) = &self.auth_method {
-            ensure!(matches!(self.agent, Kind::Acp), "--auth-method is only for --agent acp");
-            agent = agent.auth_method(method);
-        }
-        if !self.team {
-            return Ok(agent);
-        }
-        let mut members = self.worker_agent.iter().map(|text| {
-            self.member(text).with_context(|| format!("--worker-agent {text:?} cannot be used"))
-        });
-        let (name, first) = members.next().unwrap_or(Ok((self.agent.name(), agent.clone())))?;
-        let (mut names, mut team) = (vec![name.clone()], Team::new(name, first));
-        for member in members {
-            let (name, member) = member?;
-            ensure!(!names.contains(&name), "two worker agents are named {name}; add NAME= to one");
-            names.push(name.clone());
-            team = team.agent(name, member);
-        }
-        allow_many_pipes();
-        Ok(agent.leading(team.max_workers(self.max_workers.get()).max_depth(self.max_depth.into())))
+    /// The folder that is given, or else this one.
+    pub fn folder(&self) -> Result<PathBuf> {
+        self.folder_on(self.via.is_some())
     }
 
-    /// Creates the recording, if one is asked for.
-    pub fn recorded(&self, agent: Agent) -> Result<Agent> {
-        let Some(path) = &self.record else { return Ok(agent) };
-        let file = File::options().write(true).create_new(true).mode(0o600).open(path);
-        let problem = || format!("cannot record to {path:?}; name a new file in a folder of yours");
-        Ok(agent.record(file.with_context(problem)?))
+    fn folder_on(&self, is_remote: bool) -> Result<PathBuf> {
+        let folder = self.folder.as_deref().unwrap_or(Path::new("."));
+        let real = folder.canonicalize().ok().filter(|_| !is_remote);
+        real.map_or_else(|| std::path::absolute(folder), Ok).context("cannot find this folder")
     }
 
-    /// So that a run which never began can be tried again as it is.
-    pub fn discard_recording(&self) {
-        self.record.iter().for_each(|path| drop(std::fs::remove_file(path)));
+    /// `arguments` are the agent's. With `reuses_all`, nothing that the session remembers is left out.
+    pub fn setup(
+        &self,
+        arguments: &[OsString],
+        session: Option<&View>,
+        reuses_all: bool,
+    ) -> Result<Setup> {
+        let remembered = session.and_then(Memory::of).map(|memory| memory.setup);
+        let mut setup = match remembered {
+            Some(setup) if reuses_all => setup,
+            Some(setup) => self.without_what_must_be_asked_for(setup, arguments),
+            None => self.setup_from_the_books(session)?,
+        };
+        if let Some(via) = &self.via {
+            let from = Word::new(std::env::current_dir().context("cannot find this folder")?);
+            setup.via = Some(Via { command: via.name(), from });
+        }
+        let is_remote = setup.via.is_some();
+        if self.folder.is_some() {
+            setup.folder = Word::new(self.folder_on(is_remote)?);
+        }
+
+        let before = setup.agent.kind;
+        let kind = match self.agent {
+            None if before == Kind::Scripted && self.program.is_some() => Kind::Claude,
+            given => given.unwrap_or(before),
+        };
+        if let Some(view) = session.filter(|view| view.conversation.is_some()) {
+            ensure!(
+                kind.is_like(before),
+                "session {:?} has a conversation with {before}, which {kind} cannot continue; \
+                 leave out --agent, or use another name",
+                view.session
+            );
+        }
+        if kind != before {
+            (setup.agent, setup.auth_method) = (Choice { kind, ..Choice::default() }, None);
+        }
+        choose(&mut setup.agent, self.program.as_deref(), arguments, is_remote)?;
+        setup.agent.model = self.model.clone().or(setup.agent.model);
+        setup.auth_method = self.auth_method.clone().or(setup.auth_method);
+        setup.keep_alive = self.keep_alive.or(setup.keep_alive);
+        setup.retry = self.retry.unwrap_or(setup.retry);
+        setup.wait_for_limit |= self.wait_for_limit;
+        setup.worker |= self.worker;
+        setup.team = self.team(setup.team, is_remote)?;
+        Ok(setup)
     }
 
-    fn member(&self, text: &str) -> Result<(String, Agent)> {
-        let words = shell_words::split(text)?;
-        let (first, rest) = words.split_first().context("it is empty")?;
-        let (name, kind) = first.split_once('=').unwrap_or((first, first));
-        ensure!(!name.is_empty(), "its name is empty");
-        let kind = Kind::from_str(kind, false)
-            .map_err(|_| anyhow!("{kind:?} is none of claude, codex and acp"))?;
-        let rest: Vec<OsString> = rest.iter().map(Into::into).collect();
-        let agent = match rest.split_first() {
-            Some((program, rest)) if !program.as_encoded_bytes().starts_with(b"-") => {
-                self.make(kind, Some(program), rest)
+    /// An agent's own arguments can grant permissions, and a script that leaves them out, or the
+    /// options for carrying on, does not expect them. For `acp` they are its command, and so stay.
+    fn without_what_must_be_asked_for(&self, mut setup: Setup, arguments: &[OsString]) -> Setup {
+        let members = setup.team.iter_mut().flat_map(|team| &mut team.agents);
+        let members = members.map(|(_, choice)| (choice, !self.worker_agent.is_empty()));
+        let mut has_left_out = false;
+        for (choice, is_given) in members.chain([(&mut setup.agent, !arguments.is_empty())]) {
+            if choice.kind != Kind::Acp {
+                has_left_out |= !std::mem::take(&mut choice.arguments).is_empty() && !is_given;
             }
-            _ => self.make(kind, None, &rest),
-        };
-        Ok((name.into(), agent?))
+        }
+        if has_left_out {
+            terminal::warn("the agent does not get its last run's arguments; -c reuses them");
+        }
+        Setup { keep_alive: None, retry: 0, wait_for_limit: false, ..setup }
     }
 
-    fn make(&self, kind: Kind, program: Option<&OsStr>, arguments: &[OsString]) -> Result<Agent> {
-        let (program, arguments) = match (kind, program, arguments) {
-            (Kind::Acp, None, [program, rest @ ..]) => (Some(&**program), rest),
-            _ => (program, arguments),
+    /// For a new session, or one that another host or an earlier release began.
+    fn setup_from_the_books(&self, session: Option<&View>) -> Result<Setup> {
+        let conversation = session.and_then(|view| view.conversation.as_ref());
+        let kind = conversation.and_then(|it| Kind::from_str(&it.protocol, false).ok());
+        let folder = match conversation.and_then(|it| it.folder.as_deref()) {
+            Some(folder) => folder.into(),
+            None => self.folder()?,
         };
-        let usual = |name: &str, package: &str| {
-            let advice = format!("install it with `npm install -g {package}`, or give its path");
-            self.find(program.unwrap_or(name.as_ref()), &advice)
-        };
-        let agent = match (kind, program) {
-            (Kind::Claude, _) => {
-                Agent::claude().program(usual("claude", "@anthropic-ai/claude-code")?, &[])
-            }
-            (Kind::Codex, _) => Agent::codex().program(usual("codex", "@openai/codex")?, &[]),
-            (Kind::Acp, Some(it)) => Agent::acp(self.find(it, "install it, or give its path")?),
-            (Kind::Acp, None) => {
-                bail!("name the agent's program, as in `--agent acp PROMPT -- gemini --acp`")
-            }
-            (Kind::Scripted, _) => scripted::agent()?,
-        };
-        let this = std::env::current_exe().context("cannot find this program's own file")?;
-        let mut agent = agent.args(arguments).tool_relay(this.to_string_lossy(), &[TOOL_RELAY]);
-        agent = agent.held_by(Holder::new(this).keep_alive(self.keep_alive));
-        if let Some(folder) = &self.folder {
-            agent = agent.current_dir(folder);
-        }
-        Ok(self.via.iter().fold(agent, |agent, via| agent.on(Arc::new(via.clone()))))
+        Ok(Setup {
+            agent: Choice { kind: kind.unwrap_or_default(), ..Choice::default() },
+            auth_method: None,
+            folder: Word::new(folder),
+            via: None,
+            worker: session.is_some_and(|view| view.parent.is_some()),
+            team: None,
+            keep_alive: None,
+            retry: 0,
+            wait_for_limit: false,
+        })
     }
 
-    fn find(&self, program: &OsStr, advice: &str) -> Result<PathBuf> {
-        if self.via.is_some() {
-            return Ok(Path::new(program).into());
+    fn team(&self, before: Option<TeamSetup>, is_remote: bool) -> Result<Option<TeamSetup>> {
+        let new = || TeamSetup { agents: Vec::new(), max_workers: 8, max_depth: 1 };
+        let Some(mut team) = before.or_else(|| self.team.then(new)) else {
+            ensure!(
+                self.worker_agent.is_empty()
+                    && self.max_workers.is_none()
+                    && self.max_depth.is_none(),
+                Misuse(
+                    "--worker-agent, --max-workers and --max-depth are for a team; add --team"
+                        .into()
+                )
+            );
+            return Ok(None);
+        };
+        team.max_workers = self.max_workers.map_or(team.max_workers, NonZeroUsize::get);
+        team.max_depth = self.max_depth.map_or(team.max_depth, usize::from);
+        if !self.worker_agent.is_empty() {
+            team.agents.clear();
         }
-        let found = which::which(program).ok().and_then(|it| std::path::absolute(it).ok());
-        found.with_context(|| format!("cannot find the program {program:?}; {advice}"))
+        for text in &self.worker_agent {
+            let (name, choice) = member(text, is_remote)
+                .with_context(|| format!("--worker-agent {text:?} cannot be used"))?;
+            let is_taken = team.agents.iter().any(|(other, _)| *other == name);
+            ensure!(!is_taken, "two worker agents are named {name}; add NAME= to one");
+            team.agents.push((name, choice));
+        }
+        Ok(Some(team))
     }
 }
 
-impl Kind {
-    fn name(self) -> String {
-        self.to_possible_value().map(|it| it.get_name().into()).unwrap_or_default()
-    }
+fn member(text: &str, is_remote: bool) -> Result<(String, Choice)> {
+    let words = shell_words::split(text)?;
+    let (first, rest) = words.split_first().context("it is empty")?;
+    let (name, kind) = first.split_once('=').unwrap_or((first, first));
+    ensure!(!name.is_empty(), "its name is empty");
+    let kind = Kind::from_str(kind, false)
+        .map_err(|_| anyhow!("{kind:?} is no agent's name; `lastword run --help` lists them"))?;
+    let rest = Vec::from_iter(rest.iter().map(OsString::from));
+    let (program, arguments) = match rest.split_first() {
+        Some((program, rest)) if !program.as_encoded_bytes().starts_with(b"-") => {
+            (Some(&**program), rest)
+        }
+        _ => (None, &*rest),
+    };
+    let mut choice = Choice { kind, ..Choice::default() };
+    choose(&mut choice, program, arguments, is_remote)?;
+    Ok((name.into(), choice))
 }
 
-/// Each worker takes up to seven descriptors, and the usual limit is 1,024 or 256.
-fn allow_many_pipes() {
-    let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
-    let wanted = maximum.unwrap_or(u64::MAX).min(10_240);
-    if current.is_some_and(|current| current < wanted) {
-        // Without it, a worker past the limit fails to start, and says why.
-        let _ = setrlimit(Resource::Nofile, Rlimit { current: Some(wanted), maximum });
+/// Overrides what is given.
+fn choose(
+    choice: &mut Choice,
+    program: Option<&OsStr>,
+    arguments: &[OsString],
+    is_remote: bool,
+) -> Result<()> {
+    let (program, arguments) = match (choice.kind, program, arguments) {
+        (Kind::Acp, None, [program, rest @ ..]) => (Some(&**program), rest),
+        _ => (program, arguments),
+    };
+    if let Some(program) = program {
+        // A bare name is looked up on the PATH each time.
+        let is_path = program.as_encoded_bytes().contains(&b'/') && !is_remote;
+        let program = if is_path { std::path::absolute(program)? } else { program.into() };
+        choice.program = Some(Word::new(program));
     }
+    if !arguments.is_empty() || choice.kind == Kind::Acp && program.is_some() {
+        choice.arguments = arguments.iter().map(Word::new).collect();
+    }
+    // A program of the user's own may take other flags.
+    if choice.kind == Kind::Codex && choice.program.is_none() {
+        super::codex_flags::check(arguments)?;
+    }
+    Ok(())
 }

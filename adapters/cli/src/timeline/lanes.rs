@@ -1,10 +1,10 @@
 //! From a store's events to what is drawn of each session. It shows what was stored, and judges nothing.
 
-use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 
 use lastword::history::HistoryEntry;
 use lastword::limits::MAX_DEPTH;
-use lastword::{Cause, Labels, Outcome, SessionId, Timestamp, TurnId};
+use lastword::{Cause, Labels, Outcome, ReportState, SCRIPT_SUFFIX, SessionId, Timestamp, TurnId};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -44,7 +44,7 @@ pub enum MarkKind {
     Crash,
     Lost,
     WrapUp,
-    Report,
+    Report(ReportState),
     News,
 }
 
@@ -63,7 +63,7 @@ enum Shape {
     AgentOrphaned,
     WrapUpIssued {},
     WrapUpEnded { in_turn: bool },
-    Reported {},
+    Reported { state: ReportState },
     DigestNoted {},
 }
 
@@ -75,43 +75,71 @@ struct Verdict {
     ending: Value,
 }
 
+type Moment = (SessionId, Timestamp, String, Option<Shape>);
+
 /// The latest events, without their long texts.
 pub struct Moments {
-    kept: VecDeque<(SessionId, Timestamp, String, Option<Shape>)>,
+    kept: VecDeque<Moment>,
+    /// The start of each turn that was running when the kept ones begin.
+    earlier_starts: HashMap<SessionId, Moment>,
     limit: usize,
+    since: Option<Timestamp>,
     pub is_whole: bool,
 }
 
 impl Moments {
-    pub fn keeping(limit: usize) -> Self {
-        Self { kept: VecDeque::new(), limit, is_whole: true }
+    pub fn keeping(limit: usize, since: Option<Timestamp>) -> Self {
+        let (kept, earlier_starts) = Default::default();
+        Self { kept, earlier_starts, limit, since, is_whole: since.is_none() }
     }
 
     pub fn add(&mut self, HistoryEntry { session, at, text, event, .. }: HistoryEntry) {
+        let Some(session) = session else { return };
         let shape = serde_json::from_value(json!(event)).ok();
         // Its events stay in the log until that is compacted, but are not to be shown.
         if matches!(shape, Some(Shape::Forgotten {})) {
-            return self.kept.retain(|it| Some(&it.0) != session.as_ref());
+            self.earlier_starts.remove(&session);
+            return self.kept.retain(|it| it.0 != session);
         }
-        self.kept.extend(session.map(|session| (session, at, text, shape)));
+        if Some(at) < self.since {
+            return self.pass_over((session, at, text, shape));
+        }
+        self.kept.push_back((session, at, text, shape));
         if self.kept.len() > self.limit {
-            self.kept.pop_front();
             self.is_whole = false;
+            self.kept.pop_front().into_iter().for_each(|oldest| self.pass_over(oldest));
         }
     }
 
-    /// Each worker's lane comes under its orchestrator's.
+    fn pass_over(&mut self, moment: Moment) {
+        match &moment.3 {
+            Some(Shape::TurnStarted { .. }) => self.earlier_starts.insert(moment.0.clone(), moment),
+            Some(Shape::TurnDecided { .. }) => self.earlier_starts.remove(&moment.0),
+            _ => None,
+        };
+    }
+
+    /// Each worker's lane comes under its orchestrator's. One with nothing to draw is left out.
     pub fn into_lanes(self, parents: &Parents) -> Vec<Lane> {
         let mut lanes = BTreeMap::new();
-        for (session, at, text, shape) in
-            self.kept.into_iter().filter(|it| parents.contains_key(&it.0))
-        {
+        let moments = self.earlier_starts.into_values().chain(self.kept);
+        for (session, at, text, shape) in moments.filter(|it| parents.contains_key(&it.0)) {
             let lineage = lineage(parents, &session);
-            let (depth, turns, marks) = (lineage.len() - 1, Vec::new(), Vec::new());
-            let new = Lane { session, depth, turns, marks, is_ending: false, is_in_turn: false };
+            let (turns, marks) = Default::default();
+            let new = Lane { session, depth: 0, turns, marks, is_ending: false, is_in_turn: false };
             lanes.entry(lineage).or_insert(new).add(at, text, shape);
         }
-        lanes.into_values().collect()
+        // A script's only marks repeat those of its worker.
+        let is_script =
+            |lane: &Lane| lane.turns.is_empty() && lane.session.ends_with(SCRIPT_SUFFIX);
+        lanes.retain(|_, lane| !is_script(lane) && lane.turns.len() + lane.marks.len() > 0);
+        let drawn =
+            HashSet::<SessionId>::from_iter(lanes.values().map(|lane| lane.session.clone()));
+        let indented = |(lineage, lane): (Vec<_>, Lane)| Lane {
+            depth: lineage.iter().filter(|it| drawn.contains(*it)).count() - 1,
+            ..lane
+        };
+        lanes.into_iter().map(indented).collect()
     }
 }
 
@@ -156,7 +184,7 @@ impl Lane {
             }
             Some(Shape::AgentLost | Shape::AgentOrphaned) => MarkKind::Lost,
             Some(Shape::WrapUpIssued {}) => MarkKind::WrapUp,
-            Some(Shape::Reported {}) => MarkKind::Report,
+            Some(Shape::Reported { state }) => MarkKind::Report(state),
             Some(Shape::DigestNoted {}) => MarkKind::News,
             Some(Shape::AgentEndOrdered {}) => return self.is_ending = true,
             Some(Shape::AgentStarted {}) => {

@@ -2,6 +2,8 @@
 
 use std::fmt::{self, Write};
 
+use lastword::ReportState;
+
 use super::axis::{Axis, MARK};
 use super::lanes::{Lane, MarkKind, Turn};
 use crate::amounts::date;
@@ -20,12 +22,15 @@ const HEAD: &str = concat!(
 );
 
 /// Each kind's class, sign and meaning.
-const MARKS: [(MarkKind, &str, &str, &str); 6] = [
+const MARKS: [(MarkKind, &str, &str, &str); 9] = [
     (MarkKind::Stop, "stop", "■", "Stop"),
     (MarkKind::Crash, "crash", "×", "Agent died"),
     (MarkKind::Lost, "lost", "?", "Contact lost"),
     (MarkKind::WrapUp, "wrap-up", "↻", "Asked to report"),
-    (MarkKind::Report, "report", "✓", "Reported"),
+    (MarkKind::Report(ReportState::Progress), "progress", "…", "Progress"),
+    (MarkKind::Report(ReportState::Done), "report", "✓", "Done"),
+    (MarkKind::Report(ReportState::Blocked), "blocked", "!", "Blocked"),
+    (MarkKind::Report(ReportState::Question), "question", "Q", "Question"),
     (MarkKind::News, "news", "i", "News of a worker"),
 ];
 

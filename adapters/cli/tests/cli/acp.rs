@@ -94,7 +94,7 @@ fn an_agent_that_closes_its_output_is_ended() {
 fn a_conversation_is_not_given_to_another_kind_of_agent() {
     let user = User::new();
     user.run("job", &["Hello"]).finish().exits(0);
-    run(&user, "greet", &["Hi"]).finish().exits(1).warns("this conversation is with claude");
+    run(&user, "greet", &["Hi"]).finish().exits(1).warns("which acp cannot continue");
     user.run("job", &["Hello"]).finish().exits(0);
 }
 
@@ -112,6 +112,6 @@ fn a_recording_traces_to_the_same_turns() {
     let kept = fs::read(user.path("rec")).unwrap();
     run(&user, "", &["--worker", "--record=rec", "Hi"]).finish().exits(1).warns("name a new file");
     assert_eq!(fs::read(user.path("rec")).unwrap(), kept);
-    run(&user, "", &["--record=other", "Hi"]).finish().exits(1).warns("add --worker");
+    run(&user, "", &["--record=other", "--new", "Hi"]).finish().exits(1).warns("--new");
     assert!(!user.path("other").exists());
 }

@@ -5,14 +5,20 @@
 
 mod acp;
 mod carry_on;
+mod detached;
 mod holder;
 mod limits;
 mod maintain;
+mod manual;
+mod memory;
+mod output;
 mod postgres;
 mod prompts;
 mod remote;
+mod remove;
 mod run;
 mod serve;
+mod standing;
 mod status;
 mod stop;
 mod supervisor;
@@ -33,6 +39,30 @@ impl User {
     /// `lastword run` with the scripted agent.
     fn run(&self, session: &str, arguments: &[&str]) -> Running {
         self.start(&[&["run", "--agent", "scripted", "--session", session], arguments].concat())
+    }
+
+    /// The same, in the background.
+    #[track_caller]
+    fn detach(&self, session: &str, arguments: &[&str]) {
+        let ended = self.run(session, &[&["--detach"], arguments].concat()).finish().exits(0);
+        assert_eq!(ended.out.trim(), session);
+    }
+
+    /// SIGKILL for the program that has the session's own store open.
+    fn kill_host(&self, session: &str) {
+        let lock =
+            fs::read_to_string(self.path(&format!("state/lastword/{session}/lock"))).unwrap();
+        let pid = lock.trim().parse().unwrap();
+        support::signal(pid, rustix::process::Signal::KILL);
+        support::wait_for("its end", || (!self.processes().contains(&pid)).then_some(()));
+    }
+
+    fn shown(&self, session: &str) -> serde_json::Value {
+        self.call(&["show", session, "--json"]).exits(0).json()
+    }
+
+    fn touch(&self, name: &str) {
+        fs::write(self.path(name), "").unwrap();
     }
 
     /// `lastword run` with a shell script as its agent.

@@ -6,7 +6,7 @@ use std::process::Stdio;
 
 use rustix::pty::{OpenptFlags, grantpt, ioctl_tiocgptpeer, openpt, unlockpt};
 
-use crate::support::{User, wait_for};
+use crate::support::{Running, User, wait_for};
 
 const ALLOW: &str = "Allow it?";
 
@@ -74,4 +74,79 @@ fn a_pipe_cannot_allow() {
 fn a_question_that_nobody_can_answer_is_shown() {
     let ended = User::new().run("chat", &["choose red blue"]).finish().exits(0);
     assert_eq!(ended.err, "lastword: no terminal to ask at: Which one?\n");
+}
+
+#[test]
+fn a_request_takes_always_and_a_reason_for_a_denial() {
+    let dialogue = [("[a]lways", "a\n"), (ALLOW, "no, use the other one\n")];
+    let (_, out) = at_a_terminal("ask Edit; ask Bash", &dialogue);
+    assert!(out.starts_with("The answer is allow always.\nThe answer is deny."), "{out}");
+}
+
+/// Runs a shell's line with a controlling terminal. `RUN` stands for a run of the scripted agent.
+fn in_a_shell(user: &User, line: &str) -> Running {
+    let run = format!("'{}' run --agent=scripted", env!("CARGO_BIN_EXE_lastword"));
+    std::fs::write(user.path("line"), line.replace("RUN", &run)).unwrap();
+    let mut script = user.program("env");
+    // A test runner in the background would pass on an ignored SIGINT.
+    script.args(["--default-signal=INT", "script", "-qefc", "exec bash line", "/dev/null"]);
+    user.spawn(script)
+}
+
+#[test]
+fn a_request_shows_the_command_or_the_diff_and_every_other_field() {
+    let user = User::new();
+    let bash = r#"ask Bash {"command": "rm -r a\nrm -r b", "unsandboxed": true}"#;
+    let edit =
+        r#"ask Edit {"file_path": "a.txt", "old_string": "one\nred", "new_string": "one\nblue"}"#;
+    user.detach("chat", &[&format!("{bash}; {edit}")]);
+    for shown in [
+        "$ rm -r a\n      rm -r b\n    unsandboxed: true\n",
+        "a.txt\n     one\n    -red\n    +blue\n",
+    ] {
+        user.view_when("chat", |view| view["state"] == "asking");
+        user.call(&["show", "chat"]).exits(0).says(shown);
+        user.call(&["answer", "chat", "n"]).exits(0);
+    }
+}
+
+#[test]
+fn with_the_prompt_on_standard_input_the_terminal_is_asked() {
+    let user = User::new();
+    let mut shell = in_a_shell(&user, "echo 'ask Bash' | RUN -");
+    shell.says(ALLOW);
+    shell.write("y\n");
+    shell.says("The answer is allow.");
+}
+
+#[test]
+fn attach_puts_a_request_to_the_terminal() {
+    let user = User::new();
+    let line =
+        format!("RUN -d -s chat 'ask Bash'; '{}' attach chat", env!("CARGO_BIN_EXE_lastword"));
+    let mut shell = in_a_shell(&user, &line);
+    shell.says(ALLOW);
+    shell.write("n Not today.\n");
+    shell.says("Worked for");
+    assert_eq!(user.shown("chat")["denials"][0]["reason"], "Not today.");
+}
+
+#[test]
+fn a_typed_ctrl_c_ends_a_loop_of_runs() {
+    let user = User::new();
+    let mut shell = in_a_shell(&user, "for name in one two; do RUN -s $name think; done");
+    user.at_work("one");
+    shell.write("\x03");
+    shell.says("Interrupted after");
+    shell.finish().exits(130);
+    assert_eq!(user.view("two"), serde_json::Value::Null);
+}
+
+#[test]
+fn a_run_in_the_background_keeps_its_timeout_while_it_asks() {
+    let user = User::new();
+    let shell =
+        in_a_shell(&user, "set -m; RUN -s chat --timeout=3 'ask Bash' & wait $!; echo code $?");
+    shell.says(ALLOW);
+    shell.says("code 124");
 }

@@ -147,3 +147,32 @@ fn a_stop_with_no_host_ends_a_far_agent_that_was_kept_alive() {
     user.call(&["stop", "far"]).exits(0);
     user.wait_until_no_process_is_left();
 }
+
+#[test]
+fn a_stop_with_no_host_ends_the_far_agent_or_says_that_it_could_not() {
+    let user = user_with_relay();
+    let running = run(&user, &["drone"]);
+    user.at_work("far");
+    take_down(&user);
+    running.crash();
+    let unreached = user.call(&["stop", "far"]).exits(1).warns("may still be running");
+    assert_eq!(unreached.out, "");
+    user.call(&["rm", "far"]).exits(1);
+
+    fs::remove_file(user.path("down")).unwrap();
+    // The transport's path is relative to where it was given.
+    let mut elsewhere = user.command(&["stop", "--all"]);
+    elsewhere.current_dir(user.path("calls"));
+    user.spawn(elsewhere).finish().exits(0);
+    user.wait_until_no_process_is_left();
+    assert_ne!(user.view("far")["turns"][0]["outcome"], "unconfirmed");
+}
+
+#[test]
+fn a_team_works_afar_and_its_transport_is_remembered() {
+    let user = user_with_relay();
+    run(&user, &["--team", "Hi"]).finish().exits(0);
+    let order = r#"call start_worker {"name": "a", "task": "report done Painted"}"#;
+    user.call(&["run", "-s", "far", order]).exits(0).says("> Painted");
+    assert_eq!(user.view("far/a")["agent"]["process"]["far"]["machine"], "./relay");
+}

@@ -324,7 +324,7 @@ fn escape_sequences_are_shown_and_not_obeyed() {
     let (user, name) = (User::new(), "../\x1b[2J\nchat");
     let script = "\x1b]0\x07Hi\r\u{9b}\u{202e}; ask \x1b[1m; report done \x1b[8mHidden";
     let run = user.run(name, &["--worker", script]).finish().exits(0).says(r"\u{1b}]0\u{7}Hi");
-    let again = user.run(name, &["Hi"]).finish().exits(1);
+    let again = user.run(name, &["--new", "Hi"]).finish().exits(1);
     let status = user.call(&["status"]).exits(0).says(r"../\u{1b}[2J\nchat");
     for shown in [run, again, status].map(|it| it.out + &it.err) {
         assert!(!shown.contains(['\x1b', '\x07', '\r', '\u{9b}', '\u{202e}']), "{shown:?}");

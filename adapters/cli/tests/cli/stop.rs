@@ -36,7 +36,7 @@ fn a_stop_and_a_close_survive_a_crash() {
 }
 
 #[test]
-fn only_this_user_can_reach_the_socket_and_it_takes_only_stops() {
+fn only_this_user_can_reach_the_socket_and_it_takes_only_a_persons_commands() {
     let user = User::new();
     let run = user.run("chat", &["--data=store", "Ready; think"]);
     run.says("Ready");
@@ -44,7 +44,7 @@ fn only_this_user_can_reach_the_socket_and_it_takes_only_stops() {
     let mode = |path| fs::metadata(path).unwrap().permissions().mode() & 0o777;
     assert_eq!((mode(socket.parent().unwrap()), mode(&socket)), (0o700, 0o600));
 
-    let send = request("send", json!({"session": "chat", "send": "m", "by": "person"}));
+    let send = request("send", json!({"session": "chat", "send": "m", "by": "orchestrator"}));
     let stranger = request("close", json!({"session": "other"}));
     for (line, reason) in [
         (send.to_string(), "invalid"),

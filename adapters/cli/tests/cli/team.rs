@@ -167,7 +167,7 @@ fn when_time_is_up_the_workers_report_to_their_orchestrator() {
 fn a_wrong_team_creates_nothing() {
     let user = User::new();
     let with = |options: &[&str]| user.run("lead", &[options, &["Hi"]].concat()).finish();
-    with(&["--team", "--worker-agent=vim"]).exits(1).warns("none of claude, codex and acp");
+    with(&["--team", "--worker-agent=vim"]).exits(1).warns("is no agent's name");
     with(&["--team", "--worker-agent=acp"]).exits(1).warns("name the agent's program");
     with(&["--team", "--worker-agent=acp sh", "--worker-agent=acp sh"]).exits(1).warns("add NAME=");
     with(&["--team", "--max-workers=0"]).exits(2);

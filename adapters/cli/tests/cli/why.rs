@@ -67,7 +67,7 @@ fn a_wrong_name_says_where_to_find_the_right_one() {
             .exits(1)
             .warns("`lastword status` lists them");
     }
-    user.call(&["log"]).exits(1).warns("name a session");
+    assert_eq!(user.call(&["log"]).exits(0).out, "");
     user.call(&["log", "chat", "--since=soon"]).exits(2).warns("say how long ago");
     assert!(!user.path("nowhere").exists() && !user.path("state").exists());
 }

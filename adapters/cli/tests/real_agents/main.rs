@@ -44,12 +44,14 @@ macro_rules! for_agents {
 mod agent;
 mod chats;
 mod crashes;
+mod daily;
 mod examples;
 mod model;
 mod outliving;
 mod permissions;
 mod quirks;
 mod rig;
+mod ssh;
 mod stops;
 #[path = "../support/mod.rs"]
 mod support;

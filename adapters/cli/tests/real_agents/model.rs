@@ -51,6 +51,8 @@ pub enum Reply {
     /// An error that is worth a retry.
     Overloaded,
     UsageLimit,
+    /// One that is over at this time, in Unix seconds.
+    UsageLimitUntil(u64),
 }
 
 /// A [`Reply`] in the terms of one API.
@@ -70,6 +72,7 @@ struct State {
     /// For the requests that offer an orchestrator's tools.
     orders: VecDeque<Reply>,
     asked: Vec<Value>,
+    last_url: String,
     /// The responses that never end.
     open: Vec<Box<dyn Write + Send>>,
 }
@@ -121,6 +124,12 @@ impl Model {
         asked.iter().rfind(|it| leads(it) == orchestrator).map(conversation).unwrap_or_default()
     }
 
+    /// The model that the latest request asked for. Google's API has it in the address.
+    pub fn last_model(&self) -> String {
+        let request = self.last_request();
+        request["model"].as_str().map_or_else(|| self.state.lock().last_url.clone(), Into::into)
+    }
+
     /// The whole of the latest request.
     pub fn last_request(&self) -> Value {
         self.state.lock().asked.last().cloned().unwrap_or_default()
@@ -170,6 +179,7 @@ fn serve(agent: Agent, state: &Mutex<State>, mut request: Request, number: usize
     if !is_aside(&body) && !request.url().contains("count_tokens") {
         let state = &mut *state.lock();
         state.asked.push(body.clone());
+        state.last_url = request.url().into();
         let script = if leads(&body) { &mut state.orders } else { &mut state.replies };
         reply = script.front().cloned().unwrap_or(Reply::BadRequest);
         script.drain(..usize::from(script.len() > 1));
@@ -179,7 +189,9 @@ fn serve(agent: Agent, state: &Mutex<State>, mut request: Request, number: usize
         reply = if conversation(&body).contains(words) { *after } else { *before };
     }
     let trickled = if let Reply::Trickle(text) = reply { Some(text) } else { None };
+    let reset = if let Reply::UsageLimitUntil(at) = reply { at } else { RESET_S };
     let reply = match reply {
+        Reply::UsageLimitUntil(_) => Reply::UsageLimit,
         Reply::Trickle(text) => Reply::Say(text),
         Reply::Hang => return state.lock().open.push(wire),
         Reply::SaySlowly(words) => {
@@ -201,6 +213,7 @@ fn serve(agent: Agent, state: &Mutex<State>, mut request: Request, number: usize
     // The agent may have been ended meanwhile.
     let http =
         trickled.iter().fold(answer, |answer, text| answer.word_by_word(text)).into_http(ends);
+    let http = http.replace(&RESET_S.to_string(), &reset.to_string());
     for event in http.split_inclusive("\n\n") {
         let _ = wire.write_all(event.as_bytes()).and_then(|()| wire.flush());
         thread::sleep(Duration::from_millis(if trickled.is_some() { 40 } else { 0 }));

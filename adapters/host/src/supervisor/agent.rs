@@ -35,6 +35,7 @@ pub struct Agent {
     environment: Vec<(OsString, OsString)>,
     folder: Option<PathBuf>,
     auth_method: Option<String>,
+    model: Option<String>,
     /// None if its tools travel over its own pipes.
     pub(super) tool_relay: Option<(String, Vec<String>)>,
     pub(super) start_timeout: Duration,
@@ -81,6 +82,7 @@ impl Agent {
             environment: Vec::new(),
             folder: None,
             auth_method: None,
+            model: None,
             tool_relay: Some(("lastword".into(), vec!["tool-relay".into()])),
             start_timeout: Duration::from_secs(120),
             roster: None,
@@ -124,6 +126,12 @@ impl Agent {
     #[must_use]
     pub fn auth_method(self, id: impl Into<String>) -> Self {
         Self { auth_method: Some(id.into()), ..self }
+    }
+
+    /// Chooses the model, by the agent's own name for it.
+    #[must_use]
+    pub fn model(self, name: impl Into<String>) -> Self {
+        Self { model: Some(name.into()), ..self }
     }
 
     /// Sets how long it may take to start up before its messages are refused. The default is 2 min.
@@ -183,6 +191,7 @@ impl Agent {
                     arguments,
                     self.folder(),
                     auth_method,
+                    self.model,
                     remote,
                     team
                 ])
@@ -199,7 +208,7 @@ impl Agent {
     pub(super) fn translator(&self, mut launch: Launch) -> Box<dyn Translator> {
         launch.program =
             Path::new(&self.program).file_stem().map(|name| name.to_string_lossy().into());
-        launch.auth_method = self.auth_method.clone();
+        (launch.auth_method, launch.model) = (self.auth_method.clone(), self.model.clone());
         if let Some(chosen) = self.described.as_deref().cloned() {
             (launch.model, launch.permission_mode) = (chosen.model, chosen.permission_mode);
             (launch.sandbox, launch.mcp_servers) = (chosen.sandbox, chosen.mcp_servers);

@@ -33,6 +33,8 @@ pub(super) struct HostContext {
     pub home: Home,
     /// The fingerprints of the running agents that an earlier host started.
     pub adopted: Mutex<HashMap<SessionId, u32>>,
+    /// The host reads the agents' doings from its observer, and may never open a feed.
+    pub has_observer: bool,
     /// Without it, every session needs a description.
     agent_for: Option<Box<AgentFor>>,
     observer: Box<Observer>,
@@ -46,7 +48,13 @@ impl HostContext {
         observer: Box<Observer>,
     ) -> Self {
         let (narrator, home) = (Narrator::new(&host).into(), holder::home(&host));
-        Self { host, descriptions, narrator, home, adopted: Mutex::default(), agent_for, observer }
+        let (adopted, has_observer) = (Mutex::default(), agent_for.is_some());
+        Self { host, descriptions, narrator, home, adopted, has_observer, agent_for, observer }
+    }
+
+    pub fn of_one_agent(host: &Host, agent: Agent, observer: Box<Observer>) -> Self {
+        let descriptions = Descriptions::new(super::LASTWORD.into(), None);
+        Self::new(host.clone(), descriptions, Some(Box::new(move |_| agent.clone())), observer)
     }
 
     pub fn has_chooser(&self) -> bool {

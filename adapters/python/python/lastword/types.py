@@ -1254,6 +1254,8 @@ class HostOptions(TypedDict):
     """The first pause after a usage limit whose reset is not known. 1 min."""
     keep_alive_ms: NotRequired["int | None"]
     """For a supervisor: how long its agents work on after it has died or detached."""
+    listen: NotRequired["bool | None"]
+    """For a supervisor: lets `lastword attach`, `send`, `answer` and `stop` reach it."""
     carry_on_notice: NotRequired["str | None"]
     """The message that tells an agent to carry on."""
     silent_notice: NotRequired["str | None"]

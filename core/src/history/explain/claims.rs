@@ -52,11 +52,11 @@ impl Explainer<'_> {
         let when = match self.last_before(turn.start.unwrap_or_default(), on_send) {
             Some(place) => {
                 notes.cited.extend(self.with_its_stop(place));
-                "before it began, and it inherited that claim from its message".into()
+                "before it began, which applies to its message and so to the turn".into()
             }
             None => {
                 let after = labels.duration(claim.at.since(turn.started_at));
-                format!("{after} into it, and that stop claimed it")
+                format!("{after} into it")
             }
         };
         notes.say("S2", format!("{} {when} (stop {}).", deed(claim.reason), claim.stop));
@@ -73,7 +73,7 @@ impl Explainer<'_> {
         {
             let (deed, stop) = (deed(claim.reason), claim.stop);
             let what =
-                format!("claimed only message {send:?}, which did not open or join this turn");
+                format!("applies only to message {send:?}, which did not open or join this turn");
             notes.say("S2", format!("{deed} (stop {stop}), but that {what}."));
             notes.cited.extend(self.with_its_stop(place));
         }
@@ -97,7 +97,7 @@ impl Explainer<'_> {
             .facts(0)
             .any(|(_, it)| matches!(it, Fact::TurnClaimed { claim } if outranks(claim)))
         {
-            ("S4", "another stop holds the turn")
+            ("S4", "another stop applies to the turn")
         } else {
             ("T4", "it was made while the agent was lost, and the agent was not heard from again")
         }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::{Explainer, Notes, Subject};
 use crate::event::Fact;
 use crate::history::Topic;
-use crate::history::sentences::{circumstance, ending_with};
+use crate::history::sentences::{circumstance, ending_with, task_end};
 use crate::session::{Cut, Ending, Verdict};
 use crate::*;
 
@@ -22,7 +22,7 @@ impl Explainer<'_> {
 
         match turn.verdict {
             Some(verdict) => outcome(notes, verdict),
-            None => notes.say("T8", "It is still running: the agent has not ended it."),
+            None => notes.say("T8", "Nothing says yet that it has ended."),
         }
         self.claims(notes, turn, life.clone(), labels);
         turn.verdict.into_iter().for_each(|verdict| attribution(notes, verdict));
@@ -66,7 +66,7 @@ impl Explainer<'_> {
             notes.say("K3", "The task's time ran out.");
         }
         match task.outcome {
-            Some(outcome) => notes.say("K4", format!("The task ended as `{outcome}`.")),
+            Some(outcome) => notes.say("K4", format!("{}.", task_end(outcome))),
             None => notes.say("K2", "The task has not ended yet."),
         }
     }
@@ -119,20 +119,21 @@ fn attribution(notes: &mut Notes, verdict: &Verdict) {
         }
         (Some(By::Host), Some(stop)) if *outcome == Outcome::Failed => {
             let who = "no person or orchestrator asked for the work to end";
-            ("T2", format!("Stop {stop} held it, but was the host's: {who}."))
+            ("T2", format!("Stop {stop} was in force, but was the host's: {who}."))
         }
-        (Some(_), Some(stop)) => {
-            ("T2", format!("Stop {stop} held it when it ended, so the end is that stop's doing."))
-        }
+        (Some(_), Some(stop)) => (
+            "T2",
+            format!("Stop {stop} was in force when it ended, so the end is that stop's doing."),
+        ),
         (None, Some(stop)) => {
-            ("T1", format!("Stop {stop} held it, but the agent's own verdict always stands."))
+            ("T1", format!("Stop {stop} was in force, but the agent's own account comes first."))
         }
         (_, None) if *outcome == Outcome::Completed => return,
         (_, None) if *ending == Ending::Gone { host_quit: true } => {
             ("S8", "Quitting is no stop, so nobody interrupted it.".into())
         }
         (_, None) => {
-            ("T2", "No stop held it when it ended, so the end is put down to nobody.".into())
+            ("T2", "No stop was in force when it ended, so the end is put down to nobody.".into())
         }
     };
     notes.say(rule, text);

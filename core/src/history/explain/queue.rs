@@ -59,21 +59,22 @@ fn meaning(hold: Hold) -> (&'static str, &'static str) {
         Hold::Closed => ("S7", "A person closed the session. It takes messages once it is opened."),
         Hold::Stopped => (
             "Q3",
-            "A person's Stop holds back queued messages, except a person's later ones. Direct messages still \
-             go. `resume`, the agent taking a person's new message, or someone else's recorded stop lifts it.",
+            "After a person's Stop, queued messages wait until someone resumes the session or the \
+             agent takes a person's new message. Someone else's stop also ends the wait.",
         ),
-        Hold::Paused => ("Q4", "One of its groups is paused. `unpause` lifts the hold."),
+        Hold::Paused => ("Q4", "One of its groups is paused. Queued messages wait for `unpause`."),
         Hold::Limit => (
             "Q4",
-            "A turn met a usage limit. The limit's reset, `resume`, or the agent taking a new \
-             message lifts the hold.",
+            "A turn met a usage limit. Queued messages wait until that is over, someone resumes the \
+             session, or the agent takes a new message.",
         ),
         Hold::Failed => (
             "Q4",
-            "A turn or a message failed. `resume`, or the agent taking a new message, lifts the hold.",
+            "A turn or a message failed. Queued messages wait until someone resumes the session, or \
+             the agent takes a new message.",
         ),
         Hold::Asking => {
-            ("Q4", "The agent waits for an answer or an approval. That lifts the hold.")
+            ("Q4", "The agent waits for an answer or an approval. Queued messages wait too.")
         }
     }
 }

@@ -31,12 +31,12 @@ impl Explainer<'_> {
             notes.cited.push(place);
         }
         let unjudged = match turn.verdict.map(|it| it.ending) {
-            _ if turn.kind == TurnKind::Compaction => "A compaction is not judged.",
-            None => "It has not ended, so its end is not judged yet.",
+            _ if turn.kind == TurnKind::Compaction => "A compaction needs no report.",
+            None => "It has not ended, so no report is due yet.",
             Some(Ending::Superseded) if last.is_none() => {
-                "Another turn started over it. That one is judged instead, unless it is a compaction."
+                "Another turn started over it. The report is due on that one, unless it is a compaction."
             }
-            Some(_) if last.is_none() => "Its judgement is in history that has been dropped.",
+            Some(_) if last.is_none() => "The decision is in history that has been dropped.",
             Some(_) => return notes,
         };
         notes.say("W3", unjudged);
@@ -62,7 +62,7 @@ impl Explainer<'_> {
         if stands && matches!(row, 6 | 7) {
             let sequel = match &self.session.duty.owed {
                 Some(Owed::UntilAtRest(it) | Owed::UntilWaitsEnd(it)) if it.turn == *turn.id => {
-                    "Unless it reports or has another turn, it is judged again once that is over."
+                    "Unless it reports or has another turn, this is decided again once that is over."
                 }
                 _ => "Since then a report, or later work, has taken this turn's place.",
             };
@@ -93,8 +93,8 @@ impl Explainer<'_> {
             }
             (1 | 3, _) => format!("the turn was cut short with no stop{TOLD}"),
             (4, _) => or("a report still stood"),
-            (5, _) => or("a hold kept back all of its queued messages") + TOLD,
-            (6, _) => "it had another message, whose turn was to be judged instead".into(),
+            (5, _) => or("all of its queued messages had to wait") + TOLD,
+            (6, _) => "it had another message, on whose turn it was to report instead".into(),
             (7, _) => or("it had busy workers of its own, or unread news of them"),
             (8, _) => format!("it had reported progress{TOLD} that it is at rest"),
             (9, _) if self.has_had_turn_since(grounds, judged) => {
@@ -190,7 +190,7 @@ fn condition(ground: &Fact) -> Option<String> {
         Fact::UserHoldSet { .. } => "a person had written to it".into(),
         Fact::Closed => "it was closed".into(),
         Fact::PauseSet { .. } => "its group was paused".into(),
-        Fact::HoldSet { hold, .. } => format!("it was under the hold `{hold}`"),
+        Fact::HoldSet { hold, .. } => format!("its messages had to wait ({hold})"),
         Fact::WaitBegan { wait } => format!("its `{}` wait {:?} was open", wait.kind, wait.id),
         _ => return None,
     })

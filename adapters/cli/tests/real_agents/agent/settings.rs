@@ -109,7 +109,7 @@ fn opencode_config(url: &str) -> Value {
     let provider = json!({
         "npm": "@ai-sdk/openai-compatible",
         "options": {"baseURL": url, "apiKey": "{env:MOCK_API_KEY}"},
-        "models": {"gpt-4.1": {}},
+        "models": {"gpt-4.1": {}, "gpt-5.4": {}},
     });
     json!({"model": "mock/gpt-4.1", "autoupdate": false, "provider": {"mock": provider}})
 }

@@ -160,8 +160,7 @@ impl Pump {
         self.process = Some(AgentProcess::adopted(link, fingerprint, missed));
         self.commits = Commits { attached_at: Some(now.clock), ..Commits::default() };
         context.adopted.lock().insert(session.clone(), fingerprint);
-        // A host with an observer gets the events now, and may never open a feed.
-        let has_observer = is_own && context.has_chooser();
+        let has_observer = is_own && context.has_observer;
         let events = context.narrator.resume(&session, &story, &notes, !has_observer);
         if has_observer {
             self.commits

@@ -1,0 +1,254 @@
+//! `lastword send`, `answer` and `resume`.
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, bail, ensure};
+use lastword::agents::Response;
+use lastword::command::{Resume as ResumeCommand, SendMessage};
+use lastword::view::PromptView;
+use lastword::{By, Command, Reason, SendState, TaskOutcome, View};
+
+use crate::books::Books;
+use crate::control::{self, Reply};
+use crate::exits::each;
+use crate::reach::Target;
+use crate::runner::{self, Plan, Task, Work};
+use crate::screen::request;
+use crate::standing::State;
+use crate::stores::Chosen;
+use crate::terminal::one_line;
+use crate::{input, prompts, status};
+
+pub const SEND_EXAMPLES: &str = r#"Examples:
+  lastword send fix "Then add a test."            After the current turn
+  lastword send fix --now "Not that file."        Into the current turn
+
+If the session is not running, this starts it in the background, as it was last started."#;
+
+pub const ANSWER_EXAMPLES: &str = r#"Examples:
+  lastword answer fix y                           Allow it once; `always` from now on
+  lastword answer fix n "Use the staging one."    Deny it, and say why
+  lastword answer fix 2                           Choose a question's second option"#;
+
+pub const RESUME_EXAMPLES: &str = "\
+Examples:
+  lastword resume fix       Also after a Stop or a failure
+  lastword resume --all     All that a crash, a quit or a usage limit cut short";
+
+#[derive(clap::Args)]
+pub struct Send {
+    /// The session, as `lastword status` lists it
+    session: String,
+    /// The message, or - to read it from standard input
+    text: String,
+    /// Steer the turn that is running, in place of waiting for its end
+    #[arg(long)]
+    now: bool,
+    #[command(flatten)]
+    store: Chosen,
+}
+
+#[derive(clap::Args)]
+pub struct Answer {
+    /// The session that asks
+    session: String,
+    /// y, always, or n and a reason. For questions, one answer each
+    #[arg(required = true)]
+    words: Vec<String>,
+    /// Answer only this request, as `lastword show` names it. The default is the oldest
+    #[arg(long, value_name = "ID")]
+    request: Option<String>,
+    #[command(flatten)]
+    store: Chosen,
+}
+
+#[derive(clap::Args)]
+pub struct Resume {
+    /// The sessions, as `lastword status` lists them
+    #[arg(value_name = "SESSION", required_unless_present = "all")]
+    sessions: Vec<String>,
+    /// Every session whose work was cut short, and that nobody stopped
+    #[arg(long, conflicts_with = "sessions")]
+    all: bool,
+    #[command(flatten)]
+    store: Chosen,
+}
+
+pub fn send(Send { session, text, now, store }: Send) -> Result<()> {
+    let said = deliver(&Target::find(&store, &session)?, &input::message(&text, false)?, now)?;
+    Ok(writeln!(io::stdout(), "{said}")?)
+}
+
+fn deliver(target: &Target, text: &str, now: bool) -> Result<String> {
+    let mut id = runner::message_id();
+    target.persist(|| {
+        let books = target.books()?;
+        let view = books.view(&target.session)?;
+        let said =
+            if now || !view.working && view.next_try.is_none() { "Sent." } else { "Queued." };
+        // A host can store a message and die before it answers.
+        match view.sends.iter().find(|send| send.send == id).map(|send| send.state) {
+            Some(SendState::Withdrawn) => id = runner::message_id(),
+            Some(_) => return Ok(Some(said.into())),
+            None => {}
+        }
+        // With a hold on its queue and no work, only a direct message would go.
+        let is_queued = said == "Queued.";
+        let message = SendMessage::new(&view.session, &id, By::Person).text(text).queue(is_queued);
+        match control::ask(&target.store, &message.into())? {
+            Reply::Answered(_) => return Ok(Some(said.into())),
+            Reply::Refused(failure) if failure.refusal() == Some(Reason::Busy) => return Ok(None),
+            Reply::Refused(failure) => return Err(failure.into()),
+            Reply::NoHost => {}
+        }
+        let books = target.books()?;
+        let is_stored = books.view(&target.session)?.sends.iter().any(|send| send.send == id);
+        if is_stored || control::has_host(&target.store) || target.take_up(&books)? {
+            return Ok(None);
+        }
+        require_leader(&books, view)?;
+        let task = Task { text: text.into(), ..Task::default() };
+        runner::detach(&target.plan(&books, Work::Task(task))?)?;
+        Ok(Some(format!("Started. `lastword attach {}` follows it.", target.words())))
+    })
+}
+
+pub fn answer(Answer { session, words, request, store }: Answer) -> Result<()> {
+    let target = Target::find(&store, &session)?;
+    let books = target.books()?;
+    let view = books.view(&session)?;
+    // A worker's report can be a question too, and its answer is a message.
+    if books.standing(view).state == State::Over(TaskOutcome::Question) && request.is_none() {
+        return Ok(writeln!(io::stdout(), "{}", deliver(&target, &words.join(" "), true)?)?);
+    }
+    let is_meant = |prompt: &&PromptView| request.as_ref().is_none_or(|id| *prompt.id == **id);
+    let Some(prompt) = view.prompts.iter().find(is_meant) else {
+        match books.team(view).find(|member| !member.prompts.is_empty()) {
+            Some(asker) if asker.session != view.session => {
+                bail!(
+                    "{session:?} asks nothing, but its worker {:?} does; name that",
+                    asker.session
+                )
+            }
+            Some(_) => bail!("that request is no longer open; `lastword show` has the one that is"),
+            None => bail!("{session:?} asks nothing; `lastword send` gives it a message"),
+        }
+    };
+    let response = response_to(prompt, &words)?;
+    target.persist(|| {
+        match control::answer(&target.store, &view.session, &prompt.id, &response)? {
+            Reply::Answered(_) => return Ok(Some(())),
+            Reply::Refused(failure) => return Err(failure.into()),
+            Reply::NoHost => {}
+        }
+        let books = target.books()?;
+        ensure!(
+            target.take_up(&books)? || control::has_host(&target.store),
+            "the run that asked has ended; `lastword show {}` says how",
+            target.words()
+        );
+        Ok(None)
+    })?;
+    let verb = match response {
+        Response::Allow => "Allowed",
+        Response::AllowAlways => "Allowed from now on",
+        Response::Deny(_) => "Denied",
+        _ => "Answered",
+    };
+    Ok(writeln!(io::stdout(), "{verb}: {}", one_line(&request::gist(prompt)))?)
+}
+
+/// Only a plain yes allows. Any other words deny a request, and are the reason.
+fn response_to(prompt: &PromptView, words: &[String]) -> Result<Response> {
+    let line = words.join(" ");
+    match prompt.questions.len() {
+        0 if prompts::is_always(&line) => prompts::permission(prompt, &line)
+            .context("this request can only be allowed once; answer y"),
+        0 => Ok(prompts::permission(prompt, &line).unwrap_or(Response::Deny(line))),
+        1 => Ok(prompts::answers(prompt, &[line])),
+        count if count == words.len() => Ok(prompts::answers(prompt, words)),
+        count => bail!("the agent asks {count} questions; give one answer to each, in quotes"),
+    }
+}
+
+pub fn resume(Resume { sessions, all, store }: Resume) -> Result<ExitCode> {
+    let is_cut_short = |books: &Books, view: &View| {
+        let is_cut = |member: &View| books.standing(member).is_cut_short(member);
+        let was_stopped = view.task.as_ref().is_some_and(|task| task.stopped || task.timed_out);
+        // A worker that has failed is its leader's business, unless the leader never heard of it.
+        is_cut(view) || !was_stopped && !view.digest.is_empty() && books.team(view).any(is_cut)
+    };
+    let targets = match all {
+        true => status::leaders(&store, is_cut_short)?,
+        false => sessions.iter().map(|name| Target::find(&store, name)).collect(),
+    };
+    if targets.is_empty() {
+        writeln!(io::stdout(), "Nothing was cut short.")?;
+    }
+    Ok(each(targets, |target| {
+        let said = carry_on(&target, !all)?;
+        Ok(writeln!(io::stdout(), "{}: {said}", one_line(&target.session))?)
+    }))
+}
+
+/// Only a session that `is_named` is resumed after a person's Stop, or has its pause cut.
+fn carry_on(target: &Target, is_named: bool) -> Result<&'static str> {
+    const CARRIES_ON: &str = "It carries on.";
+    let mut has_taken_up = false;
+    target.persist(|| {
+        let books = target.books()?;
+        let view = books.view(&target.session)?;
+        let state = books.standing(view).state;
+        if !has_taken_up && target.take_up(&books)? {
+            has_taken_up = true;
+            return Ok(None);
+        }
+        match state {
+            State::Asking => return Ok(Some("It waits for an answer.")),
+            State::Working | State::Paused if has_taken_up => return Ok(Some(CARRIES_ON)),
+            State::Working => return Ok(Some("It is at work already.")),
+            State::Paused => {
+                return ask(target, ResumeCommand::new(&view.session).into(), CARRIES_ON);
+            }
+            _ if !has_more_to_do(&books, view, state) => return Ok(Some("Nothing was cut short.")),
+            _ => {}
+        }
+        if !control::has_host(&target.store) {
+            require_leader(&books, view)?;
+            runner::detach(&Plan { lifts_stops: is_named, ..target.plan(&books, Work::Resume)? })?;
+            return Ok(Some(CARRIES_ON));
+        }
+        // The host is `serve`, an application, or the run of this worker's team.
+        let notice = lastword::Settings::default().carry_on_notice;
+        let message = SendMessage::new(&view.session, runner::message_id(), By::Person);
+        ask(target, message.text(&*notice).into(), CARRIES_ON)
+    })
+}
+
+fn has_more_to_do(books: &Books, view: &View, state: State) -> bool {
+    let is_finished =
+        matches!(state, State::New | State::Over(TaskOutcome::Completed | TaskOutcome::Done));
+    !is_finished
+        || view.sends.iter().any(|send| runner::is_undelivered(&send))
+        || !view.digest.is_empty() && books.team(view).nth(1).is_some()
+}
+
+/// None if the host has gone, or is ending.
+fn ask<T>(target: &Target, command: Command, done: T) -> Result<Option<T>> {
+    match control::ask(&target.store, &command)? {
+        Reply::Answered(_) => Ok(Some(done)),
+        Reply::Refused(failure) if failure.refusal() != Some(Reason::Busy) => Err(failure.into()),
+        _ => Ok(None),
+    }
+}
+
+fn require_leader(books: &Books, view: &View) -> Result<()> {
+    let leader = &books.leader(view).session;
+    ensure!(
+        *leader == view.session,
+        "{:?} is a worker of team {leader:?}, which is not running; talk to {leader:?} instead",
+        view.session
+    );
+    Ok(())
+}

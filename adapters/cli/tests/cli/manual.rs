@@ -1,0 +1,47 @@
+//! The manual's examples of the command, with the scripted agent as `claude`.
+
+use std::fs;
+use std::os::unix::fs::{PermissionsExt, symlink};
+
+use crate::support::User;
+
+/// Those that need another agent, machine or moment. They must fail for just that reason.
+const EXCUSES: [&str; 2] = ["cannot find the program", "asks nothing"];
+
+#[test]
+fn they_run() {
+    let pages = [
+        include_str!("../../../../README.md"),
+        include_str!("../../../../docs/cli.md"),
+        include_str!("../../../../docs/run.md"),
+    ];
+    for page in pages {
+        let mut user = User::new();
+        fs::create_dir(user.path("bin")).unwrap();
+        symlink(env!("CARGO_BIN_EXE_lastword"), user.path("bin/lastword")).unwrap();
+        for (name, script) in [("claude", "exec lastword scripted-agent"), ("git", "echo A diff.")]
+        {
+            let path = user.path("bin").join(name);
+            fs::write(&path, format!("#!/bin/sh\n{script}\n")).unwrap();
+            fs::set_permissions(path, fs::Permissions::from_mode(0o700)).unwrap();
+        }
+        fs::write(user.path("task.txt"), "Paint it.").unwrap();
+        user.environment.push(("PATH", user.path("bin").display().to_string()));
+
+        let blocks = page.split("```sh\n").skip(1).map(|rest| rest.split("```").next().unwrap());
+        let lines =
+            Vec::from_iter(blocks.flat_map(str::lines).filter(|it| it.contains("lastword ")));
+        assert!(lines.len() > 5);
+        for line in lines {
+            let mut shell = user.program("/bin/sh");
+            shell.args(["-c", line]);
+            let ended = user.spawn(shell).finish();
+            // The scripted agent makes no report.
+            let is_fine = ended.code == Some(if line.contains("--worker ") { 9 } else { 0 });
+            assert!(
+                is_fine || EXCUSES.iter().any(|it| ended.err.contains(it)),
+                "{line}: {ended:?}"
+            );
+        }
+    }
+}
