@@ -29,6 +29,7 @@ pub mod command;
 mod decide;
 mod draft;
 mod effect;
+mod erasure;
 mod event;
 #[cfg(feature = "arbitrary")]
 mod generate;
@@ -48,12 +49,15 @@ mod session;
 mod settings;
 mod snapshot;
 mod state;
+mod urgency;
 pub mod view;
 mod words;
 
 pub use command::{Command, Request};
 pub use decide::{Decision, decide};
 pub use effect::{Action, Effect};
+#[doc(hidden)]
+pub use erasure::Erasure;
 pub use event::{Change, Event};
 #[cfg(feature = "arbitrary")]
 pub use generate::plausible_request;
@@ -72,5 +76,7 @@ pub use session::Session;
 pub use settings::Settings;
 pub use snapshot::Snapshot;
 pub use state::{State, evolve};
+#[doc(hidden)]
+pub use urgency::Urgency;
 pub use view::View;
 pub use words::*;

@@ -43,7 +43,7 @@ pub struct View {
     pub stalled: bool,
     /// How its latest turn reads (T8). None before the first.
     pub label: Option<String>,
-    /// Its latest turn's answer, if that turn ended while there was no host (T12).
+    /// Its latest turn's answer, if the host had it kept (T12).
     pub last_words: Option<Text>,
     /// What keeps its queue back.
     pub hold: Option<Hold>,

@@ -5,10 +5,12 @@ mod lines;
 
 use std::collections::BTreeMap;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::sync::Arc;
 
 use arbitrary::{Result, Unstructured};
 use lastword::{Clock, Host, Options};
 use lastword_protocol::server;
+use lastword_store::simulation::{SimDisk, small_files};
 use parking_lot::Mutex;
 use serde_json::value::RawValue;
 use serde_json::{Value, from_str, json};
@@ -61,10 +63,11 @@ pub fn protocol(u: &mut Unstructured) -> Result<Vec<String>> {
 }
 
 fn serve(input: &[u8]) -> String {
-    let (folder, mut options) = (tempfile::tempdir().unwrap(), Options::default());
+    let mut options = Options::default();
     options.clock = Clock::Manual;
     let output = Mutex::new(Vec::new());
-    server::serve(Host::open_with(&folder, options).unwrap(), input, &output, drop).unwrap();
+    let host = Host::open_on(Arc::new(SimDisk::new(0)), small_files(), options).unwrap();
+    server::serve(host, input, &output, drop).unwrap();
     let output = String::from_utf8(output.into_inner()).unwrap();
     assert!(output.is_empty() || output.ends_with('\n'), "the last line is not ended");
     output

@@ -151,5 +151,8 @@ fn kind_name(change: &serde_json::Value) -> String {
 
 fn save(disk: &SimDisk, folder: &Path) -> std::io::Result<()> {
     fs::create_dir_all(folder)?;
-    disk.files().into_iter().try_for_each(|(name, bytes)| fs::write(folder.join(name), bytes))
+    // These are no part of the format, and git has to keep the rest.
+    let mut files =
+        disk.files().into_iter().filter(|(name, _)| name != ".gitignore" && name != "ballast");
+    files.try_for_each(|(name, bytes)| fs::write(folder.join(name), bytes))
 }

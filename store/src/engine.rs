@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use lastword_core::{
-    Answer, Request, SessionId, Settings, Snapshot, State, Timestamp, decide, evolve,
+    Answer, Request, SessionId, Settings, Snapshot, State, Timestamp, Urgency, decide, evolve,
 };
 
 use crate::record::{self, Stored};
@@ -83,9 +83,11 @@ impl Engine {
         )?;
         if !decision.events.is_empty() {
             record::encode(&decision.events, &mut self.record)?;
-            self.log.append(&self.record, now).inspect_err(|error| match error {
-                Error::OutcomeUnknown(_) => self.poison(error.clone()),
-                _ => tracing::warn!(%error, "could not store a command"),
+            self.log.append_as(Urgency::of(requests), &self.record, now).inspect_err(|error| {
+                match error {
+                    Error::OutcomeUnknown(_) => self.poison(error.clone()),
+                    _ => tracing::warn!(%error, "could not store a command"),
+                }
             })?;
         }
         for id in decision.events.iter().flat_map(|event| &event.session) {

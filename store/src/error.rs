@@ -208,7 +208,10 @@ impl Error {
 
     #[doc(hidden)]
     pub fn outcome_unknown(self) -> Self {
-        Self::OutcomeUnknown(Arc::new(self))
+        match self {
+            Self::OutcomeUnknown(_) => self,
+            cause => Self::OutcomeUnknown(Arc::new(cause)),
+        }
     }
 }
 

@@ -7,24 +7,27 @@ pub mod maintenance;
 mod recover;
 mod retention;
 mod scan;
+mod segment;
 mod snapshot;
 mod spare;
 mod store_folder;
 mod upkeep;
 
 use std::hash::{BuildHasher, RandomState};
+use std::io;
 use std::sync::Arc;
 
-use lastword_core::{Snapshot, Timestamp};
+use lastword_core::{Snapshot, Timestamp, Urgency};
 use parking_lot::Mutex;
 
-use crate::{Disk, DiskFile, Error, Log, Position, Replayer, Upkeep, UpkeepFailure};
+use crate::{Disk, Error, Log, Position, Replayer, Upkeep, UpkeepFailure};
 pub use archive::FileArchive;
 use frame::Frame;
 use header::{Manifest, SegmentHeader};
 pub use recover::{Recovery, TornTail};
 pub use retention::Retention;
 use scan::{Access, Listing};
+use segment::Segment;
 use snapshot::Place;
 use spare::Spare;
 use store_folder::{Lock, StoreFolder};
@@ -39,6 +42,8 @@ pub struct FileOptions {
     /// The least log between two snapshots. There is also at least the last snapshot's size, so
     /// that snapshots at most double what is written.
     pub snapshot_after_bytes: u64,
+    /// The most room at a segment's end that is kept for stops, and that is never more than a quarter.
+    pub reserve_bytes: u64,
     /// How much history to keep.
     pub retention: Retention,
     /// Whether segments are zeroed and snapshots written on threads of their own.
@@ -53,6 +58,7 @@ impl FileOptions {
             first_segment_bytes: 64 << 10,
             max_segment_bytes: step,
             snapshot_after_bytes: step,
+            reserve_bytes: 128 << 10,
             retention,
             background: true,
         }
@@ -89,14 +95,6 @@ pub struct FileLog {
     _lock: Arc<Lock>,
 }
 
-/// The segment that is being written.
-struct Segment {
-    header: SegmentHeader,
-    file: Box<dyn DiskFile>,
-    /// Where the batch will go.
-    end: u64,
-}
-
 impl FileLog {
     /// Locks the folder, replays its log and repairs a torn tail. An empty folder gets a new log.
     /// Nothing is changed until every record has been read.
@@ -119,6 +117,7 @@ impl FileLog {
     ) -> Result<Self, Error> {
         let listing = match Listing::read(&folder, Access::Exclusive) {
             Err(Error::NoStore { .. }) => {
+                hide_from_git(&folder);
                 create(&folder, &options, 1)?;
                 Listing::read(&folder, Access::Exclusive)?
             }
@@ -186,13 +185,28 @@ impl FileLog {
         self.segment.header.size - self.segment.end - self.batch.len() as u64
     }
 
+    /// The room at the end of a segment of this size that such a record may not use.
+    fn reserve(&self, size: u64, urgency: Urgency) -> u64 {
+        let whole = (size / 4).min(self.options.reserve_bytes);
+        match urgency {
+            Urgency::Ordinary => whole,
+            Urgency::Fact => whole / 2,
+            Urgency::Ending => 0,
+        }
+    }
+
+    fn has_room(&self, bytes: u64, urgency: Urgency) -> bool {
+        bytes + self.reserve(self.segment.header.size, urgency) <= self.room()
+    }
+
     fn next_segment_bytes(&self) -> u64 {
         self.segment.header.size.saturating_mul(2).min(self.options.max_segment_bytes)
     }
 
     /// Moves on to a segment of this size. The manifest's rename commits that.
     fn roll(&mut self, size: u64) -> Result<(), Error> {
-        self.sync()?;
+        // The commands before this one are in the state already, and can no longer be stored.
+        self.sync().map_err(Error::outcome_unknown)?;
         let mut manifest = self.manifest.lock();
         let longer = Manifest { last: manifest.last + 1, ..*manifest };
         let (salt, number, first, begun_at) = (longer.salt, longer.last, self.next, self.now);
@@ -202,7 +216,11 @@ impl FileLog {
         let file = file.inspect_err(|_| self.lacks_room = true)?;
         self.folder.publish(Manifest::NAME).map_err(Error::outcome_unknown)?;
         *manifest = longer;
-        self.segment = Segment { header, file, end: SegmentHeader::BYTES };
+        self.segment = Segment::new(header, file, &header.encode());
+        // A store that is still small has little to give back.
+        if size >= self.options.max_segment_bytes / 4 {
+            spare::keep_ballast(&self.folder, self.options.max_segment_bytes / 16);
+        }
         Ok(())
     }
 
@@ -224,7 +242,7 @@ impl FileLog {
     fn mark_close(&mut self) -> Result<(), Error> {
         self.sync()?;
         if !self.ends_with_close {
-            self.append(&[], self.now)?;
+            self.append_as(Urgency::Ending, &[], self.now)?;
             self.sync()?;
         }
         let mut manifest = self.manifest.lock();
@@ -249,10 +267,20 @@ impl FileLog {
 
 impl Log for FileLog {
     fn append(&mut self, record: &[u8], now: Timestamp) -> Result<(), Error> {
+        self.append_as(Urgency::Ordinary, record, now)
+    }
+
+    fn append_as(&mut self, urgency: Urgency, record: &[u8], now: Timestamp) -> Result<(), Error> {
         self.now = now;
         let needed = frame::length_for(record);
-        if needed > self.room() {
-            self.roll(self.next_segment_bytes().max(SegmentHeader::BYTES + needed))?;
+        if !self.has_room(needed, Urgency::Ordinary) {
+            let least = SegmentHeader::BYTES + needed;
+            let least = least + self.reserve(2 * least, Urgency::Ordinary);
+            match self.roll(self.next_segment_bytes().max(least)) {
+                // The reserve is used only when no new segment can be had.
+                Err(Error::Io { .. }) if self.has_room(needed, urgency) => {}
+                rolled => rolled?,
+            }
         }
         let offset = self.segment.end + self.batch.len() as u64;
         let frame = Frame { position: self.next, batch_start: self.batch_start, record };
@@ -267,14 +295,18 @@ impl Log for FileLog {
     }
 
     fn sync(&mut self) -> Result<(), Error> {
-        if self.batch.is_empty() {
-            return Ok(());
+        let Self { folder, segment, batch, manifest, .. } = self;
+        let failed = |cause| Error::io("write to", folder.disk.path(), cause);
+        // Before, so that nothing goes into another store. After, so that no answer rests on a file that is gone.
+        let is_own = folder.require_lock().and_then(|()| segment.require_own_contents());
+        is_own.and_then(|()| require_own_manifest(folder, manifest)).map_err(failed)?;
+        if batch.is_empty() {
+            return segment.require_own_name(folder).map_err(failed);
         }
-        let Segment { header, file, end } = &mut self.segment;
-        let written = file.write_at(*end, &self.batch).and_then(|()| file.sync());
+        let written = segment.write_durably(batch).and_then(|()| segment.require_own_name(folder));
         written
-            .map_err(|cause| self.folder.io("write", &header.name(), cause).outcome_unknown())?;
-        *end += self.batch.len() as u64;
+            .map_err(|cause| folder.io("write", &segment.header.name(), cause).outcome_unknown())?;
+        segment.note_written(batch);
         self.batch.clear();
         self.batch_start = self.next;
         Ok(())
@@ -320,5 +352,24 @@ fn create(folder: &StoreFolder, options: &FileOptions, first: Position) -> Resul
     let header = SegmentHeader { salt, number, first, size, begun_at };
     let file = Spare::default().install(folder, &header)?;
     folder.replace(Manifest::NAME, &Manifest::of_only(&header).encode())?;
-    Ok(Segment { header, file, end: SegmentHeader::BYTES })
+    Ok(Segment::new(header, file, &header.encode()))
+}
+
+/// Stores are often made where agents run git. A folder that has other files is not the store's alone.
+fn hide_from_git(folder: &StoreFolder) {
+    if folder.list().is_ok_and(|names| names.iter().all(|name| name == "lock")) {
+        let _ = folder.create(".gitignore").and_then(|mut file| file.write_at(0, b"*\n"));
+    }
+}
+
+/// An older copy of the store can lack the last segment, and then leaves that file as it was.
+fn require_own_manifest(folder: &StoreFolder, own: &Mutex<Manifest>) -> io::Result<()> {
+    // Retention is replacing it.
+    let Some(own) = own.try_lock() else { return Ok(()) };
+    match scan::manifest(folder) {
+        Ok(Some(found)) if (found.salt, found.last) == (own.salt, own.last) => Ok(()),
+        // Having no descriptor to spare, for instance, says nothing about the store.
+        Err(Error::Io { .. }) => Ok(()),
+        _ => Err(store_folder::displaced()),
+    }
 }

@@ -12,6 +12,7 @@
 mod archive;
 mod disk;
 mod engine;
+mod eraser;
 mod error;
 mod fields;
 mod files;
@@ -26,6 +27,7 @@ mod writer;
 pub use archive::{Archive, Audit, Export, Piece, Visit, VisitEvents, copy};
 pub use disk::{Disk, DiskFile, Folder};
 pub use engine::{Engine, Replay};
+pub use eraser::Eraser;
 pub use error::Error;
 pub use files::{FileArchive, FileLog, FileOptions, Recovery, Retention, TornTail, maintenance};
 pub use log::{Log, Position, Replayer, Unreadable};

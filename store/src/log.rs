@@ -1,6 +1,6 @@
 //! The seam between the engine and whatever keeps its records.
 
-use lastword_core::{Snapshot, Timestamp};
+use lastword_core::{Snapshot, Timestamp, Urgency};
 
 use crate::Error;
 
@@ -12,6 +12,11 @@ pub trait Log: Send {
     /// Adds a record to the batch. Unless the error is [`Error::OutcomeUnknown`], a record that
     /// fails has changed nothing, and the log can go on.
     fn append(&mut self, record: &[u8], now: Timestamp) -> Result<(), Error>;
+
+    /// As [`Log::append`]. A log that keeps room in reserve gives that to what is urgent.
+    fn append_as(&mut self, _: Urgency, record: &[u8], now: Timestamp) -> Result<(), Error> {
+        self.append(record, now)
+    }
 
     /// Makes the batch durable. After an error the log must not be used again. A log that another
     /// writer can take also checks that none has, even if the batch is empty.

@@ -33,6 +33,7 @@ pub fn small_files() -> FileOptions {
         first_segment_bytes: 512,
         max_segment_bytes: 2048,
         snapshot_after_bytes: 2048,
+        reserve_bytes: 256,
         retention: Retention::default(),
         background: false,
     }

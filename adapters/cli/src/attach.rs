@@ -2,7 +2,6 @@
 
 use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
-use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -20,7 +19,7 @@ use crate::screen::{self, Format, Screen};
 use crate::standing::{self, State};
 use crate::stores::Chosen;
 use crate::terminal::{self, plain};
-use crate::{stop, wait};
+use crate::{stop, talk, threads, wait};
 
 pub const EXAMPLES: &str = "\
 Examples:
@@ -48,8 +47,10 @@ pub fn main(Arguments { session, store, output }: Arguments) -> Result<ExitCode>
     let mut screen = Screen::new(&target.session, output, Format::Text);
     let mut prompts = Prompts::new(&desk, &target.session, Keyboard::find(false), Unattended::Wait);
     screen.skip_news_of(books.view(&session)?);
-    if books.is_running(books.view(&session)?) && io::stderr().is_terminal() {
-        terminal::warn("Ctrl-C leaves, and the run goes on");
+    let view = books.view(&session)?;
+    if books.is_running(view) && io::stderr().is_terminal() {
+        let state = books.standing(view).describe(view);
+        terminal::warn(format_args!("{state}. This shows what happens from now on; Ctrl-C leaves"));
     }
     let is_ours = |event: &Event| {
         event
@@ -94,6 +95,7 @@ pub fn main(Arguments { session, store, output }: Arguments) -> Result<ExitCode>
     for event in last.take_while(|_| Instant::now() < deadline).filter(is_ours) {
         screen.show_event(&event)?;
     }
+    screen.hold(false)?;
     screen.end_line()?;
     if !screen.prints_events {
         print_end(&books, &session, screen.has_shown_text)?;
@@ -102,11 +104,10 @@ pub fn main(Arguments { session, store, output }: Arguments) -> Result<ExitCode>
 }
 
 fn follow(target: &Target) -> Result<Option<Receiver<Event>>> {
-    Ok(control::events(&target.store)?.map(|mut events| {
-        let (tell, told) = crossbeam_channel::bounded(0);
-        thread::spawn(move || events.try_for_each(|event| tell.send(event).ok()));
-        told
-    }))
+    let Some(mut events) = control::events(&target.store)? else { return Ok(None) };
+    let (tell, told) = crossbeam_channel::bounded(0);
+    threads::spawn(move || events.try_for_each(|event| tell.send(event).ok()))?;
+    Ok(Some(told))
 }
 
 fn print_end(books: &Books, session: &str, has_shown_text: bool) -> Result<()> {
@@ -133,6 +134,11 @@ impl Desk for Remote<'_> {
             Ok(Reply::NoHost) => terminal::warn("the run has gone; answer with `lastword answer`"),
             Err(error) => terminal::warn(error),
         }
+    }
+
+    fn pass_on(&self, session: &SessionId, reason: &str) {
+        let asker = Target::in_store(self.1, self.0.store.clone(), session);
+        talk::pass_on(&asker, reason).err().into_iter().for_each(terminal::warn);
     }
 
     fn stop(&self, session: &SessionId) {

@@ -5,9 +5,8 @@ use lastword::limits::MAX_DEPTH;
 use lastword::supervisor::{self, Remote};
 use lastword::{AgentState, Error, Location, Reader, SCRIPT_SUFFIX, View};
 
-use crate::memory::Memory;
 use crate::past::Reports;
-use crate::standing::{Standing, has_open_task};
+use crate::standing::{Standing, has_open_task, is_unfinished_run};
 use crate::stores::unknown;
 use crate::transport::Transport;
 use crate::{control, hosting, terminal};
@@ -29,7 +28,7 @@ impl Books {
         let is_unsettled = reader.views().any(|view| {
             view.busy || view.next_try.is_some() || has_open_task(&view) || has_agent(&view)
         });
-        let is_runs_work = |view: View| has_open_task(&view) && Memory::of(&view).is_some();
+        let is_runs_work = |view: View| is_unfinished_run(&view);
         let has_host = match store.folder().is_some() && reader.views().any(is_runs_work) {
             true => control::has_lasting_host(store),
             false => is_unsettled && control::has_host(store),
@@ -54,6 +53,7 @@ impl Books {
         match settle(store, via) {
             Err(error @ Error::Io { .. }) => {
                 terminal::warn(format_args!("{error}; this shows what was last stored"));
+                supervisor::end_unrecorded_orphans(&books.views);
                 Ok(books)
             }
             result => result.and_then(|()| Self::read(store)),
@@ -99,6 +99,10 @@ impl Books {
 
     pub fn standing(&self, view: &View) -> Standing {
         Standing::of(view, self.leader(view), &self.reports, self.has_host)
+    }
+
+    pub fn needs_person(&self, view: &View) -> bool {
+        self.standing(view).needs_person(view, has_open_task(self.leader(view)))
     }
 
     /// Whether the session or one of its workers has work that is not over.

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow};
 use lastword::agents::Response;
-use lastword::supervisor::Event;
+use lastword::supervisor::{self, Event};
 use lastword::{Answer, Command, Location, SessionId, WaitId};
 use lastword_process::local_socket::{self, Stream};
 use lastword_protocol::control::socket_path;
@@ -86,12 +86,15 @@ pub fn is_listening(store: &Location) -> bool {
 }
 
 /// Whether a host that does not answer has died. A folder's lock proves that. In a database it may
-/// only be out of reach for a while, unless it ran on this machine and has left its socket.
+/// only be out of reach for a while, unless it ran on this machine and has left its socket,
+/// a holder or a Stop behind.
 pub fn is_proven_dead(store: &Location) -> bool {
     store.folder().is_some()
         || hosting::socket_folder(store).is_ok_and(|folder| {
             let connected = local_socket::connect(socket_path(&folder));
-            connected.is_err_and(|error| error.kind() == ErrorKind::ConnectionRefused)
+            connected.is_err_and(|error| {
+                error.kind() == ErrorKind::ConnectionRefused || supervisor::has_leftovers(&folder)
+            })
         })
 }
 

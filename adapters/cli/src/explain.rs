@@ -5,12 +5,11 @@ use std::io::{self, Write};
 use anyhow::Result;
 use lastword::history::{Explanation, Finding};
 use lastword::{Location, Outcome, Reader, View};
-use serde_json::json;
 
 use crate::colours::{self, FAINT, STRONG};
 use crate::log::write_entry;
 use crate::stores::{self, Chosen};
-use crate::terminal::one_line;
+use crate::terminal::{self, one_line};
 
 pub const EXAMPLES: &str = "\
 Examples:
@@ -40,7 +39,7 @@ pub fn main(Arguments { session, turn, store, json }: Arguments) -> Result<()> {
         allow_for_a_dead_host(&mut why, &store, &view);
     }
     let out = &mut anstream::stdout().lock();
-    Ok(if json { writeln!(io::stdout(), "{}", json!(why)) } else { write(out, &why) }?)
+    Ok(if json { writeln!(io::stdout(), "{}", terminal::json(&why)) } else { write(out, &why) }?)
 }
 
 /// A dead host stores no end, and this command only reads.

@@ -50,7 +50,8 @@ impl Keyboard {
         self.keys.try_iter().for_each(drop);
         if let Some(sender) = self.unstarted.take() {
             let terminal = self.terminal.clone();
-            thread::spawn(move || read(&terminal, &sender));
+            // Without the thread the channel closes, as at the end of the input.
+            let _ = crate::threads::spawn(move || read(&terminal, &sender));
         }
     }
 }

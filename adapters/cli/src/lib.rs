@@ -60,6 +60,8 @@ mod talk;
 #[cfg(unix)]
 mod tally;
 #[cfg(unix)]
+mod threads;
+#[cfg(unix)]
 mod tour;
 #[cfg(unix)]
 mod transport;
@@ -103,7 +105,7 @@ enum Cli {
     /// Run one turn of an agent, one task of a worker, or a team
     #[cfg(unix)]
     Run(Box<run::Arguments>),
-    /// List the sessions, and what became of their work
+    /// List the sessions and what became of their work, and end what a killed run has left
     #[cfg(unix)]
     #[command(before_help = status::EXAMPLES)]
     Status(status::Arguments),
@@ -221,16 +223,23 @@ fn parse() -> Result<Cli> {
     run::codex_flags::check_command_line()?;
     let command = Cli::command().mut_subcommands(|it| it.help_template(HELP)).help_template(HELP);
     let parsed = command.try_get_matches().and_then(|matches| Cli::from_arg_matches(&matches));
-    Ok(parsed.unwrap_or_else(|error| match terminal::redacted(error.to_string()) {
-        same if same == error.to_string() => error.exit(),
-        other => clap::Error::raw(error.kind(), other.trim_start_matches("error: ")).exit(),
+    Ok(parsed.unwrap_or_else(|error| {
+        // As text the error has no escape sequences, but a terminal would get an argument's own.
+        let is_plain = |word: std::ffi::OsString| {
+            terminal::plain(&word.to_string_lossy()) == word.to_string_lossy()
+        };
+        match terminal::plain(&terminal::redacted(error.to_string())) {
+            same if same == error.to_string() && std::env::args_os().all(is_plain) => error.exit(),
+            other => clap::Error::raw(error.kind(), other.trim_start_matches("error: ")).exit(),
+        }
     }))
 }
 
 fn carry_out(command: Cli) -> Result<ExitCode> {
     if let Ok(level) = std::env::var("LASTWORD_LOG") {
         let level: LevelFilter = level.parse().context("cannot use LASTWORD_LOG")?;
-        let printer = tracing_subscriber::fmt().with_max_level(level).with_writer(io::stderr);
+        let printer =
+            tracing_subscriber::fmt().with_max_level(level).with_writer(|| terminal::PlainErrors);
         printer.with_span_events(FmtSpan::CLOSE).init();
     }
     let succeeded = |()| ExitCode::SUCCESS;

@@ -10,13 +10,13 @@ use std::time::Duration;
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use lastword::history::{Happening, HistoryEntry, Query, Topic};
-use lastword::{Error, Timestamp};
+use lastword::{Error, Timestamp, WaitKind};
 use serde_json::{Value, json};
 
 use crate::amounts::{date, moment};
 use crate::colours::{self, FAINT};
 use crate::stores::{self, Chosen};
-use crate::terminal::{one_line, or_dash};
+use crate::terminal::{self, one_line, or_dash};
 use merged::Merged;
 
 pub const EXAMPLES: &str = "\
@@ -139,18 +139,24 @@ pub fn main(arguments: Arguments) -> Result<()> {
 
 fn print(out: &mut impl Write, entries: &mut VecDeque<HistoryEntry>, json: bool) -> io::Result<()> {
     entries.drain(..).try_for_each(|entry| match json {
-        true => writeln!(out, "{}", json!(entry)),
+        true => writeln!(out, "{}", terminal::json(entry)),
         false => write_entry(out, &entry),
     })
 }
 
 fn is_detail(entry: &HistoryEntry) -> bool {
     let is_named = |name: &str| DETAILS.contains(&name);
-    matches!(entry.what, Happening::Other { .. })
-        && match json!(entry.event) {
+    match (&entry.what, || json!(entry.event)) {
+        (Happening::WaitBegan { wait_kind, .. }, _) => {
+            matches!(wait_kind, WaitKind::Approval | WaitKind::Question)
+        }
+        (Happening::WaitEnded { .. }, _) => true,
+        (Happening::Other { .. }, event) => match event() {
             Value::Object(event) => event.keys().any(|name| is_named(name)),
             event => event.as_str().is_some_and(is_named),
-        }
+        },
+        _ => false,
+    }
 }
 
 pub fn write_entry(out: &mut impl Write, entry: &HistoryEntry) -> io::Result<()> {

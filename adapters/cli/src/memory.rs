@@ -26,7 +26,6 @@ pub struct Ending {
     /// The message of the run's task.
     pub send: SendId,
     pub exit_code: u8,
-    pub answer: Option<String>,
     pub structured_output: Option<Value>,
     pub usage: Usage,
 }
@@ -49,21 +48,16 @@ impl Memory {
         Some(Annotate::new(session, self.clone().fitted()))
     }
 
-    /// A long answer is cut. A setup is kept whole or not at all, since an argument that is left
-    /// out could be one that restricts the agent.
+    /// A setup is kept whole or not at all, since an argument that is left out could be one that
+    /// restricts the agent.
     fn fitted(mut self) -> String {
-        loop {
-            let text = json!({KEY: self}).to_string();
-            let Some(excess) = text.len().checked_sub(MAX_DATA_BYTES + 1) else { return text };
-            match &mut self.ending {
-                Some(Ending { answer: Some(answer), .. }) if answer.len() > 8 => {
-                    let kept = answer.len().saturating_sub(excess + 8).max(answer.len() / 8);
-                    let kept = (0..=kept).rfind(|&end| answer.is_char_boundary(end));
-                    answer.replace_range(kept.unwrap_or(0).., "…");
-                }
-                Some(Ending { structured_output: output @ Some(_), .. }) => *output = None,
-                _ => return json!({KEY: null}).to_string(),
-            }
-        }
+        let fitting = |memory: &Self| {
+            Some(json!({KEY: memory}).to_string()).filter(|it| it.len() <= MAX_DATA_BYTES)
+        };
+        let without_output = fitting(&self).or_else(|| {
+            self.ending.as_mut()?.structured_output = None;
+            fitting(&self)
+        });
+        without_output.unwrap_or_else(|| json!({KEY: null}).to_string())
     }
 }

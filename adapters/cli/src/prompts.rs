@@ -7,15 +7,19 @@ use crossbeam_channel::Receiver;
 use lastword::agents::Response;
 use lastword::supervisor::{Event, EventKind};
 use lastword::view::PromptView;
-use lastword::{PromptQuestion, SessionId, WaitId};
+use lastword::{PromptQuestion, SessionId, View, WaitId};
 
 use crate::keyboard::{Key, Keyboard};
 use crate::screen::{Screen, request};
 use crate::terminal::{self, one_line, plain};
 
+const NO_REASON: &str = "The person said no.";
+
 /// Where the person's responses go.
 pub trait Desk {
     fn respond(&self, session: &SessionId, prompt: WaitId, response: Response);
+    /// Sends the reason for a denial, if the agent needs it as a message.
+    fn pass_on(&self, session: &SessionId, reason: &str);
     fn stop(&self, session: &SessionId);
 }
 
@@ -60,8 +64,7 @@ impl<'a> Prompts<'a> {
             EventKind::PromptWithdrawn { id, .. } => self.withdraw(event.session, id),
             _ => {}
         }
-        screen.hold_work(self.keyboard.is_some() && !self.open.is_empty());
-        Ok(())
+        screen.hold(self.keyboard.is_some() && !self.open.is_empty())
     }
 
     pub fn open(
@@ -72,7 +75,7 @@ impl<'a> Prompts<'a> {
     ) -> io::Result<()> {
         if self.known.insert((session.clone(), prompt.id.clone())) {
             screen.end_line()?;
-            screen.hold_work(self.keyboard.is_some());
+            screen.hold(self.keyboard.is_some())?;
             self.open.push_back((session, prompt));
             if self.open.len() == 1 {
                 self.show();
@@ -113,8 +116,12 @@ impl<'a> Prompts<'a> {
                 self.open.retain(|(asker, _)| *asker != session);
                 self.desk.stop(&session);
             }
-            (Some(Key::Line(line)), Some((_, prompt))) => {
-                permission(prompt, &line).into_iter().for_each(|response| self.respond(response));
+            (Some(Key::Line(line)), Some((asker, prompt))) => {
+                let Some(response) = permission(prompt, &line) else {
+                    return say(&choices(prompt));
+                };
+                given_reason(&response).iter().for_each(|reason| self.desk.pass_on(asker, reason));
+                self.respond(response);
             }
             _ => {}
         }
@@ -143,8 +150,7 @@ impl<'a> Prompts<'a> {
             None => {
                 say(&format!("A request from {who}:\n"));
                 let _ = request::write(&mut anstream::stderr(), prompt);
-                let always = if prompt.can_allow_always { " [a]lways," } else { "" };
-                say(&format!("Allow it? [y]es,{always} [N]o and why, [s]top the turn: "));
+                say(&choices(prompt));
             }
         }
     }
@@ -175,7 +181,31 @@ impl<'a> Prompts<'a> {
     }
 }
 
-pub fn is_always(line: &str) -> bool {
+fn choices(prompt: &PromptView) -> String {
+    let always = if prompt.can_allow_always { " [a]lways," } else { "" };
+    format!("Allow it? [y]es,{always} [N]o and why, [s]top the turn: ")
+}
+
+/// The person's own words for a denial.
+pub fn given_reason(response: &Response) -> Option<&str> {
+    match response {
+        Response::Deny(reason) if reason != NO_REASON => Some(reason),
+        _ => None,
+    }
+}
+
+/// Only Claude Code's protocol has a place for a reason. A worker gets no message, since a person
+/// who writes to one takes it over (W2).
+pub fn reason_as_message(view: &View, reason: &str) -> Option<String> {
+    view.agent_config.as_ref().filter(|config| *config.protocol != *"claude")?;
+    if view.parent.is_some() {
+        terminal::warn("this worker's agent takes no reason; `lastword send` can tell it");
+        return None;
+    }
+    Some(format!("I denied your last request: {reason}"))
+}
+
+fn is_always(line: &str) -> bool {
     matches!(&*line.to_lowercase(), "a" | "always")
 }
 
@@ -184,7 +214,7 @@ pub fn permission(prompt: &PromptView, line: &str) -> Option<Response> {
     let (first, reason) = line.trim().split_once([' ', ',', ':']).unwrap_or((line.trim(), ""));
     Some(match (&*first.to_lowercase(), reason.trim()) {
         ("y" | "yes", "") => Response::Allow,
-        ("" | "n" | "no", "") => Response::Deny("The person said no.".into()),
+        ("" | "n" | "no", "") => Response::Deny(NO_REASON.into()),
         ("n" | "no", reason) => Response::Deny(reason.into()),
         _ if is_always(line) && prompt.can_allow_always => Response::AllowAlways,
         _ => return None,

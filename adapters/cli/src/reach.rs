@@ -11,10 +11,11 @@ use lastword_protocol::control::AGENT_REFUSAL;
 use crate::books::Books;
 use crate::memory::Memory;
 use crate::runner::{self, Plan, Work};
+use crate::standing::is_unfinished_run;
 use crate::stores::Chosen;
 
-/// A run holds its store's lock a little before and after it listens.
-const LOCK_WITHOUT_SOCKET: Duration = Duration::from_secs(3);
+/// A run holds its store's lock a little before and after it listens, and `status` while it settles.
+const LOCK_WITHOUT_SOCKET: Duration = Duration::from_secs(5);
 const POLL: Duration = Duration::from_millis(100);
 
 pub struct Target {
@@ -60,16 +61,20 @@ impl Target {
                 leader.session
             )
         })?;
-        Ok(Plan { work, ..Plan::new(&self.chosen, leader.session.clone(), memory.setup) })
+        Ok(Plan {
+            work,
+            gives_way: true,
+            ..Plan::new(&self.chosen, leader.session.clone(), memory.setup)
+        })
     }
 
     /// Starts a run in the background for the work that a dead one left. Says whether there was any.
     pub fn take_up(&self, books: &Books) -> Result<bool> {
         let leader = books.leader(books.view(&self.session)?);
-        if !books.standing(leader).lacks_host {
+        if books.has_host || !books.standing(leader).lacks_host && !is_unfinished_run(leader) {
             return Ok(false);
         }
-        runner::detach(&self.plan(books, Work::TakeUp)?).map(|()| true)
+        runner::detach(&self.plan(books, Work::TakeUp)?).map(|_| true)
     }
 
     /// Repeats `attempt` until it has a result, while a host is starting or ending.

@@ -16,7 +16,7 @@ use crate::reach::{self, Target};
 use crate::standing::last_active;
 use crate::stores::Chosen;
 use crate::terminal::one_line;
-use crate::{hosting, status};
+use crate::{hosting, runner, status};
 
 pub const PRUNE_EXAMPLES: &str =
     "Examples:\n  lastword prune --older 7d\n  lastword prune --older 12h --dry-run";
@@ -48,9 +48,12 @@ pub fn rm(Remove { sessions, store }: Remove) -> ExitCode {
 
 pub fn prune(Prune { older, dry_run, store }: Prune) -> Result<ExitCode> {
     let cutoff = Timestamp::from(SystemTime::now().checked_sub(older).unwrap_or(UNIX_EPOCH));
+    // One that cannot be settled is reported below, or passed by.
+    store.all()?.iter().for_each(|store| drop(Books::settled(store, None)));
     let targets = status::leaders(&store, |books, view| {
-        let is_live = books.has_host && books.is_running(view);
-        !is_live && books.team(view).all(|member| last_active(member) <= cutoff)
+        let has_unsent = view.sends.iter().any(|send| runner::is_undelivered(&send));
+        let is_over = !books.is_running(view) && !has_unsent && !books.team(view).any(has_agent);
+        is_over && books.team(view).all(|member| last_active(member) <= cutoff)
     })?;
     if targets.is_empty() {
         writeln!(io::stdout(), "No session is that old.")?;

@@ -10,7 +10,7 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
-use lastword::{Error, Location, Reader, View};
+use lastword::{Error, Location, Reader, SCRIPT_SUFFIX, View};
 use serde_json::json;
 
 use crate::amounts::duration;
@@ -39,7 +39,7 @@ pub struct Arguments {
     /// Continue this session with its agent and folder, or begin it under this name
     #[arg(long, short, value_name = "NAME")]
     session: Option<String>,
-    /// Continue this folder's latest session, or --session, with the agent's arguments too
+    /// Continue this folder's latest session (or the one named) exactly as it last ran
     #[arg(long = "continue", short)]
     continues: bool,
     /// Refuse to continue a session that exists
@@ -69,14 +69,14 @@ pub struct Arguments {
     /// Stop the agent after this long, such as 90s or 10m. A worker is then asked to report
     #[arg(long, value_name = "TIME", value_parser = duration, help_heading = "Long work")]
     timeout: Option<Duration>,
-    /// How long after the timeout the agent is ended, and how long a lost one is looked for
+    /// After the timeout, end the agent if it has not stopped within this time
     #[arg(long, value_name = "TIME", value_parser = duration, default_value = "60s")]
     #[arg(help_heading = "Long work")]
     grace: Duration,
     /// Stop the agent if it shows no progress for this long
     #[arg(long, value_name = "TIME", value_parser = duration, help_heading = "Long work")]
     stall: Option<Duration>,
-    /// Go on although the session's last agent cannot be proven gone
+    /// Start a new agent although the last one may still run on another machine
     #[arg(long, help_heading = "Long work")]
     replace: bool,
     /// A model wrote the worker's task: the agent runs no /command and reads no @file for it
@@ -117,6 +117,16 @@ pub fn main(arguments: Arguments) -> Result<ExitCode> {
 impl Arguments {
     /// Whatever can be wrong with the input is found before anything is stored.
     fn plan(&self) -> Result<Plan> {
+        // In Claude Code this would continue the session.
+        let is_name = || {
+            self.store
+                .of_session(&self.prompt)
+                .is_ok_and(|it| matches!(stored(&it, &self.prompt), Ok(Some(_))))
+        };
+        ensure!(
+            !(self.resume && self.session.is_none() && is_name()),
+            Misuse("to continue a session, use `lastword run -s NAME MESSAGE` or `lastword resume NAME`".into())
+        );
         let name = match &self.session {
             Some(name) => name.clone(),
             None if self.continues => self.latest_here()?,
@@ -129,6 +139,9 @@ impl Arguments {
             setup.worker || !self.verbatim,
             Misuse("--verbatim is for a worker's task; add --worker".into())
         );
+        if setup.team.is_some() && !view.is_some_and(|it| it.task.is_some_and(|task| task.team)) {
+            self.require_free_worker_names(&name)?;
+        }
         setup.agent()?;
         let Self { timeout, grace, stall, verbatim, .. } = *self;
         let text = input::message(&self.prompt, self.stdin)?;
@@ -144,6 +157,10 @@ impl Arguments {
 
     fn require_own_name(&self, name: &str, view: Option<&View>) -> Result<()> {
         ensure!(view.is_some() || !self.continues, crate::stores::unknown(name));
+        ensure!(
+            view.is_some() || !name.ends_with(SCRIPT_SUFFIX),
+            "names that end in {SCRIPT_SUFFIX} are lastword's own; use another"
+        );
         let mut leaders = name.rmatch_indices('/').map(|(end, _)| &name[..end]);
         let is_led_by = |leader: &&str| {
             let Ok(store) = self.store.of_session(leader) else { return false };
@@ -159,6 +176,21 @@ impl Arguments {
             ),
             None => Ok(()),
         }
+    }
+
+    /// In one store the rules see to this.
+    fn require_free_worker_names(&self, leader: &str) -> Result<()> {
+        let prefix = crate::stores::folder_name(&format!("{leader}/"));
+        let is_taken = |store: &Location| {
+            let name = store.folder().and_then(|folder| folder.file_name());
+            name.is_some_and(|name| name.as_encoded_bytes().starts_with(prefix.as_bytes()))
+        };
+        ensure!(
+            self.store.is_named() || !self.store.all()?.iter().any(is_taken),
+            "other sessions have names that begin with \"{leader}/\", as this team's workers would; \
+             use another name, or remove those"
+        );
+        Ok(())
     }
 
     fn latest_here(&self) -> Result<String> {
@@ -193,7 +225,11 @@ impl Arguments {
         runner::detach(plan)?;
         let (session, store) = (&plan.session, plan.store()?.to_string());
         match self.json {
-            true => writeln!(io::stdout(), "{}", json!({"session": session, "store": store}))?,
+            true => writeln!(
+                io::stdout(),
+                "{}",
+                terminal::json(json!({"session": session, "store": store}))
+            )?,
             false => writeln!(io::stdout(), "{}", terminal::one_line(session))?,
         }
         if io::stderr().is_terminal() && !self.quiet {

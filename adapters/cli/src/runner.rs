@@ -30,7 +30,7 @@ use crate::{hosting, terminal};
 pub use detached::{SUBCOMMAND, detach, main as main_detached};
 use follow::Follower;
 use prepare::Prepared;
-pub use prepare::{is_own_message, is_undelivered, message_id};
+pub use prepare::{carry_on_notice, is_own_message, is_undelivered, message_id};
 use stops::{Signals, Stopper};
 use summary::Summary;
 
@@ -47,13 +47,17 @@ pub struct Plan {
     pub replaces: bool,
     /// Workers that a person stopped may work again.
     pub lifts_stops: bool,
+    /// If another command has just started a run, this one leaves the store to that.
+    pub gives_way: bool,
 }
 
 #[derive(Serialize, Deserialize)]
 pub enum Work {
     Task(Task),
-    /// Carries on what was cut short.
-    Resume,
+    /// Carries on what was cut short. Work that was stopped goes on only if a person named it.
+    Resume {
+        is_named: bool,
+    },
     /// Follows the task that a dead host left open, if there is one.
     TakeUp,
 }
@@ -94,8 +98,8 @@ struct Run {
 impl Plan {
     pub fn new(store: &Chosen, session: SessionId, setup: Setup) -> Self {
         let (store, work, record) = (store.clone(), Work::TakeUp, None);
-        let (must_be_new, replaces, lifts_stops) = Default::default();
-        Self { store, session, setup, work, record, must_be_new, replaces, lifts_stops }
+        let (must_be_new, replaces, lifts_stops, gives_way) = Default::default();
+        Self { store, session, setup, work, record, must_be_new, replaces, lifts_stops, gives_way }
     }
 
     pub fn store(&self) -> Result<Location> {
@@ -118,7 +122,7 @@ impl Plan {
 
 pub fn carry_out(plan: &Plan, audience: Audience) -> Result<ExitCode> {
     let (store, agent) = (plan.store()?, plan.recorded(plan.setup.agent()?)?);
-    let opened = hosting::open(&store).and_then(|host| {
+    let opened = hosting::open(&store, plan.gives_way).and_then(|host| {
         // From now on, signals and requests are kept until the run can act on them.
         let signals = Signals::catch()?;
         let listener = Listener::bind(&host).inspect_err(|error| {
@@ -148,7 +152,7 @@ pub fn carry_out(plan: &Plan, audience: Audience) -> Result<ExitCode> {
         time_limit: plan.time_limit(),
     });
     let (stopper, nudges) = Stopper::new(run.clone());
-    signals.pass_to(stopper.clone());
+    signals.pass_to(stopper.clone())?;
     let listener = listener.map(|listener| stopper.answer_on(listener)).transpose()?;
 
     let (format, mut follower) = Follower::new(&run, &stopper, audience)?;
@@ -174,7 +178,7 @@ fn finish(
         && let Some(annotate) = memory.to_command(&run.session, Some(&run.view()?))
         && let Err(error) = run.host.call(annotate)
     {
-        terminal::warn(format_args!("`lastword show` will lack this run's answer: {error}"));
+        terminal::warn(format_args!("`lastword show` will lack this run's usage: {error}"));
     }
     summary.print(format, screen.prints_events)?;
     // Only now: if the digest could not be printed, `status` still has it.

@@ -5,6 +5,7 @@ pub mod request;
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::io::{self, IsTerminal, Write};
 
+use lastword::agents::mcp;
 use lastword::agents::update::{ToolCall, ToolKind, ToolStatus};
 use lastword::supervisor::{Event, EventKind};
 use lastword::{Cursor, ReportState, SessionId, Timestamp, View};
@@ -17,6 +18,7 @@ use crate::terminal::{self, one_line, plain, start_of};
 const KEPT_NOTICES: usize = 16;
 /// Lines of work that wait while a request is on the screen. Older ones are dropped.
 const HELD_LINES: usize = 200;
+const HELD_BYTES: usize = 1 << 20;
 const LONGEST_LINE: usize = 160;
 
 #[derive(Clone, Copy, Default, clap::Args)]
@@ -50,10 +52,17 @@ pub struct Screen {
     pub notices: VecDeque<String>,
     pub has_shown_text: bool,
     is_mid_line: bool,
-    held: Option<VecDeque<String>>,
+    held: Option<Held>,
     /// The tool calls that have been shown, until they are over.
     calls: HashSet<(SessionId, String)>,
     told: HashMap<SessionId, Told>,
+}
+
+/// What waits while a request is on the screen.
+#[derive(Default)]
+struct Held {
+    text: String,
+    work: VecDeque<String>,
 }
 
 /// What has been said of a session's view.
@@ -87,12 +96,15 @@ impl Screen {
         self.told.entry(view.session.clone()).or_default().news = last;
     }
 
-    /// Keeps lines of work back, so that they do not push a request off the screen.
-    pub fn hold_work(&mut self, holds: bool) {
-        match holds {
-            true => drop(self.held.get_or_insert_default()),
-            false => self.held.take().into_iter().flatten().for_each(|line| write_work(&line)),
+    /// Keeps words and work back, so that they do not push a request off the screen.
+    pub fn hold(&mut self, holds: bool) -> io::Result<()> {
+        if holds {
+            self.held.get_or_insert_default();
+        } else if let Some(Held { text, work }) = self.held.take() {
+            work.iter().for_each(|line| write_work(line));
+            self.print(&text)?;
         }
+        Ok(())
     }
 
     pub fn show_event(&mut self, event: &Event) -> io::Result<()> {
@@ -157,7 +169,7 @@ impl Screen {
         }
         if call.status == ToolStatus::Failed {
             let why = call.output.as_deref().unwrap_or(&call.title);
-            self.show_work(start_of(&format!("{who}failed: {why}"), LONGEST_LINE))?;
+            self.show_work(start_of(&format!("{who}not done: {why}"), LONGEST_LINE))?;
         }
         Ok(())
     }
@@ -165,7 +177,7 @@ impl Screen {
     fn show_work(&mut self, line: String) -> io::Result<()> {
         match &mut self.held {
             _ if !self.shows_work => {}
-            Some(held) => keep_latest(held, line, HELD_LINES),
+            Some(held) => keep_latest(&mut held.work, line, HELD_LINES),
             None => self.make_room().map(|()| write_work(&line))?,
         }
         Ok(())
@@ -186,7 +198,11 @@ impl Screen {
     }
 
     fn print(&mut self, words: &str) -> io::Result<()> {
-        if self.prints_text && !words.is_empty() {
+        if let Some(held) = self.held.as_mut().filter(|_| io::stdout().is_terminal()) {
+            held.text += words;
+            // No word is dropped, so past the limit the request has to give way.
+            return if held.text.len() > HELD_BYTES { self.hold(false) } else { Ok(()) };
+        } else if self.prints_text && !words.is_empty() {
             (self.has_shown_text, self.is_mid_line) = (true, !words.ends_with('\n'));
             io::stdout().write_all(plain(words).as_bytes())?;
             io::stdout().flush()?;
@@ -195,7 +211,11 @@ impl Screen {
     }
 
     fn print_json(&self, line: impl FnOnce() -> Value) -> io::Result<()> {
-        if self.prints_events { writeln!(io::stdout(), "{}", line()) } else { Ok(()) }
+        if self.prints_events {
+            writeln!(io::stdout(), "{}", terminal::json(line()))
+        } else {
+            Ok(())
+        }
     }
 }
 
@@ -204,8 +224,16 @@ fn describe(call: &ToolCall) -> String {
     match (call.kind, request::command(&call.input)) {
         _ if !call.diffs.is_empty() => format!("Edit {}", Vec::from_iter(edits).join(", ")),
         (ToolKind::Execute, command) => format!("$ {}", command.as_ref().unwrap_or(&call.title)),
-        _ => call.title.clone(),
+        _ => own_tool(call).unwrap_or_else(|| call.title.clone()),
     }
+}
+
+/// A call of one of lastword's tools, with what it is given.
+fn own_tool(call: &ToolCall) -> Option<String> {
+    let (_, tool) = call.title.split_once(mcp::SERVER)?;
+    let tool = tool.trim_start_matches(['_', ':', ' ', '.', '-']).split(' ').next()?;
+    let words = call.input.as_object()?.values().filter_map(Value::as_str);
+    Some(format!("{}: {}", tool.replace('_', " "), Vec::from_iter(words).join(", ")))
 }
 
 fn write_work(line: &str) {

@@ -60,7 +60,7 @@ pub fn main(Arguments { session, store, json }: Arguments) -> Result<()> {
     ] {
         shown[name] = value;
     }
-    Ok(writeln!(io::stdout(), "{shown}")?)
+    Ok(writeln!(io::stdout(), "{}", terminal::json(shown))?)
 }
 
 /// The start of its latest task, or else of its latest turn.
@@ -92,9 +92,14 @@ fn write(
     };
     for asker in books.team(view).filter(|it| books.standing(it).state == State::Asking) {
         for prompt in &asker.prompts {
-            let (name, id) = (chosen.words_for(&asker.session), shell_words::quote(&prompt.id));
-            let choices = if prompt.questions.is_empty() { "y|n" } else { "ANSWER" };
-            let how = format!("Answer with: lastword answer {name} {choices} --request {id}");
+            let name = chosen.words_for(&asker.session);
+            let how = match prompt.questions.is_empty() {
+                true => format!(
+                    "To allow it: lastword answer {name} y\nTo deny it:  lastword answer {name} n REASON"
+                ),
+                false => format!("To answer: lastword answer {name} WORDS"),
+            };
+            let how = format!("\n{how}\nIts id, for --request: {}", prompt.id);
             section(
                 &format!("{} asks", asker.session),
                 &format!("{}{how}", request::whole(prompt)),

@@ -2,7 +2,8 @@
 
 use lastword::view::TurnView;
 use lastword::{
-    AgentState, By, Cause, Found, Outcome, ReportState, SendState, TaskOutcome, Timestamp, View,
+    AgentState, By, Cause, Filing, Found, Hold, Outcome, ReportState, SendState, TaskOutcome,
+    Timestamp, View,
 };
 use lastword_process::Identity;
 use serde::{Serialize, Serializer};
@@ -112,33 +113,35 @@ impl Standing {
     }
 
     pub fn exit_code(&self, view: &View) -> Option<u8> {
-        let stored = Memory::of(view).and_then(|memory| memory.ending);
+        // Only the run knew which signal made it quit, or that its store had failed.
+        let stored = Memory::of(view).and_then(|memory| Some(memory.ending?.exit_code));
         match self.state {
-            _ if stored.is_some() => stored.map(|ending| ending.exit_code),
+            State::Over(TaskOutcome::Quit) if stored.is_some() => stored,
             State::Over(outcome) => Some(exit_code(outcome, None)),
             State::New => Some(0),
-            _ => None,
+            _ => stored,
         }
     }
 
     /// Whether it is work that nobody stopped, and that only a person can set going again.
     pub fn is_cut_short(&self, view: &View) -> bool {
         let is_unsent = view.sends.iter().any(|send| runner::is_undelivered(&send));
-        self.lacks_host
-            || match self.state {
+        !was_stopped(view)
+            && match self.state {
                 State::Over(TaskOutcome::Limited | TaskOutcome::Quit) => true,
-                State::Over(TaskOutcome::Stopped | TaskOutcome::TimedOut) => false,
                 State::Over(_) => view.resumable || is_unsent && view.hold.is_none(),
-                _ => false,
+                _ => self.lacks_host,
             }
     }
 
-    /// A team's worker has its leader for everything but a request.
-    pub fn needs_person(&self, view: &View) -> bool {
+    /// While its team runs, a worker has its leader for everything but a request.
+    pub fn needs_person(&self, view: &View, is_team_running: bool) -> bool {
         let has_asked =
             matches!(self.state, State::Over(TaskOutcome::Blocked | TaskOutcome::Question));
+        let is_led = view.team_agent.is_some();
         self.state == State::Asking
-            || view.team_agent.is_none() && (has_asked || self.is_cut_short(view))
+            || has_asked && !(is_led && (is_team_running || view.filing != Filing::Active))
+            || !is_led && self.is_cut_short(view)
     }
 
     /// The state in words, with what follows from it.
@@ -152,10 +155,13 @@ impl Standing {
         let notes = [
             Some(self.headline(view)),
             self.lacks_host.then(|| "its run has gone".into()),
-            view.next_try.as_ref().map(terminal::next_try),
+            view.next_try.as_ref().map(|next| match terminal::time_until(next.due_at) {
+                Some(left) => format!("carries on in {left}"),
+                None => "due to carry on".into(),
+            }),
             resets.filter(|_| view.next_try.is_none()).map(|left| format!("resets in {left}")),
             (view.resumable && !self.state.is_running()).then(|| "resumable".into()),
-            waiting.map(|count| format!("{count} to send")),
+            waiting.map(|count| format!("{count} queued")),
         ];
         Vec::from_iter(notes.into_iter().flatten()).join(", ")
     }
@@ -205,10 +211,9 @@ pub fn unattended_label(view: &View) -> Option<&'static str> {
     }
 }
 
-/// What the agent said last, if a run or a holder has kept it.
+/// What the agent said last, if that was kept.
 pub fn answer(view: &View) -> Option<String> {
-    let stored = Memory::of(view).and_then(|memory| memory.ending?.answer);
-    view.last_words.as_deref().map(String::from).or(stored)
+    view.last_words.as_deref().map(String::from)
 }
 
 /// What went wrong.
@@ -221,6 +226,18 @@ pub fn detail(view: &View) -> Option<&str> {
 pub fn last_active(view: &View) -> Timestamp {
     let of_turn = view.turns.last().map(|turn| turn.ended_at.unwrap_or(turn.started_at));
     view.active_at.max(of_turn).unwrap_or_default()
+}
+
+/// By a person or by its timeout.
+pub fn was_stopped(view: &View) -> bool {
+    matches!(view.hold, Some(Hold::Stopped | Hold::Closed))
+        || latest_task(view).is_some_and(|task| task.stopped || task.timed_out)
+}
+
+/// Whether a run has yet to see its task to the end, or to end an agent that was kept alive.
+pub fn is_unfinished_run(view: &View) -> bool {
+    let has_live_agent = view.agent.as_ref().is_some_and(|it| it.state == AgentState::Live);
+    Memory::of(view).is_some_and(|it| has_open_task(view) || it.ending.is_none() && has_live_agent)
 }
 
 pub fn has_open_task(view: &View) -> bool {

@@ -29,7 +29,7 @@ Examples:
 const LONGEST_FOLDER: usize = 24;
 const LONGEST_LAST_WORD: usize = 80;
 /// However narrow the terminal is.
-const SHORTEST_LAST_WORD: usize = 20;
+const SHORTEST_LAST_WORD: usize = 16;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -47,7 +47,7 @@ pub struct Arguments {
     since: Option<Timestamp>,
     #[command(flatten)]
     store: Chosen,
-    /// Also settle the agents that were run with this --via
+    /// Also look for agents on the machine that this command reaches, and end those whose run has died
     #[arg(long, value_name = "COMMAND")]
     via: Option<Transport>,
     /// Print each session's view as JSON
@@ -78,7 +78,9 @@ pub fn main(arguments: Arguments) -> Result<ExitCode> {
         let rows =
             stores.iter().flat_map(|books| books.views.iter().map(move |view| (books, view)));
         let sessions = Vec::from_iter(rows.filter(is_wanted).map(as_json));
-        return Ok(writeln!(out, "{}", json!({"sessions": sessions})).map(|()| code)?);
+        return Ok(
+            writeln!(out, "{}", terminal::json(json!({"sessions": sessions}))).map(|()| code)?
+        );
     }
 
     let rows = stores.iter().flat_map(|books| books.sessions().map(move |view| (books, view)));
@@ -131,7 +133,7 @@ impl Arguments {
         let standing = books.standing(view);
         let is_running = standing.state.is_running();
         (!self.running || is_running)
-            && (!self.needs_me || standing.needs_person(view))
+            && (!self.needs_me || books.needs_person(view))
             && self.since.is_none_or(|since| is_running || last_active(view) >= since)
             && here.is_none_or(is_in)
     }
@@ -142,7 +144,7 @@ pub fn as_json((books, view): Row) -> serde_json::Value {
     json["store"] = json!(books.store.to_string());
     json["state"] = json!(standing.state);
     json["last_word"] = json!(standing.last_word(view));
-    json["needs_me"] = json!(standing.needs_person(view));
+    json["needs_me"] = json!(books.needs_person(view));
     json
 }
 
@@ -167,10 +169,22 @@ fn list(out: &mut impl Write, rows: &mut [Row]) -> io::Result<()> {
     }));
     let columns = rustix::termios::tcgetwinsize(io::stdout()).ok().map(|size| size.ws_col.into());
     let columns = columns.filter(|&columns: &usize| columns > 0 && io::stdout().is_terminal());
+    // On a narrow terminal the folder gives way, and then the agent.
+    for column in [4, 3] {
+        let needed = terminal::start_of_last_column(&table) + SHORTEST_LAST_WORD;
+        if columns.is_some_and(|all| all <= needed) {
+            table.iter_mut().for_each(|row| row[column].clear());
+        }
+    }
     let room = columns.map(|all| all.saturating_sub(terminal::start_of_last_column(&table) + 1));
     let room = room.unwrap_or(LONGEST_LAST_WORD).max(SHORTEST_LAST_WORD);
     table.iter_mut().for_each(|[.., last_word]| *last_word = terminal::start_of(last_word, room));
     terminal::table(out, &table)?;
+
+    if rows.iter().any(|(books, it)| it.team_agent.is_none() && books.standing(it).is_cut_short(it))
+    {
+        writeln!(out, "\n`lastword resume NAME` carries on work that was cut short.")?;
+    }
 
     // A live leader is about to hear its news.
     let mut unread = Vec::new();

@@ -1,21 +1,23 @@
 //! `lastword stop`.
 
 use std::io::{self, Write};
+use std::path::Path;
 use std::process::ExitCode;
+use std::time::SystemTime;
 
-use anyhow::{Result, bail};
-use lastword::command::{Close, Stop};
+use anyhow::{Result, anyhow, bail};
+use lastword::command::{Close, Evict, Stop};
 use lastword::supervisor::{self, Remote};
-use lastword::{AgentState, Answer, By, Command, View};
+use lastword::{AgentState, Answer, By, Command, Error, Host, View};
 use lastword_process::Identity;
 
-use crate::books::Books;
+use crate::books::{Books, has_agent};
 use crate::control::{self, Reply};
 use crate::exits::each;
 use crate::memory::Memory;
 use crate::reach::{self, Target};
 use crate::stores::Chosen;
-use crate::terminal::one_line;
+use crate::terminal::{self, one_line};
 use crate::transport::Transport;
 use crate::{hosting, status, wait};
 
@@ -49,7 +51,8 @@ pub struct Arguments {
 pub fn main(arguments: Arguments) -> Result<ExitCode> {
     let Arguments { sessions, all, store, close, .. } = &arguments;
     let has_work = |books: &Books, view: &View| {
-        books.is_running(view) || books.team(view).any(is_out_of_reach)
+        books.is_running(view)
+            || books.team(view).any(|it| is_out_of_reach(it) || !books.has_host && has_agent(it))
     };
     let targets = match all {
         true => status::leaders(store, has_work)?,
@@ -106,6 +109,10 @@ impl Arguments {
                 lost.session
             );
         }
+        let view = books.view(&target.session)?;
+        if books.standing(view).is_cut_short(view) {
+            terminal::warn("`lastword resume --all` would carry it on; --close keeps it from that");
+        }
         let has_several = self.all || self.sessions.len() > 1;
         let name = has_several.then(|| format!("{}: ", one_line(&target.session)));
         Ok(writeln!(io::stdout(), "{}{said}", name.unwrap_or_default())?)
@@ -113,27 +120,80 @@ impl Arguments {
 }
 
 pub fn stop(target: &Target, closes: bool, via: Option<&Transport>) -> Result<Answer> {
-    let session = &target.session;
+    let (session, via) = (&target.session, via.map(|via| via as &dyn Remote));
+    let stop = |all| Command::from(Stop::new(session, By::Person).all(all));
+    let command = |all| if closes { Close::new(session).into() } else { stop(all) };
     target.persist(|| {
         // Read first, so that a wrong name creates and settles nothing.
-        let books = target.books()?;
-        let view = books.view(session)?;
-        let leads_team = view.team_agent.is_none() && books.team(view).nth(1).is_some();
-        let stop = Command::from(Stop::new(session, By::Person).all(leads_team));
-        let command = if closes { Close::new(session).into() } else { stop.clone() };
-        match control::ask(&target.store, &command)? {
+        let books = match target.books() {
+            Err(error) if !is_outage(&error) => return Err(error),
+            books => books,
+        };
+        let team = Vec::from_iter(
+            books.iter().flat_map(|it| it.view(session).map(|view| it.team(view))).flatten(),
+        );
+        let leads_team = team.len() > 1 && team[0].team_agent.is_none();
+        match control::ask(&target.store, &command(leads_team))? {
             Reply::Answered(answer) => return Ok(Some(answer)),
             Reply::Refused(failure) => return Err(failure.into()),
-            Reply::NoHost => reach::require_person(&books)?,
+            Reply::NoHost => {}
         }
-        // The host is dead. If its agent outlived it, the Stop still has something to end.
-        let Some(host) = hosting::take_over(&target.store)? else { return Ok(None) };
-        let record = || match closes && leads_team {
-            true => host.call(stop).and_then(|stopped| host.call(command).and(Ok(stopped))),
-            false => host.call(command),
+        let books = match &books {
+            Ok(books) => reach::require_person(books).map(|()| books)?,
+            Err(error) => {
+                bail!("{error}. No run on this machine has the store, so nothing is stopped")
+            }
         };
-        Ok(Some(supervisor::settle(&host, via.map(|via| via as &dyn Remote), record)??))
+
+        // The host is dead. If its agent outlived it, the Stop still has something to end.
+        let unit =
+            (closes && leads_team).then(|| stop(true)).into_iter().chain([command(leads_team)]);
+        let asked = Vec::from_iter(unit);
+        let is_run = Memory::of(team[0]).is_some();
+        let record = |host: &Host| {
+            let answers = host.submit_all(asked.iter().cloned().map(Into::into)).wait()?;
+            // No agent outlives its run's end, not even one that is at rest.
+            let mut members = team.iter().filter(|member| is_run && has_agent(member));
+            members.try_for_each(|member| host.call(Evict::new(&member.session)).map(drop))?;
+            Ok(answers[0])
+        };
+        let stored = hosting::take_over(&books.store).and_then(|host| {
+            host.map(|host| supervisor::settle(&host, via, || record(&host))?).transpose()
+        });
+        match stored {
+            Err(error) if error.reason().is_none() => {
+                Err(stop_without_store(target, &asked, &team, via).context(error))
+            }
+            stored => Ok(stored?),
+        }
     })
+}
+
+fn is_outage(error: &anyhow::Error) -> bool {
+    matches!(error.downcast_ref(), Some(Error::Database { .. }))
+}
+
+/// Leaves the Stop for the next host, and ends the agents. Returns what came of that.
+fn stop_without_store(
+    target: &Target,
+    asked: &[Command],
+    team: &[&View],
+    via: Option<&dyn Remote>,
+) -> anyhow::Error {
+    let (store, now) = (&target.store, SystemTime::now().into());
+    let folders = [hosting::socket_folder(store), hosting::state_folder(store)];
+    let is_left = folders.iter().flatten().any(|folder| {
+        asked.iter().all(|command| supervisor::leave_stop(folder, command, now).is_ok())
+    });
+    let socket_folder = folders[0].as_deref().unwrap_or(Path::new(""));
+    let agents = match supervisor::end_unrecorded((store, socket_folder), team, via) {
+        true => "No agent of it runs any more",
+        false => "Its agent may still be running",
+    };
+    match is_left {
+        true => anyhow!("{agents}, and the Stop will be recorded once that is possible"),
+        false => anyhow!("{agents}, and the Stop is not recorded"),
+    }
 }
 
 fn is_out_of_reach(view: &View) -> bool {

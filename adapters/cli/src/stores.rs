@@ -79,8 +79,16 @@ impl Chosen {
         if let Some(named) = self.named()? {
             return Ok(named);
         }
-        let name = folder_name(session);
-        ensure!(name.len() <= MAX_FOLDER_NAME_BYTES, "this session's name is too long; shorten it");
+        ensure!(
+            session.chars().count() <= MAX_FOLDER_NAME_BYTES,
+            "this session's name is too long; shorten it to {MAX_FOLDER_NAME_BYTES} characters"
+        );
+        let mut name = folder_name(session);
+        // Encoding makes up to twelve bytes of a character. No other folder has a `~` in its name.
+        if name.len() > MAX_FOLDER_NAME_BYTES {
+            let checksum = format!("~{:08x}", crc32fast::hash(session.as_bytes()));
+            name.replace_range(MAX_FOLDER_NAME_BYTES - checksum.len().., &checksum);
+        }
         Ok(root()?.join(name).into())
     }
 

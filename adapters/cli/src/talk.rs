@@ -13,11 +13,11 @@ use crate::books::Books;
 use crate::control::{self, Reply};
 use crate::exits::each;
 use crate::reach::Target;
-use crate::runner::{self, Plan, Task, Work};
+use crate::runner::{self, Task, Work};
 use crate::screen::request;
-use crate::standing::State;
+use crate::standing::{State, has_open_task, was_stopped};
 use crate::stores::Chosen;
-use crate::terminal::one_line;
+use crate::terminal::{self, one_line};
 use crate::{input, prompts, status};
 
 pub const SEND_EXAMPLES: &str = r#"Examples:
@@ -27,7 +27,8 @@ pub const SEND_EXAMPLES: &str = r#"Examples:
 If the session is not running, this starts it in the background, as it was last started."#;
 
 pub const ANSWER_EXAMPLES: &str = r#"Examples:
-  lastword answer fix y                           Allow it once; `always` from now on
+  lastword answer fix y                           Allow it once
+  lastword answer fix always                      Allow it, and the like of it from now on
   lastword answer fix n "Use the staging one."    Deny it, and say why
   lastword answer fix 2                           Choose a question's second option"#;
 
@@ -53,7 +54,7 @@ pub struct Send {
 pub struct Answer {
     /// The session that asks
     session: String,
-    /// y, always, or n and a reason. For questions, one answer each
+    /// To a request: y, always, or n and a reason. To several questions: one quoted answer for each
     #[arg(required = true)]
     words: Vec<String>,
     /// Answer only this request, as `lastword show` names it. The default is the oldest
@@ -76,7 +77,11 @@ pub struct Resume {
 }
 
 pub fn send(Send { session, text, now, store }: Send) -> Result<()> {
-    let said = deliver(&Target::find(&store, &session)?, &input::message(&text, false)?, now)?;
+    let target = Target::find(&store, &session)?;
+    let said = deliver(&target, &input::message(&text, false)?, now)?;
+    if !target.books()?.view(&session)?.prompts.is_empty() {
+        terminal::warn(format_args!("it also waits for `lastword answer {}`", target.words()));
+    }
     Ok(writeln!(io::stdout(), "{said}")?)
 }
 
@@ -109,8 +114,9 @@ fn deliver(target: &Target, text: &str, now: bool) -> Result<String> {
         }
         require_leader(&books, view)?;
         let task = Task { text: text.into(), ..Task::default() };
-        runner::detach(&target.plan(&books, Work::Task(task))?)?;
-        Ok(Some(format!("Started. `lastword attach {}` follows it.", target.words())))
+        let has_started = runner::detach(&target.plan(&books, Work::Task(task))?)?;
+        Ok(has_started
+            .then(|| format!("Started. `lastword attach {}` follows it.", target.words())))
     })
 }
 
@@ -136,6 +142,8 @@ pub fn answer(Answer { session, words, request, store }: Answer) -> Result<()> {
         }
     };
     let response = response_to(prompt, &words)?;
+    // First, so that the run is not over before it comes.
+    prompts::given_reason(&response).map_or(Ok(()), |reason| pass_on(&target, reason))?;
     target.persist(|| {
         match control::answer(&target.store, &view.session, &prompt.id, &response)? {
             Reply::Answered(_) => return Ok(Some(())),
@@ -159,13 +167,19 @@ pub fn answer(Answer { session, words, request, store }: Answer) -> Result<()> {
     Ok(writeln!(io::stdout(), "{verb}: {}", one_line(&request::gist(prompt)))?)
 }
 
-/// Only a plain yes allows. Any other words deny a request, and are the reason.
+/// Sends the reason for a denial, if the agent needs it as a message.
+pub fn pass_on(target: &Target, reason: &str) -> Result<()> {
+    let message = prompts::reason_as_message(target.books()?.view(&target.session)?, reason);
+    message.map_or(Ok(()), |text| deliver(target, &text, true).map(drop))
+}
+
 fn response_to(prompt: &PromptView, words: &[String]) -> Result<Response> {
     let line = words.join(" ");
     match prompt.questions.len() {
-        0 if prompts::is_always(&line) => prompts::permission(prompt, &line)
-            .context("this request can only be allowed once; answer y"),
-        0 => Ok(prompts::permission(prompt, &line).unwrap_or(Response::Deny(line))),
+        0 => prompts::permission(prompt, &line).with_context(|| {
+            let always = if prompt.can_allow_always { ", always" } else { "" };
+            format!("this is a request for permission; answer y{always}, or n and your reason")
+        }),
         1 => Ok(prompts::answers(prompt, &[line])),
         count if count == words.len() => Ok(prompts::answers(prompt, words)),
         count => bail!("the agent asks {count} questions; give one answer to each, in quotes"),
@@ -175,9 +189,9 @@ fn response_to(prompt: &PromptView, words: &[String]) -> Result<Response> {
 pub fn resume(Resume { sessions, all, store }: Resume) -> Result<ExitCode> {
     let is_cut_short = |books: &Books, view: &View| {
         let is_cut = |member: &View| books.standing(member).is_cut_short(member);
-        let was_stopped = view.task.as_ref().is_some_and(|task| task.stopped || task.timed_out);
         // A worker that has failed is its leader's business, unless the leader never heard of it.
-        is_cut(view) || !was_stopped && !view.digest.is_empty() && books.team(view).any(is_cut)
+        is_cut(view)
+            || !was_stopped(view) && !view.digest.is_empty() && books.team(view).any(is_cut)
     };
     let targets = match all {
         true => status::leaders(&store, is_cut_short)?,
@@ -192,7 +206,7 @@ pub fn resume(Resume { sessions, all, store }: Resume) -> Result<ExitCode> {
     }))
 }
 
-/// Only a session that `is_named` is resumed after a person's Stop, or has its pause cut.
+/// Only a session that `is_named` is resumed after a Stop.
 fn carry_on(target: &Target, is_named: bool) -> Result<&'static str> {
     const CARRIES_ON: &str = "It carries on.";
     let mut has_taken_up = false;
@@ -200,14 +214,19 @@ fn carry_on(target: &Target, is_named: bool) -> Result<&'static str> {
         let books = target.books()?;
         let view = books.view(&target.session)?;
         let state = books.standing(view).state;
-        if !has_taken_up && target.take_up(&books)? {
+        if !is_named && was_stopped(view) {
+            return Ok(Some("It has been stopped."));
+        } else if !has_taken_up && target.take_up(&books)? {
             has_taken_up = true;
             return Ok(None);
         }
         match state {
+            // Its run is about to end.
+            _ if state.is_running() && has_open_task(view) && was_stopped(view) => return Ok(None),
             State::Asking => return Ok(Some("It waits for an answer.")),
             State::Working | State::Paused if has_taken_up => return Ok(Some(CARRIES_ON)),
             State::Working => return Ok(Some("It is at work already.")),
+            State::Paused if !is_named => return Ok(Some(CARRIES_ON)),
             State::Paused => {
                 return ask(target, ResumeCommand::new(&view.session).into(), CARRIES_ON);
             }
@@ -216,11 +235,11 @@ fn carry_on(target: &Target, is_named: bool) -> Result<&'static str> {
         }
         if !control::has_host(&target.store) {
             require_leader(&books, view)?;
-            runner::detach(&Plan { lifts_stops: is_named, ..target.plan(&books, Work::Resume)? })?;
-            return Ok(Some(CARRIES_ON));
+            let has_started = runner::detach(&target.plan(&books, Work::Resume { is_named })?)?;
+            return Ok(has_started.then_some(CARRIES_ON));
         }
         // The host is `serve`, an application, or the run of this worker's team.
-        let notice = lastword::Settings::default().carry_on_notice;
+        let notice = runner::carry_on_notice(view);
         let message = SendMessage::new(&view.session, runner::message_id(), By::Person);
         ask(target, message.text(&*notice).into(), CARRIES_ON)
     })
@@ -247,7 +266,8 @@ fn require_leader(books: &Books, view: &View) -> Result<()> {
     let leader = &books.leader(view).session;
     ensure!(
         *leader == view.session,
-        "{:?} is a worker of team {leader:?}, which is not running; talk to {leader:?} instead",
+        "{:?} is a worker of team {leader:?}, which is not running; tell its leader, as in \
+         `lastword send {leader} \"…\"`",
         view.session
     );
     Ok(())

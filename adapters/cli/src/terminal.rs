@@ -9,13 +9,45 @@ use lastword::{Host, Location};
 pub fn plain(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for c in text.replace("\r\n", "\n").chars() {
-        let reorders = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        match (c.is_control() || reorders) && !matches!(c, '\n' | '\t') {
+        match is_invisible_command(c) {
             true => shown.extend(c.escape_default()),
             false => shown.push(c),
         }
     }
     shown
+}
+
+/// JSON in which those same characters are escaped, and which still has the same value.
+pub fn json(value: impl serde::Serialize) -> String {
+    let mut shown = String::new();
+    for c in serde_json::json!(value).to_string().chars() {
+        match is_invisible_command(c) {
+            true => shown += &format!("\\u{:04x}", u32::from(c)),
+            false => shown.push(c),
+        }
+    }
+    shown
+}
+
+/// Controls, and the marks that change the direction of text or break its line.
+fn is_invisible_command(c: char) -> bool {
+    let reorders = matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    (c.is_control() || reorders) && !matches!(c, '\n' | '\t')
+}
+
+/// Standard error, for lines that may quote anyone.
+pub struct PlainErrors;
+
+impl Write for PlainErrors {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        io::stderr()
+            .write_all(plain(&String::from_utf8_lossy(bytes)).as_bytes())
+            .map(|()| bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
 }
 
 /// As [`plain`], on one line.
@@ -58,7 +90,8 @@ pub fn table<const N: usize>(out: &mut impl Write, rows: &[[String; N]]) -> io::
     let rows: Vec<_> = rows.iter().map(|row| row.each_ref().map(|cell| one_line(cell))).collect();
     let widths = widths(&rows);
     for row in &rows {
-        let cells = row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}  "));
+        let cells = row.iter().zip(widths).filter(|(_, width)| *width > 0);
+        let cells = cells.map(|(cell, width)| format!("{cell:width$}  "));
         writeln!(out, "{}", cells.collect::<String>().trim_end())?;
     }
     Ok(())
@@ -72,7 +105,7 @@ fn widths<const N: usize>(rows: &[[String; N]]) -> [usize; N] {
 
 #[cfg(unix)]
 pub fn start_of_last_column<const N: usize>(rows: &[[String; N]]) -> usize {
-    widths(rows).iter().rev().skip(1).map(|width| width + 2).sum()
+    widths(rows).iter().rev().skip(1).filter(|width| **width > 0).map(|width| width + 2).sum()
 }
 
 /// The text on one line of at most this many characters.

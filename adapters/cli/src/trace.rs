@@ -38,7 +38,7 @@ pub fn main(arguments: Arguments) -> Result<()> {
     let view = play(&arguments).with_context(|| format!("cannot read {file:?}"))?;
     let out = &mut io::stdout().lock();
     if arguments.json {
-        return Ok(writeln!(out, "{}", view_json(&view))?);
+        return Ok(writeln!(out, "{}", crate::terminal::json(view_json(&view)))?);
     }
 
     let mut turns = vec![["TURN", "LABEL", "BY", "CAUSE", "DETAIL"].map(String::from)];

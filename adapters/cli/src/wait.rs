@@ -12,7 +12,7 @@ use crate::books::Books;
 use crate::control;
 use crate::memory::Memory;
 use crate::reach::Target;
-use crate::standing::{self, State, has_open_task};
+use crate::standing::{self, State, is_unfinished_run};
 use crate::stores::Chosen;
 use crate::terminal::{self, one_line};
 
@@ -70,8 +70,7 @@ pub fn exit_code(target: &Target, books: &Books) -> Result<Option<u8>> {
     if let Some(ending) = Memory::of(leader).and_then(|memory| memory.ending) {
         return Ok(standing.exit_code(view).or(Some(ending.exit_code)));
     }
-    let is_runs_work = Memory::of(leader).is_some() && has_open_task(leader);
-    if standing.lacks_host && is_runs_work && control::is_proven_dead(&target.store) {
+    if !books.has_host && is_unfinished_run(leader) && control::is_proven_dead(&target.store) {
         target.take_up(books)?;
         return Ok(None);
     }

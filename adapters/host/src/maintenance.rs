@@ -78,7 +78,10 @@ pub fn compact(
     mut progress: impl FnMut(Progress),
 ) -> Result<Compacted, Error> {
     let (options, now) = (FileOptions::keeping(retention), SystemTime::now().into());
-    maintenance::compact(disk(folder.as_ref())?, options, now, &mut progress)
+    let compacted = maintenance::compact(disk(folder.as_ref())?, options, now, &mut progress)?;
+    #[cfg(all(feature = "supervisor", unix))]
+    crate::supervisor::holder::remove_spent_spools(folder.as_ref())?;
+    Ok(compacted)
 }
 
 /// Writes all that can be read of a damaged store into a new or empty folder, and lists the rest.

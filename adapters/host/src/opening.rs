@@ -7,7 +7,9 @@ use std::sync::atomic::Ordering;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use lastword_store::{Engine, FileLog, FileOptions, Replay, UpkeepFailure, Writer};
+use lastword_store::{
+    Archive, Disk, Engine, FileArchive, FileLog, FileOptions, Replay, UpkeepFailure, Writer,
+};
 
 use crate::host::{Host, Inner};
 use crate::location::{Place, disk};
@@ -28,6 +30,25 @@ impl Host {
         let archive = location.archive()?;
         // The archive's name is absolute, and a host may change its directory.
         let location = location.folder().map(|_| archive.name().into()).unwrap_or(location);
+        Self::start((location, archive), options, start_writer)
+    }
+
+    /// A store on a disk of the caller's, for fuzzing.
+    #[doc(hidden)]
+    pub fn open_on(
+        disk: Arc<dyn Disk>,
+        files: FileOptions,
+        options: Options,
+    ) -> Result<Self, Error> {
+        let store = (disk.path().into(), Arc::new(FileArchive::new(disk.clone())) as _);
+        Self::start(store, options, |_, options| on_disk(disk, files, options))
+    }
+
+    fn start(
+        (location, archive): (Location, Arc<dyn Archive>),
+        options: Options,
+        start_writer: impl FnOnce(&Location, Options) -> Result<Opened, Error>,
+    ) -> Result<Self, Error> {
         let temporary = || {
             let random = RandomState::new().hash_one(std::process::id());
             std::env::temp_dir().join(format!("lastword-{random:016x}"))
@@ -54,6 +75,10 @@ impl Host {
         if let Err(error) = crate::supervisor::migration::migrate(&host) {
             tracing::warn!(%error, "could not migrate the supervisor's notes");
         }
+        #[cfg(all(feature = "supervisor", unix))]
+        if let Err(error) = crate::supervisor::store_left_stops(&host, host.socket_folder()) {
+            tracing::warn!(%error, "could not store a Stop that was left for this host");
+        }
         Ok(host)
     }
 }
@@ -67,7 +92,9 @@ struct Opened {
 fn start_writer(location: &Location, options: Options) -> Result<Opened, Error> {
     let _span = tracing::info_span!("open", store = %location).entered();
     let opened = match &location.0 {
-        Place::Folder(path) => in_folder(path, options),
+        Place::Folder(path) => {
+            on_disk(disk(path)?, FileOptions::keeping(options.retention), options)
+        }
         #[cfg(feature = "postgres")]
         Place::Postgres(address) => in_postgres(address, options),
     }?;
@@ -81,10 +108,10 @@ fn start_writer(location: &Location, options: Options) -> Result<Opened, Error> 
     Ok(opened)
 }
 
-fn in_folder(path: &Path, options: Options) -> Result<Opened, Error> {
-    let (disk, began, mut replay) = (disk(path)?, Instant::now(), Replay::default());
+fn on_disk(disk: Arc<dyn Disk>, files: FileOptions, options: Options) -> Result<Opened, Error> {
+    let (began, mut replay) = (Instant::now(), Replay::default());
     let log = loop {
-        match FileLog::open(disk.clone(), FileOptions::keeping(options.retention), &mut replay) {
+        match FileLog::open(disk.clone(), files.clone(), &mut replay) {
             Err(locked @ Error::Locked { .. }) if began.elapsed() < options.standby => {
                 thread::sleep(LOCK_POLL);
                 if options.give_up.load(Ordering::Acquire) {

@@ -40,6 +40,7 @@ mod sockets;
 mod spec;
 mod task;
 mod team;
+mod unstored;
 
 use std::fmt;
 use std::os::unix::net::UnixStream;
@@ -76,6 +77,10 @@ pub use sockets::{is_from_an_agent, relay_tools};
 pub use spec::{AgentKind, AgentSpec, TeamAgent, TeamSpec};
 pub use task::{Task, TaskOptions, TaskResult};
 pub use team::Team;
+#[doc(hidden)]
+pub use unstored::{
+    end_unrecorded, end_unrecorded_orphans, has_leftovers, leave_stop, store_left_stops,
+};
 
 const LASTWORD: &str = "lastword";
 
@@ -170,7 +175,8 @@ impl Supervisor {
         )
     }
 
-    /// As [`Supervisor::start_for`], with a feed that has every event in place of an observer.
+    /// As [`Supervisor::start_for`], with a feed that has every event in place of an observer. The
+    /// session's answers are stored.
     #[doc(hidden)]
     pub fn start_with_events(
         host: &Host,
@@ -178,9 +184,10 @@ impl Supervisor {
         agent: Agent,
     ) -> Result<(Self, Events), Error> {
         let mut context = HostContext::of_one_agent(host, agent, Box::new(|_, _| {}));
-        context.has_observer = false;
+        let session = session.into();
+        (context.has_observer, context.keeps_answers_of) = (false, Some(session.clone()));
         let subscribe = |narrator: &Narrator| narrator.subscribe(EventFilter::default());
-        Self::launch_with(Some(session.into()), context, subscribe)
+        Self::launch_with(Some(session), context, subscribe)
     }
 
     fn launch(only: Option<SessionId>, context: HostContext) -> Result<Self, Error> {
@@ -350,7 +357,7 @@ impl Supervisor {
         self.shut_down(|| {
             let mut quit = Quit::new();
             quit.session = self.only.clone();
-            let recorded = self.host().call(quit);
+            let recorded = self.pumps.submit(quit.into())();
             self.pumps.quit();
             recorded.map(drop)
         })

@@ -2214,7 +2214,7 @@ export interface View {
   stalled: boolean;
   /** How its latest turn reads (T8). Null before the first. */
   label: string | null;
-  /** Its latest turn's answer, if that turn ended while there was no host (T12). */
+  /** Its latest turn's answer, if the host had it kept (T12). */
   last_words: string | null;
   /** What keeps its queue back. */
   hold: Hold | null;

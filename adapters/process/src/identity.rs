@@ -206,8 +206,13 @@ impl Identity {
 /// Ends these agents' families in one shared grace period, and waits for that. It spares those that
 /// [have another host](Identity::has_another_host). Only a probe says whether it worked.
 pub fn end_together(identities: &[Identity]) {
+    end_regardless(&Vec::from_iter(identities.iter().filter(|it| !it.has_another_host()).cloned()));
+}
+
+/// As [`end_together`], for a caller who knows that they are its own store's.
+pub fn end_regardless(identities: &[Identity]) {
     let mut all = Family::default();
-    for identity in identities.iter().filter(|identity| !identity.has_another_host()) {
+    for identity in identities {
         let family = identity.family();
         all.agents.extend(family.agents);
         all.marks.extend(family.marks);

@@ -25,7 +25,7 @@ mod tool_socket;
 mod transport;
 mod waker;
 
-pub use identity::{Identity, RemoteMark, end_together};
+pub use identity::{Identity, RemoteMark, end_regardless, end_together};
 pub use link::Link;
 pub use mark::is_from_an_agent;
 pub use random::random;

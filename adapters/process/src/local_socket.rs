@@ -4,7 +4,7 @@
 use std::fs::{self, DirBuilder, File, Permissions};
 use std::io::{self, ErrorKind};
 use std::os::fd::AsRawFd;
-use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -80,7 +80,12 @@ pub(crate) fn connect_without_waiting(path: &Path) -> io::Result<Stream> {
 pub(crate) fn bind_private(path: &Path) -> io::Result<(UnixListener, Address)> {
     let path = std::path::absolute(path)?;
     let folder = path.parent().ok_or(ErrorKind::InvalidInput)?;
+    let is_new = !folder.exists();
     DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
+    // One of root's would keep the store's owner from ever listening there.
+    if let Some(Ok(above)) = folder.parent().filter(|_| is_new).map(Path::metadata) {
+        let _ = std::os::unix::fs::lchown(folder, Some(above.uid()), None);
+    }
     fs::set_permissions(folder, Permissions::from_mode(0o700))?;
     let address = Address::of(&path)?;
     let _ = fs::remove_file(&address.path);

@@ -47,7 +47,7 @@ pub fn answer(
     peer: Peer,
     carry_out: impl Fn(Command) -> Result<Answer, Failure>,
 ) -> io::Result<Option<Events>> {
-    let input = BufReader::new((&mut client).take(MAX_LINE_BYTES as u64));
+    let input = BufReader::new((&mut client).take(2 * MAX_LINE_BYTES as u64));
     let mut lines = Lines::new(input, MAX_LINE_BYTES);
     let Some(line) = lines.read()? else { return Ok(None) };
     let admit_peer = || match peer {
@@ -102,13 +102,18 @@ fn not_admitted() -> Failure {
 struct WantedEvents(Option<Events>);
 
 impl Subscriptions for WantedEvents {
-    fn subscribe_events(&mut self, events: Events) {
+    fn subscribe_events(&mut self, events: Events) -> Result<(), Error> {
         self.0 = Some(events);
+        Ok(())
     }
 
-    fn subscribe(&mut self, _: &Host, _: Option<Vec<SessionId>>) {}
+    fn subscribe(&mut self, _: &Host, _: Option<Vec<SessionId>>) -> Result<(), Error> {
+        Ok(())
+    }
 
-    fn watch(&mut self, _: &Host) {}
+    fn watch(&mut self, _: &Host) -> Result<(), Error> {
+        Ok(())
+    }
 
     fn unsubscribe(&mut self) {}
 

@@ -123,14 +123,14 @@ const TABLE: &[Method] = methods! {
         sessions: Vec<SessionId>,
     ] -> Answered = |context| {
         let host = context.host();
-        context.subscriptions()?.subscribe(host, sessions);
+        context.subscriptions()?.subscribe(host, sessions)?;
         Pending::ready(Answered::OK)
     };
 
     /// Starts `changed` notifications: one for every session, and then one for each view that changes.
     watch() -> Answered = |context| {
         let host = context.host();
-        context.subscriptions()?.watch(host);
+        context.subscriptions()?.watch(host)?;
         Pending::ready(Answered::OK)
     };
 

@@ -36,10 +36,11 @@ pub fn serve(
     let served = served.into();
     thread::scope(|scope| {
         let (sender, receiver) = crossbeam_channel::bounded(MAX_UNREAD_REPLIES);
-        let responder = scope.spawn({
+        let responder = thread::Builder::new().spawn_scoped(scope, {
             let host = served.host.clone();
             move || respond(scope, &host, &receiver, output, on_upkeep_failure)
         });
+        let responder = responder.map_err(|it| io::Error::other(no_thread(it)))?;
         // Moved in, so that it is dropped before the scope waits for the notifier's threads.
         let served = served;
         let mut notifier = Notifier::new(scope, output);
@@ -94,4 +95,8 @@ fn respond<'scope>(
 
 fn unreadable(error: io::Error) -> io::Error {
     io::Error::new(error.kind(), format!("cannot read the input: {error}"))
+}
+
+fn no_thread(cause: io::Error) -> Error {
+    Error::io("start the thread", "lastword-server", cause)
 }

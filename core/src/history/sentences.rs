@@ -38,7 +38,7 @@ pub(super) fn of(fact: &Fact) -> String {
         AgentDescribed { .. } => "The host noted how to find the agent's process.".into(),
         AgentHeard => "The agent gave a sign of life.".into(),
         AgentLost => "Contact with the agent was lost, with no proof that it ended.".into(),
-        AgentOrphaned => "The agent was found running, but out of reach for good.".into(),
+        AgentOrphaned => "The agent was found running, with nobody to talk to it.".into(),
         AgentFound => "The agent was heard from again.".into(),
         AgentEndOrdered { why } => format!("The agent was to be ended, because {}.", reason(*why)),
         AgentGone { agent, found: Found::Exited, .. } => format!("Agent {agent} was seen to exit."),
@@ -150,17 +150,15 @@ pub(super) fn of(fact: &Fact) -> String {
         ),
         BackgroundEndListed => "The agent had background work that was to be ended.".into(),
         WaitTiedToAgent { wait } => format!("Wait {wait:?} ends with the agent."),
-        Asked { wait, prompt } => match prompt.questions.first() {
-            Some(asked) => {
-                format!("The agent asked a question ({wait:?}){}", ending_with(Some(&asked.text)))
+        Asked { prompt, .. } => match prompt.questions.first() {
+            Some(asked) => format!("The agent asked{}", ending_with(Some(&asked.text))),
+            None => {
+                let (tool, input) = (clip(&prompt.tool, QUOTED_BYTES), prompt.input.as_deref());
+                format!("The agent asked to use {tool:?}{}", ending_with(input))
             }
-            None => format!(
-                "The agent asked for permission ({wait:?}) to use{}",
-                ending_with(Some(&prompt.tool))
-            ),
         },
         Responded { response } => {
-            let Response { wait, answer, words, .. } = &**response;
+            let Response { answer, words, .. } = &**response;
             let end = ending_with(words.first().map(Text::as_str));
             let fate = match answer {
                 PromptAnswer::Allow => "allowed",
@@ -168,7 +166,7 @@ pub(super) fn of(fact: &Fact) -> String {
                 PromptAnswer::Deny => "denied",
                 PromptAnswer::Answers => "answered",
             };
-            format!("Request {wait:?} was {fate}{end}")
+            format!("The request was {fate}{end}")
         }
         Attached { send, attachment } => {
             format!("Message {send:?} has an attachment of the type {:?}.", attachment.mime_type)
@@ -198,10 +196,7 @@ pub(super) fn of(fact: &Fact) -> String {
             is(is_barred, "A stop barred it from carrying on.", "It may carry on again.")
         }
         LastWordsKept { turn, words } => {
-            format!(
-                "Turn {turn:?} ended with no host, and its last words were kept{}",
-                ending_with(Some(words))
-            )
+            format!("The answer of turn {turn:?} was kept{}", ending_with(Some(words)))
         }
         CarryOnTriesReset => "The count of tries at carrying on began anew.".into(),
 

@@ -4,9 +4,9 @@ mod text;
 
 use std::sync::Arc;
 
-use super::queue::{self, RESERVED};
-use super::{stops, wrap_up};
+use super::{queue, stops, wrap_up};
 use crate::draft::Scope;
+use crate::erasure::BRIEFING_PREFIX;
 use crate::event::Fact;
 use crate::reply::{Reply, refuse};
 use crate::session::{Briefing, Ending};
@@ -56,7 +56,7 @@ fn send(s: &mut Scope) {
     let Some(DigestText { text, cursor }) = s.digest_text(labels, |id| draft.peek(id)) else {
         return;
     };
-    let send = SendId::from(format!("{RESERVED}briefing-{}", s.ordinal));
+    let send = SendId::from(format!("{BRIEFING_PREFIX}{}", s.ordinal));
     let text = Some(text.into());
     s.emit(Fact::Sent { send: send.clone(), by: By::Host, queued: false, text, notice: None });
     stops::set_resumable(s, false);
@@ -95,6 +95,13 @@ pub(super) fn leave_to_next_host(s: &mut Scope) {
         (Some(BriefingState::Wanted), _) => finish(s),
         (Some(BriefingState::Sent), Some(SendState::Pending)) => withdraw(s),
         _ => {}
+    }
+}
+
+/// A briefing that no agent has may quote a worker that is being forgotten, so it is made anew.
+pub(super) fn rewrite_if_unsent(s: &mut Scope) {
+    if s.briefing_send_state() == Some(SendState::Pending) {
+        withdraw(s);
     }
 }
 

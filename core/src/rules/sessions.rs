@@ -93,6 +93,7 @@ pub(crate) fn forget(s: &mut Scope) -> Reply {
     waits::show_orchestrator(s, false);
     let worker = s.id.clone();
     if let Some(mut parent) = s.orchestrator() {
+        super::briefing::rewrite_if_unsent(&mut parent);
         parent.emit(Fact::WorkerForgotten { worker });
     }
     s.emit(Fact::Forgotten { ordinal: s.ordinal });

@@ -168,7 +168,7 @@ impl Session {
             Fact::DigestRead { cursor } => self.digest.remove_through(*cursor),
             Fact::WakeRelisted => self.wake_listed_at = ordinal,
             Fact::DigestThinned { dropped, into } => self.digest.fold(*dropped, *into)?,
-            Fact::WorkerForgotten { worker } => self.digest.erase_words_of(worker),
+            Fact::WorkerForgotten { worker } => self.erase_words_of(worker),
 
             Fact::ScriptMarked => self.is_script = true,
             Fact::TeamJoined { team_agent } => self.team_agent = Some(team_agent.clone()),
@@ -296,6 +296,20 @@ impl Session {
         let past = PastSend { id, by, state, notice, made_at, undelivered, data };
         self.past_sends.push(SEND_WINDOW, past);
         Some(())
+    }
+
+    /// Also whatever may quote them: its briefings, and its own last answer.
+    fn erase_words_of(&mut self, worker: &crate::SessionId) {
+        self.digest.erase_words_of(worker);
+        self.last_words = None;
+        let is_briefing = |id: &SendId| id.starts_with(crate::erasure::BRIEFING_PREFIX);
+        self.sends
+            .iter_mut()
+            .filter(|send| is_briefing(&send.id))
+            .for_each(|send| send.text = None);
+        for past in self.past_sends.iter_mut().filter(|send| is_briefing(&send.id)) {
+            past.undelivered.iter_mut().for_each(|kept| Arc::make_mut(kept).text = None);
+        }
     }
 
     fn set_hold(&mut self, hold: Hold, since: Option<Ordinal>, until: Option<Timestamp>) {

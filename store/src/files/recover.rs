@@ -48,7 +48,7 @@ pub(super) fn repair(
     });
     let file = rewritten.map_err(|cause| folder.io("write", &name, cause))?;
     folder.sync_names()?;
-    Ok((Segment { header: tail.header, file, end: tail.end as u64 }, torn))
+    Ok((Segment::new(tail.header, file, &tail.bytes[..tail.end]), torn))
 }
 
 fn save(folder: &StoreFolder, tail: &Scanned) -> Result<TornTail, Error> {

@@ -49,6 +49,19 @@ impl Spare {
     }
 }
 
+/// Room on the disk that a compaction can take back when there is no other.
+pub(super) const BALLAST: &str = "ballast";
+
+/// Makes the ballast if it is missing. Without it, only compacting a full disk is harder.
+pub(super) fn keep_ballast(folder: &StoreFolder, bytes: u64) {
+    if folder.disk.read_start(BALLAST, 0).is_ok_and(|(_, length)| length >= bytes) {
+        return;
+    }
+    let filled =
+        folder.create(BALLAST).and_then(|mut file| file.write_at(0, &vec![0; bytes as usize]));
+    let _ = filled.map_err(|cause| folder.abandon(BALLAST, cause));
+}
+
 impl Drop for Spare {
     /// The thread must not outlive the lock.
     fn drop(&mut self) {
@@ -60,7 +73,7 @@ impl Drop for Spare {
 
 impl Zeroed {
     fn create(folder: &StoreFolder) -> io::Result<Self> {
-        Ok(Self { file: folder.disk.create(NAME)?, size: 0 })
+        Ok(Self { file: folder.create(NAME)?, size: 0 })
     }
 
     /// Makes it durable at this size, with these bytes at its start.

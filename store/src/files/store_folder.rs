@@ -65,6 +65,19 @@ impl StoreFolder {
         }
     }
 
+    /// Fails if the folder is no longer the one that was locked. Its name may now be another store's.
+    pub fn require_lock(&self) -> io::Result<()> {
+        if self.disk.has_lost_lock()? { Err(displaced()) } else { Ok(()) }
+    }
+
+    pub fn create(&self, name: &str) -> io::Result<Box<dyn DiskFile>> {
+        self.require_lock().and_then(|()| self.disk.create(name))
+    }
+
+    pub fn remove(&self, name: &str) -> io::Result<()> {
+        self.require_lock().and_then(|()| self.disk.remove(name))
+    }
+
     /// Durably writes a file's next contents beside it. Nothing has changed if this fails.
     pub fn stage(&self, name: &str, bytes: &[u8]) -> Result<(), Error> {
         self.stage_with(name, |file| file.write_at(0, bytes))
@@ -77,7 +90,7 @@ impl StoreFolder {
         write: impl FnOnce(&mut dyn DiskFile) -> io::Result<()>,
     ) -> Result<(), Error> {
         let staged = staged(name);
-        let written = self.disk.create(&staged).and_then(|mut file| {
+        let written = self.create(&staged).and_then(|mut file| {
             write(&mut *file)?;
             file.sync()
         });
@@ -90,7 +103,8 @@ impl StoreFolder {
     }
 
     pub fn rename(&self, from: &str, to: &str) -> Result<(), Error> {
-        self.disk.rename(from, to).map_err(|cause| self.io("create", to, cause))?;
+        let renamed = self.require_lock().and_then(|()| self.disk.rename(from, to));
+        renamed.map_err(|cause| self.io("create", to, cause))?;
         self.sync_names()
     }
 
@@ -102,7 +116,7 @@ impl StoreFolder {
     /// Durably removes the files with such names.
     pub fn remove_all(&self, unwanted: impl Fn(&str) -> bool) -> Result<(), Error> {
         for name in self.list()?.iter().filter(|name| unwanted(name)) {
-            self.disk.remove(name).map_err(|cause| self.io("remove", name, cause))?;
+            self.remove(name).map_err(|cause| self.io("remove", name, cause))?;
         }
         self.sync_names()
     }
@@ -119,7 +133,7 @@ impl StoreFolder {
 
     /// Removes a file that could not be written, so that it does not keep a full disk full.
     pub fn abandon(&self, name: &str, cause: io::Error) -> Error {
-        let _ = self.disk.remove(name);
+        let _ = self.remove(name);
         self.io("write", name, cause)
     }
 
@@ -149,6 +163,10 @@ impl StoreFolder {
             Unreadable::Malformed(problem) => self.damaged(name, offset, problem),
         }
     }
+}
+
+pub(super) fn displaced() -> io::Error {
+    io::Error::other("the store's files were deleted, moved or replaced while it was open")
 }
 
 fn staged(name: &str) -> String {

@@ -58,7 +58,7 @@ impl Job {
 
     /// Drops what the snapshots on the disk allow, since a full disk has no room for a new one.
     /// Says whether anything may have gone.
-    fn make_room(&self) -> Result<bool, Error> {
+    pub fn make_room(&self) -> Result<bool, Error> {
         if self.retention == Retention::default() {
             return Ok(false);
         }

@@ -133,6 +133,10 @@ impl Run<'_> {
                 };
                 taken += u64::from(self.submit(&mut engine, &unit));
             }
+            if u.ratio(1, 40)? {
+                let (all, name) = (u.arbitrary::<bool>()?, *u.choose(&["lock", ".log"])?);
+                self.disk.displace(|file| all || file.ends_with(name), true);
+            }
             if let Err(error) = engine.commit() {
                 assert_is_a_fault(&error);
                 self.tally.failed_batches += 1;

@@ -19,6 +19,8 @@ pub type SyncSite = (&'static str, u32);
 #[derive(Clone)]
 pub struct SimDisk(Arc<Mutex<Machine>>);
 
+const LOCK: &str = "lock";
+
 #[derive(Default)]
 struct Machine {
     luck: Rng,
@@ -30,6 +32,7 @@ struct Machine {
     created: u64,
     folder_is_durable: bool,
     locked: bool,
+    has_lost_lock: bool,
     capacity: Option<usize>,
     /// Operations that succeed before the fault.
     countdown: Option<(u32, Fault)>,
@@ -87,6 +90,32 @@ impl SimDisk {
     pub fn files(&self) -> BTreeMap<String, Vec<u8>> {
         let Machine { names, files, .. } = &*self.0.lock();
         names.iter().map(|(name, id)| (name.clone(), files[id].cached.clone())).collect()
+    }
+
+    /// Somebody deletes these files, or with `put_back` replaces each with a copy, as git does.
+    pub fn displace(&self, is_chosen: impl Fn(&str) -> bool, put_back: bool) {
+        let machine = &mut *self.0.lock();
+        machine.has_lost_lock |= is_chosen(LOCK);
+        for (name, id) in machine.names.clone().into_iter().filter(|(name, _)| is_chosen(name)) {
+            let copy = File::durable(machine.files[&id].cached.clone());
+            match put_back {
+                true => drop(machine.create(&name, copy)),
+                false => machine.change_names(vec![(name, None)]),
+            }
+        }
+        machine.sync_names();
+    }
+
+    /// Somebody writes these files over those of the same names, as `cp` does.
+    pub fn overwrite(&self, files: BTreeMap<String, Vec<u8>>) {
+        let machine = &mut *self.0.lock();
+        for (name, bytes) in files {
+            match machine.id(&name) {
+                Ok(id) => drop(machine.files.insert(id, File::durable(bytes))),
+                Err(_) => drop(machine.create(&name, File::durable(bytes))),
+            }
+        }
+        machine.sync_names();
     }
 
     /// Lets this many operations succeed, and then has the fault.
@@ -229,7 +258,14 @@ impl Disk for SimDisk {
     }
 
     fn try_lock(&self) -> io::Result<bool> {
-        Ok(!std::mem::replace(&mut self.operate()?.locked, true))
+        let mut machine = self.operate()?;
+        machine.has_lost_lock &= machine.locked;
+        Ok(!std::mem::replace(&mut machine.locked, true))
+    }
+
+    fn has_lost_lock(&self) -> io::Result<bool> {
+        let machine = self.0.lock();
+        Ok(machine.locked && machine.has_lost_lock)
     }
 
     fn unlock(&self) {
@@ -308,6 +344,17 @@ impl DiskFile for Handle {
         };
         machine.files.get_mut(&self.id).unwrap().write(offset, &bytes[..count]);
         result
+    }
+
+    fn read_at(&mut self, offset: u64, bytes: &mut [u8]) -> io::Result<()> {
+        let machine = self.disk.operate()?;
+        let found =
+            machine.files[&self.id].cached.get(offset as usize..offset as usize + bytes.len());
+        found.map(|found| bytes.copy_from_slice(found)).ok_or(ErrorKind::UnexpectedEof.into())
+    }
+
+    fn is_named(&self, name: &str) -> io::Result<bool> {
+        Ok(self.disk.0.lock().names.get(name) == Some(&self.id))
     }
 
     fn sync(&mut self) -> io::Result<()> {

@@ -56,6 +56,14 @@ impl<T> Ticket<T> {
         }
     }
 
+    /// Waits for the result for at most this long, and leaves it there.
+    #[doc(hidden)]
+    pub fn is_ready_within(&self, time: std::time::Duration) -> bool {
+        let mut inner = self.slot.inner.lock();
+        self.slot.filled.wait_while_for(&mut inner, |inner| inner.result.is_none(), time);
+        inner.result.is_some()
+    }
+
     /// Whether [`Ticket::wait`] would return at once.
     pub fn is_ready(&self) -> bool {
         self.slot.inner.lock().result.is_some()

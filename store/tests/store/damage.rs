@@ -11,7 +11,7 @@ const LONGEST_FRAME: usize = 56;
 #[test]
 fn every_flipped_bit_in_acknowledged_data_is_refused_by_file_and_offset() {
     let disk = counted_to(40, without_snapshots());
-    let files = disk.files();
+    let files = essential(&disk);
     let last = named(&files, ".log").pop().unwrap();
     assert_eq!(last, "0000000003.log");
     for (name, bytes) in &files {
@@ -50,7 +50,7 @@ fn a_zeroed_range_is_refused_wherever_it_is() {
 #[test]
 fn a_missing_or_shortened_file_is_refused_even_if_it_is_the_last() {
     let disk = counted_to(40, without_snapshots());
-    for name in disk.files().keys() {
+    for name in essential(&disk).keys() {
         assert_eq!(refusal(&altered(&disk, |files| _ = files.remove(name))), (name.clone(), 0));
         let shortened = altered(&disk, |files| _ = files.get_mut(name).unwrap().pop());
         assert_eq!(refusal(&shortened).0, *name);

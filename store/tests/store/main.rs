@@ -1,6 +1,7 @@
 //! The store, on the simulated disk and the real one.
 #![allow(clippy::unwrap_used, clippy::panic, reason = "a test's helpers")]
 
+mod accidents;
 mod damage;
 mod format_page;
 mod golden;
@@ -38,7 +39,7 @@ fn shared(disk: &SimDisk) -> Arc<SimDisk> {
 }
 
 fn without_snapshots() -> FileOptions {
-    FileOptions { snapshot_after_bytes: u64::MAX, ..small_files() }
+    FileOptions { snapshot_after_bytes: u64::MAX, reserve_bytes: 0, ..small_files() }
 }
 
 fn keeping(max_bytes: Option<u64>, max_age: Option<Duration>) -> FileOptions {
@@ -81,6 +82,13 @@ fn count_on(disk: &SimDisk) -> u64 {
 
 fn named(files: &Files, ending: &str) -> Vec<String> {
     files.keys().filter(|name| name.ends_with(ending)).cloned().collect()
+}
+
+/// Those that a store cannot do without.
+fn essential(disk: &SimDisk) -> Files {
+    let mut files = disk.files();
+    files.retain(|name, _| name != ".gitignore" && name != "ballast");
+    files
 }
 
 fn altered(disk: &SimDisk, change: impl FnOnce(&mut Files)) -> SimDisk {

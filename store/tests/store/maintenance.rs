@@ -140,8 +140,11 @@ fn a_copy_that_fails_at_any_step_is_removed_and_one_that_is_killed_never_passes_
                     );
                 }
             }
-            assert!(copy(&failed).is_err(), "step {step}");
-            assert_eq!(named(&failed.files(), ""), [""; 0], "step {step}");
+            // It can do without some steps, such as making the ballast.
+            match copy(&failed) {
+                Ok(_) => assert_eq!(count_on(&failed), whole, "step {step}"),
+                Err(_) => assert_eq!(named(&failed.files(), ""), [""; 0], "step {step}"),
+            }
         }
     }
 }

@@ -54,6 +54,13 @@ impl Backlog {
                 return None;
             }
             Err(StoreFailure::Transient(problem)) => {
+                // The store keeps room for the facts that may come behind it, but not for this.
+                if matches!(
+                    self.facts.front(),
+                    Some(Request { command: Command::Heartbeat(_), .. })
+                ) {
+                    self.facts.pop_front();
+                }
                 self.pause(uptime);
                 problem
             }

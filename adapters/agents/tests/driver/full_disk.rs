@@ -26,7 +26,7 @@ fn facts_wait_in_order_and_keep_their_times() {
 }
 
 #[test]
-fn signs_of_life_do_not_pile_up() {
+fn signs_of_life_do_not_wait_for_room() {
     let mut rig = Rig::new().working();
     rig.failure = disk_full();
     for _ in 0..10 {
@@ -35,7 +35,7 @@ fn signs_of_life_do_not_pile_up() {
     }
     (rig.failure, rig.submits) = (None, 0);
     rig.wait(SECOND);
-    assert_eq!(rig.submits, 1);
+    assert_eq!(rig.submits, 0);
 }
 
 #[test]

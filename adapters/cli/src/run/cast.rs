@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::ValueEnum;
 use lastword::View;
 use lastword::limits::MAX_DEPTH;
@@ -88,7 +88,7 @@ impl Cast {
         let remembered = session.and_then(Memory::of).map(|memory| memory.setup);
         let mut setup = match remembered {
             Some(setup) if reuses_all => setup,
-            Some(setup) => self.without_what_must_be_asked_for(setup, arguments),
+            Some(setup) => self.without_what_must_be_asked_for(setup, arguments)?,
             None => self.setup_from_the_books(session)?,
         };
         if let Some(via) = &self.via {
@@ -129,19 +129,28 @@ impl Cast {
 
     /// An agent's own arguments can grant permissions, and a script that leaves them out, or the
     /// options for carrying on, does not expect them. For `acp` they are its command, and so stay.
-    fn without_what_must_be_asked_for(&self, mut setup: Setup, arguments: &[OsString]) -> Setup {
-        let members = setup.team.iter_mut().flat_map(|team| &mut team.agents);
-        let members = members.map(|(_, choice)| (choice, !self.worker_agent.is_empty()));
-        let mut has_left_out = false;
-        for (choice, is_given) in members.chain([(&mut setup.agent, !arguments.is_empty())]) {
-            if choice.kind != Kind::Acp {
-                has_left_out |= !std::mem::take(&mut choice.arguments).is_empty() && !is_given;
+    fn without_what_must_be_asked_for(
+        &self,
+        mut setup: Setup,
+        arguments: &[OsString],
+    ) -> Result<Setup> {
+        let has_own_arguments = |it: &Choice| it.kind != Kind::Acp && !it.arguments.is_empty();
+        if let Some(team) = &mut setup.team {
+            // With `--team` alone, the workers are the leader's own agent, with its restrictions.
+            team.agents.retain(|_| !self.team && self.worker_agent.is_empty());
+            if let Some((name, _)) = team.agents.iter().find(|(_, it)| has_own_arguments(it)) {
+                bail!(
+                    "worker agent {name:?} had arguments; add -c to reuse them, or give --worker-agent"
+                );
             }
         }
-        if has_left_out {
-            terminal::warn("the agent does not get its last run's arguments; -c reuses them");
+        if has_own_arguments(&setup.agent) {
+            setup.agent.arguments.clear();
+            if arguments.is_empty() {
+                terminal::warn("the agent does not get its last run's arguments; -c reuses them");
+            }
         }
-        Setup { keep_alive: None, retry: 0, wait_for_limit: false, ..setup }
+        Ok(Setup { keep_alive: None, retry: 0, wait_for_limit: false, ..setup })
     }
 
     /// For a new session, or one that another host or an earlier release began.

@@ -37,7 +37,7 @@ const SANDBOX_MODES: [&str; 3] = ["read-only", "workspace-write", "danger-full-a
 pub fn check(arguments: &[OsString]) -> Result<()> {
     let words = arguments.iter().filter_map(|word| word.to_str());
     match words.filter(|word| !word.starts_with("--config")).find_map(advice) {
-        Some(advice) => bail!(advice),
+        Some(advice) => bail!(Misuse(advice)),
         None => Ok(()),
     }
 }
@@ -53,7 +53,9 @@ fn advice(word: &str) -> Option<String> {
 pub fn check_command_line() -> Result<(), Misuse> {
     let words = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
     let words = Vec::from_iter(words.take_while(|word| word != "--").chain([String::new()]));
-    let is_setting = |it: &str| it.contains('=') && !it.starts_with('-') && !it.contains(' ');
+    let is_key = |key: &str| key.chars().all(|it| it.is_ascii_alphanumeric() || "_.".contains(it));
+    let is_setting =
+        |it: &str| !it.contains(' ') && it.split_once('=').is_some_and(|(key, _)| is_key(key));
     let mut pairs = words.windows(2).filter(|_| words[0] == "run");
     let mistaken = pairs.find_map(|pair| match (&*pair[0], &*pair[1]) {
         ("-s", mode) if SANDBOX_MODES.contains(&mode) => {

@@ -11,10 +11,11 @@ use super::{Audience, Plan};
 use crate::exits::AlreadySaid;
 
 pub const SUBCOMMAND: &str = "run-detached";
+const GAVE_WAY: u8 = 75;
 
 /// Returns once the run's message is durable and its socket answers, or it had nothing to do. Until
-/// then it has this program's standard error.
-pub fn detach(plan: &Plan) -> Result<()> {
+/// then it has this program's standard error. False if it gave way to another run.
+pub fn detach(plan: &Plan) -> Result<bool> {
     let this = std::env::current_exe().context("cannot find this program's own file")?;
     let mut command = Command::new(this);
     command.arg(SUBCOMMAND).stdin(Stdio::piped()).stdout(Stdio::piped());
@@ -24,11 +25,12 @@ pub fn detach(plan: &Plan) -> Result<()> {
     }
     if run.stdout.take().and_then(|output| BufReader::new(output).lines().next()).is_some() {
         // `wait` and `attach` can outlast it, and must not leave a zombie that looks like a live host.
-        std::thread::spawn(move || run.wait());
-        return Ok(());
+        let _ = crate::threads::spawn(move || run.wait());
+        return Ok(true);
     }
     match run.wait()? {
-        status if status.success() => Ok(()),
+        status if status.success() => Ok(true),
+        status if status.code() == Some(GAVE_WAY.into()) => Ok(false),
         status if status.code() == Some(1) => Err(AlreadySaid.into()),
         status => {
             bail!("the run ended as it started ({status}); `lastword status` shows what is stored")
@@ -39,8 +41,12 @@ pub fn detach(plan: &Plan) -> Result<()> {
 pub fn main() -> Result<ExitCode> {
     // Neither the terminal's signals nor its hang-up reach it.
     rustix::process::setsid()?;
-    let plan = serde_json::from_reader(io::stdin().lock()).context("cannot read the run's plan")?;
-    super::carry_out(&plan, Audience::Detached)
+    let plan: Plan =
+        serde_json::from_reader(io::stdin().lock()).context("cannot read the run's plan")?;
+    super::carry_out(&plan, Audience::Detached).or_else(|error| match error.downcast_ref() {
+        Some(lastword::Error::Locked { .. }) if plan.gives_way => Ok(GAVE_WAY.into()),
+        _ => Err(error),
+    })
 }
 
 /// Lets [`detach`] return.

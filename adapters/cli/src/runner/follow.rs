@@ -14,7 +14,7 @@ use super::{Audience, Run, detached};
 use crate::prompts::{Prompts, Unattended};
 use crate::screen::{self, Format, Screen};
 use crate::tally::Tally;
-use crate::terminal;
+use crate::{terminal, threads};
 
 /// How often a run that is past its time limit checks that its store still takes commands.
 const OVERDUE_CHECK: Duration = Duration::from_secs(1);
@@ -59,22 +59,25 @@ impl<'a> Follower<'a> {
         // Neither has room for a backlog: while the output is blocked, the feed holds the agent back.
         let ((tell, told), (change, changed)) =
             (crossbeam_channel::bounded(0), crossbeam_channel::bounded(0));
-        thread::spawn(move || events.try_for_each(|event| tell.send(event).ok()));
-        thread::spawn(move || {
+        threads::spawn(move || events.try_for_each(|event| tell.send(event).ok()))?;
+        threads::spawn(move || {
             changes.try_for_each(|update| change.send(Ok(update.session)).ok())?;
             change.send(Err(changes.failure()?)).ok()
-        });
+        })?;
         let followed = self.until_outcome(told.clone(), changed, nudges);
 
         // The agents may say more as they end, such as words that trail a reply.
         let (run, stopper) = (self.run, self.stopper);
         let (shown, quit) = thread::scope(|scope| {
-            let quitting = scope.spawn(|| run.supervisor.quit());
+            let quitting = thread::Builder::new().spawn_scoped(scope, || run.supervisor.quit());
+            let quitting = quitting.map_err(threads::explain)?;
+            self.screen.hold(false)?;
             let mut last = told.into_iter().take_while(|_| followed.is_ok());
             let shown = last.try_for_each(|event| self.show(&event));
             drop(last);
-            (shown.and_then(|()| self.screen.end_line()), quitting.join().unwrap_or(Ok(())))
-        });
+            let shown = shown.and_then(|()| self.screen.end_line());
+            io::Result::Ok((shown, quitting.join().unwrap_or(Ok(()))))
+        })?;
         self.tally.end_line();
         let failure = followed?.or(stopper.failure()).or(quit.err());
         Ok(shown.map(|()| failure)?)

@@ -14,6 +14,7 @@ use lastword_process::Identity;
 
 use super::{Plan, Task, Work};
 use crate::memory::Memory;
+use crate::standing::{has_open_task, is_unfinished_run, was_stopped};
 use crate::terminal;
 
 /// How the ids of this command's messages begin.
@@ -52,24 +53,25 @@ pub fn prepare(host: &Host, plan: &Plan) -> Result<Option<Prepared>> {
         "session {session:?} exists; leave out --new, or use another name"
     );
     ensure!(!is_new || matches!(plan.work, Work::Task(_)), crate::stores::unknown(session));
-    supervisor::settle(host, transport.as_ref().map(|via| via as &dyn Remote), || ())?;
+    // A supervisor settles too, and then the run gets the events that came while there was none.
+    if !matches!(plan.work, Work::TakeUp) {
+        supervisor::settle(host, transport.as_ref().map(|via| via as &dyn Remote), || ())?;
+    }
 
     let before = host.view(session).ok();
     let script = setup.worker.then(|| SessionId::from(format!("{session}{SCRIPT_SUFFIX}")));
-    let open_task = before.as_ref().and_then(|view| view.task.as_ref());
-    let open_task = open_task.filter(|task| task.outcome.is_none());
-    let (send, mut unit) = match (&plan.work, open_task, &before) {
-        (Work::Task(task), ..) => {
+    let (send, mut unit) = match (&plan.work, &before) {
+        (Work::Task(task), _) => {
             let stale =
                 Vec::from_iter(before.iter().flat_map(|it| &it.sends).filter(is_undelivered));
             begin(host, plan, script.as_ref(), task, &stale)?
         }
-        (Work::Resume, None, Some(view)) => {
+        (Work::Resume { is_named: false }, Some(view)) if was_stopped(view) => return Ok(None),
+        (Work::Resume { .. }, Some(view)) if !has_open_task(view) => {
             let (task, resent) = carrying_on(view)?;
             begin(host, plan, script.as_ref(), &task, resent.as_slice())?
         }
-        (_, Some(task), Some(view)) => {
-            ensure!(!has_another_host(view), "{}", copy_refusal(view));
+        (_, Some(view @ View { task: Some(task), .. })) if is_unfinished_run(view) => {
             (task.send.clone(), resumptions(host, plan, script.as_ref()))
         }
         _ => return Ok(None),
@@ -128,11 +130,27 @@ fn begin(
     Ok((send, unit))
 }
 
+/// `resume` undoes only the Stop of the session that it names, which a team's workers shared.
 fn resumptions(host: &Host, plan: &Plan, script: Option<&SessionId>) -> Vec<Request> {
-    let workers = members(host, &plan.session).map(|worker| worker.session);
-    let others = script.cloned().into_iter().chain(workers).filter(|_| plan.lifts_stops);
-    let own = (plan.lifts_stops || matches!(plan.work, Work::Resume)).then(|| plan.session.clone());
-    others.chain(own).map(|session| Resume::new(session).into()).collect()
+    if !plan.lifts_stops && !matches!(plan.work, Work::Resume { .. }) {
+        return Vec::new();
+    }
+    let last_stop = |view: &View| view.stops.last().map(|stop| stop.at);
+    let leaders_stop =
+        host.view(&plan.session).ok().filter(was_stopped).as_ref().and_then(last_stop);
+    let shared_it = |worker: &View| leaders_stop.is_some() && last_stop(worker) == leaders_stop;
+    let workers = members(host, &plan.session).filter(|it| plan.lifts_stops || shared_it(it));
+    let all = script.cloned().into_iter().chain(workers.map(|worker| worker.session));
+    all.chain([plan.session.clone()]).map(|session| Resume::new(session).into()).collect()
+}
+
+/// What tells an agent to go on. The rules' own notice says that nobody had stopped it.
+pub fn carry_on_notice(view: &View) -> String {
+    let was_interrupted = view.turns.last().is_some_and(|turn| turn.by.is_some());
+    match was_stopped(view) || was_interrupted {
+        true => "You were stopped earlier, and may now go on. Check where your work stands, and finish it.".into(),
+        false => Settings::default().carry_on_notice.to_string(),
+    }
 }
 
 /// The task that carries on a session's last one, and the waiting message whose place it takes.
@@ -150,7 +168,7 @@ fn carrying_on(view: &View) -> Result<(Task, Option<&SendView>)> {
     let unrun = unrun.or(view.sends.iter().find(is_undelivered).filter(|_| is_finished));
     let text = match unrun.and_then(|send| send.text.as_ref()) {
         Some(text) => text.to_string(),
-        None => Settings::default().carry_on_notice.to_string(),
+        None => carry_on_notice(view),
     };
     // A message is sent again as plain words, since a model may have written a worker's.
     let verbatim = view.parent.is_some();
@@ -173,7 +191,10 @@ fn require_ready(host: &Host, plan: &Plan, script: Option<&SessionId>, view: &Vi
     members(host, session).try_for_each(|worker| require_agent_gone(&worker, plan))?;
     let is_stopped = matches!(view.hold, Some(Hold::Stopped | Hold::Closed));
     ensure!(
-        !is_stopped || !plan.setup.worker || plan.lifts_stops,
+        !is_stopped
+            || !plan.setup.worker
+            || plan.lifts_stops
+            || matches!(plan.work, Work::Resume { .. }),
         "a person stopped worker {session:?}; add --resume to `lastword run` to let it work again"
     );
     Ok(())
@@ -183,7 +204,10 @@ fn require_agent_gone(view: &View, plan: &Plan) -> Result<()> {
     let whose = format!("the last agent of session {:?}", view.session);
     match view.agent.as_ref().map(|agent| agent.state) {
         Some(AgentState::Lost) if plan.replaces => Ok(()),
-        Some(AgentState::Lost) if has_another_host(view) => bail!(copy_refusal(view)),
+        Some(AgentState::Lost) if has_another_host(view) => bail!(
+            "{whose} belongs to another program that still runs, so this store is probably a copy; \
+             use the original, or add --replace to `lastword run`"
+        ),
         Some(AgentState::Lost) if plan.setup.via.is_some() => bail!(
             "{whose} may still be running: this --via gets no answer, or is not the one that it \
              ran through; check the command, or add --replace to `lastword run`"
@@ -197,16 +221,8 @@ fn require_agent_gone(view: &View, plan: &Plan) -> Result<()> {
     }
 }
 
-fn copy_refusal(view: &View) -> String {
-    format!(
-        "the last agent of session {:?} belongs to another program that still runs, so this store \
-         is probably a copy; use the original, or add --replace to `lastword run`",
-        view.session
-    )
-}
-
 fn has_another_host(view: &View) -> bool {
-    let agent = view.agent.as_ref().filter(|agent| agent.state == AgentState::Lost);
+    let agent = view.agent.as_ref();
     let process = agent.and_then(|agent| agent.process.as_ref());
     process.and_then(Identity::from_data).is_some_and(|identity| identity.has_another_host())
 }

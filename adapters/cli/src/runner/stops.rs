@@ -18,8 +18,8 @@ use signal_hook::iterator::SignalsInfo;
 use signal_hook::iterator::exfiltrator::WithRawSiginfo;
 
 use super::Run;
-use crate::prompts::Desk;
-use crate::{stores, terminal};
+use crate::prompts::{Desk, reason_as_message};
+use crate::{stores, terminal, threads};
 
 /// On Linux, the `si_code` of a signal that a terminal has sent.
 const SI_KERNEL: i32 = 0x80;
@@ -34,12 +34,12 @@ impl Signals {
         SignalsInfo::new([SIGINT, SIGTERM].into_iter().chain(hang_up())).map(Self)
     }
 
-    pub fn pass_to(mut self, stopper: Stopper) {
-        thread::spawn(move || {
+    pub fn pass_to(mut self, stopper: Stopper) -> io::Result<()> {
+        threads::spawn(move || {
             for info in &mut self.0 {
                 stopper.on_signal(info.si_signo, info.si_code == SI_KERNEL);
             }
-        });
+        })
     }
 }
 
@@ -150,7 +150,8 @@ impl Stopper {
             Command::Close(close) => supervisor.close(close),
             _ if !self.run.includes(&session) => {
                 let own = &self.run.session;
-                let problem = format!("session {own:?} runs in this store; wait until it is over");
+                let problem =
+                    format!("{session:?} must wait until the run of {own:?} in its store is over");
                 return Err(Failure::refused(Reason::Held, problem));
             }
             Command::SendMessage(message) => return self.send(message),
@@ -175,7 +176,12 @@ impl Stopper {
     fn send(&self, message: SendMessage) -> Result<Answer, Failure> {
         let too_late = || Failure::refused(Reason::Busy, "this run is ending; try again");
         let (host, mut door) = (&self.run.host, self.door.lock());
-        if *door != Door::Open || self.run.has_outcome()? {
+        let is_ending = self
+            .run
+            .view()?
+            .task
+            .is_none_or(|it| it.outcome.is_some() || it.stopped || it.timed_out);
+        if *door != Door::Open || is_ending {
             return Err(too_late());
         }
         let withdraw = Withdraw::new(&message.session, &message.send);
@@ -205,7 +211,7 @@ impl Stopper {
         change(&mut asked);
         if !std::mem::replace(&mut asked.is_output_watched, true) {
             let this = self.clone();
-            thread::spawn(move || this.exit_if_output_is_blocked());
+            let _ = threads::spawn(move || this.exit_if_output_is_blocked());
         }
         let _ = self.nudge.try_send(());
     }
@@ -230,6 +236,15 @@ impl Stopper {
 impl Desk for Stopper {
     fn respond(&self, session: &SessionId, prompt: WaitId, response: Response) {
         self.run.supervisor.respond(session, prompt, response);
+    }
+
+    fn pass_on(&self, session: &SessionId, reason: &str) {
+        if let Some(text) =
+            self.run.host.view(session).ok().and_then(|it| reason_as_message(&it, reason))
+        {
+            let message = SendMessage::new(session, super::message_id(), By::Person).text(text);
+            self.send(message).err().into_iter().for_each(terminal::warn);
+        }
     }
 
     fn stop(&self, session: &SessionId) {

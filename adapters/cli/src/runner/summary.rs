@@ -130,7 +130,6 @@ impl Summary {
         Ending {
             send: run.prepared.send.clone(),
             exit_code: self.exit_code,
-            answer: self.answer.clone(),
             structured_output: self.structured_output.clone(),
             usage: crate::tally::Usage { input_tokens, output_tokens, cost_usd: self.cost_usd },
         }
@@ -140,7 +139,7 @@ impl Summary {
         let out = &mut io::stdout().lock();
         self.error.iter().for_each(terminal::warn);
         match format {
-            Format::Json => writeln!(out, "{}", serde_json::json!(self)),
+            Format::Json => writeln!(out, "{}", terminal::json(self)),
             Format::Answer => self.print_answer(out),
             Format::Text if has_printed_events => Ok(()),
             Format::Text => self.print_ends(out),
@@ -158,7 +157,7 @@ impl Summary {
         }
         let report = self.report.as_ref().and_then(|report| report.text.as_deref());
         match (&self.structured_output, report.or(self.answer.as_deref())) {
-            (Some(output), _) => writeln!(out, "{output}"),
+            (Some(output), _) => writeln!(out, "{}", terminal::json(output)),
             (None, Some(answer)) => writeln!(out, "{}", plain(answer)),
             (None, None) => Ok(()),
         }

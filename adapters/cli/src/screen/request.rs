@@ -18,6 +18,9 @@ const NEW_TEXTS: [&str; 6] =
     ["new_string", "newString", "newText", "new_str", "content", "file_text"];
 /// Codex's own reading of its command, and the rule that "always" would add.
 const REPEATS_COMMAND: [&str; 2] = ["commandActions", "proposedExecpolicyAmendment"];
+/// Fields whose usual values tell a person nothing.
+const BOOKKEEPING: [&str; 3] =
+    ["replace_all=false", r#"kind="command""#, r#"environmentId="local""#];
 /// A diff that takes longer is shown less finely.
 const DIFF_TIME: std::time::Duration = std::time::Duration::from_millis(200);
 
@@ -71,7 +74,12 @@ pub fn write(out: &mut impl Write, prompt: &PromptView) -> io::Result<()> {
         lines(bold, &format!("$ {}", command.replace('\n', "\n  ")))?;
     }
     for diff in diffs {
-        lines(bold, &one_line(&diff.path))?;
+        let whole = if is_whole_file(&diff) {
+            " (all of it; whatever it holds now is replaced)"
+        } else {
+            ""
+        };
+        lines(bold, &format!("{}{whole}", one_line(&diff.path)))?;
         for line in unified(&diff).lines() {
             let colour = match line.as_bytes().first() {
                 Some(b'+') => AnsiColor::Green.on_default(),
@@ -81,7 +89,11 @@ pub fn write(out: &mut impl Write, prompt: &PromptView) -> io::Result<()> {
             lines(colour, line)?;
         }
     }
-    for (name, value) in rest {
+    let says_more = |(name, value): &(String, Value)| {
+        !BOOKKEEPING.contains(&&*format!("{name}={value}"))
+            && value.as_str().is_none_or(|text| prompt.warning.as_deref() != Some(text))
+    };
+    for (name, value) in rest.into_iter().filter(says_more) {
         let value =
             value.as_str().map_or_else(|| value.to_string(), |text| text.replace('\n', "\n  "));
         lines(Style::new(), &format!("{name}: {value}"))?;
@@ -103,7 +115,15 @@ pub fn command(input: &Value) -> Option<String> {
 pub fn size(diff: &Diff) -> String {
     let lines = unified(diff);
     let count = |sign| lines.lines().filter(|line| line.starts_with(sign)).count();
-    format!("+{} -{}", count('+'), count('-'))
+    match is_whole_file(diff) {
+        true => format!("the whole file, +{}", count('+')),
+        false => format!("+{} -{}", count('+'), count('-')),
+    }
+}
+
+/// The agent does not say what the file holds now, if it exists.
+fn is_whole_file(diff: &Diff) -> bool {
+    diff.old_text.is_none() && diff.patch.is_none()
 }
 
 fn input(prompt: &PromptView) -> Value {
@@ -124,10 +144,15 @@ fn parts(input: &Value) -> (Map<String, Value>, Vec<Diff>) {
     for (number, item) in (1..).zip(items) {
         let mut fields = item.as_object().cloned().unwrap_or_default();
         let Some(diff) = take_edit(&mut fields) else {
-            rest.insert(format!("{name} {number}"), item);
+            let words = item["content"].get("text").cloned();
+            rest.insert(format!("{name} {number}"), words.unwrap_or(item));
             continue;
         };
-        fields.retain(|name, _| name != "type");
+        if let Some(kind) = fields.shift_remove("kind").filter(|kind| kind["type"] != "add") {
+            let is_plain = kind["type"] == "update" && kind["move_path"].is_null();
+            fields.extend((!is_plain).then(|| ("kind".into(), kind)));
+        }
+        fields.retain(|name, _| name != "type" && name != "_meta");
         rest.extend(
             fields.into_iter().map(|(name, value)| (format!("{name} of {}", diff.path), value)),
         );

@@ -1,11 +1,11 @@
 //! What the supervisor runs in place of Claude Code. It starts the real one as the SDK would have.
 
+use std::env;
 use std::io::{self, BufRead, BufReader, Write};
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::os::unix::process::ExitStatusExt;
 use std::process::{ChildStdin, Command, ExitCode, Stdio};
 use std::sync::Arc;
-use std::{env, thread};
 
 use anyhow::{Context, Result, bail};
 use lastword::agents::parse_line;
@@ -15,6 +15,7 @@ use signal_hook::consts::SIGTERM;
 
 use super::Greeting;
 use super::routes::{self, Route};
+use crate::threads;
 
 const REFUSAL: &str = "send and stop through lastword's session, so that the books know of it";
 
@@ -63,8 +64,8 @@ pub fn main(arguments: Vec<String>) -> Result<ExitCode> {
         sdks_handshake: Mutex::default(),
     });
     let (for_sdk, for_supervisor) = (bridge.clone(), bridge.clone());
-    thread::spawn(move || for_sdk.pass_on_from_sdk(from_sdk));
-    thread::spawn(move || for_supervisor.pass_on_from_supervisor());
+    threads::spawn(move || for_sdk.pass_on_from_sdk(from_sdk))?;
+    threads::spawn(move || for_supervisor.pass_on_from_supervisor())?;
     let sdk_answers_prompts =
         sdks_arguments.iter().any(|it| it.starts_with("--permission-prompt-tool"));
     let from_agent = BufReader::new(agent.stdout.take().context("the agent has no output")?);
@@ -85,7 +86,7 @@ fn await_client() -> Result<UnixStream> {
     writeln!(io::stdout(), "{}", json!({"type": "lastword_bridge", "socket": socket}))?;
     // If the host dies first, no client will come.
     let (arrived, arrival) = std::sync::mpsc::channel();
-    thread::spawn(move || arrived.send(listener.accept()));
+    threads::spawn(move || arrived.send(listener.accept()))?;
     let host = std::os::unix::process::parent_id();
     loop {
         if let Ok(accepted) = arrival.recv_timeout(std::time::Duration::from_secs(1)) {

@@ -1,14 +1,15 @@
 //! What the SDK runs in place of Claude Code. It only passes bytes to and from the bridge.
 
+use std::env;
 use std::io::{self, Read, Write};
 use std::net::Shutdown;
 use std::os::unix::net::UnixStream;
 use std::process::ExitCode;
-use std::{env, thread};
 
 use anyhow::{Context, Result};
 
 use super::Greeting;
+use crate::threads;
 
 /// The SDK chooses the arguments, so the packages' adapters say these two things in the environment.
 const SOCKET: &str = "LASTWORD_SDK_SOCKET";
@@ -33,10 +34,10 @@ fn relay(socket: &str, program: String) -> Result<ExitCode> {
     writeln!(bridge, "{}", serde_json::json!(greeting))?;
 
     let to_bridge = bridge.try_clone()?;
-    thread::spawn(move || {
+    threads::spawn(move || {
         let _ = copy(io::stdin(), &to_bridge);
         to_bridge.shutdown(Shutdown::Write)
-    });
+    })?;
     copy(bridge, io::stdout())?;
     Ok(ExitCode::SUCCESS)
 }

@@ -42,13 +42,16 @@ fn requests_wait_for_an_answer_and_only_a_plain_yes_allows() {
     user.detach("chat", &["ask Bash; ask Edit; ask Write; choose red blue; pick a b c"]);
     for (words, said) in [
         ("y", "Allowed: Bash"),
-        ("yes but carefully", "Denied: Edit"),
+        ("no, carefully", "Denied: Edit"),
         ("always", "Allowed from now on: Write"),
         ("2", "Answered: Which one?"),
         ("1,3", "Answered"),
     ] {
         until_asking(&user, "chat");
         user.call(&["answer", "chat", "y", "--request=stale"]).exits(1).warns("no longer open");
+        if words == "y" {
+            user.call(&["answer", "chat", "yes please"]).exits(1).warns("answer y, always, or n");
+        }
         user.call(&["answer", "chat", words]).exits(0).says(said);
     }
     user.call(&["wait", "chat"]).exits(0);
@@ -58,7 +61,7 @@ fn requests_wait_for_an_answer_and_only_a_plain_yes_allows() {
     assert_eq!(shown["answer"], answers.join("\n"));
     assert_eq!(
         shown["denials"],
-        json!([{"session": "chat", "tool": "Edit", "input": {}, "reason": "yes but carefully"}])
+        json!([{"session": "chat", "tool": "Edit", "input": {}, "reason": "carefully"}])
     );
     user.call(&["answer", "chat", "y"]).exits(1).warns("asks nothing");
 }
@@ -182,8 +185,10 @@ fn resume_all_carries_on_only_what_nobody_stopped() {
     assert_eq!(resumed.out, "crashed: It carries on.\nlimited: It carries on.\n");
     user.call(&["resume", "done", "stopped"]).exits(0).says("done: Nothing was cut short.");
     user.call(&["wait", "crashed", "limited", "stopped"]).exits(0);
-    for name in ["crashed", "limited", "stopped"] {
-        assert_eq!(user.shown(name)["answer"], "Carrying on.");
+    for (name, answer) in
+        [("crashed", "Carrying on."), ("limited", "Carrying on."), ("stopped", "You were stopped")]
+    {
+        user.call(&["show", name]).exits(0).says(answer);
     }
     user.call(&["resume", "--all"]).exits(0).says("Nothing was cut short.");
 }
@@ -266,4 +271,74 @@ fn the_commands_reach_a_server() {
     call(&["resume", "chat"]).exits(0);
     call(&["wait", "chat"]).exits(0);
     assert_eq!(column(&server.view("chat")["turns"], "outcome"), ["interrupted", "completed"]);
+}
+
+#[test]
+fn resume_all_undoes_no_stop_timeout_or_close() {
+    let user = User::new();
+    user.run("closed", &["limit 3600"]).finish().exits(4);
+    user.call(&["stop", "closed"]).exits(0).warns("--close");
+    user.call(&["stop", "closed", "--close"]).exits(0);
+    // Their hosts die before these agents have stopped.
+    user.detach("stopped", &["--keep-alive=10m", "drone"]);
+    user.at_work("stopped");
+    user.call(&["stop", "stopped"]).exits(0);
+    user.kill_host("stopped");
+    user.detach("late", &["--timeout=1", "drone"]);
+    user.view_when("late", |view| view["task"]["timed_out"] == true);
+    user.kill_host("late");
+    assert_eq!(user.call(&["resume", "--all"]).exits(0).out, "Nothing was cut short.\n");
+}
+
+#[test]
+fn resuming_a_team_undoes_only_the_stop_of_the_whole_team() {
+    let user = User::new();
+    let start = |name| format!(r#"call start_worker {{"name": "{name}", "task": "think"}}"#);
+    user.detach("lead", &["--team", &format!("{}; {}; think", start("a"), start("b"))]);
+    ["lead/a", "lead/b"].into_iter().for_each(|worker| _ = user.at_work(worker));
+    user.call(&["stop", "lead/a", "--wait"]).exits(0);
+    user.call(&["stop", "lead", "--wait"]).exits(0);
+    user.call(&["resume", "lead"]).exits(0);
+    user.call(&["wait", "lead"]).exits(0);
+    assert_eq!(
+        [&user.view("lead/a")["hold"], &user.view("lead/b")["hold"]],
+        [&json!("stopped"), &json!(null)]
+    );
+}
+
+#[test]
+fn waiting_for_work_that_ended_with_no_host_gets_its_usage_and_ends_its_agent() {
+    let user = User::new();
+    user.detach("chat", &["--keep-alive=10m", "await go; Done."]);
+    user.at_work("chat");
+    user.kill_host("chat");
+    user.touch("go");
+    user.call(&["wait", "chat"]).exits(0);
+    assert_has(
+        &user.shown("chat"),
+        json!({"answer": "Done.", "usage": {"input_tokens": null, "output_tokens": 1}}),
+    );
+    user.wait_until_no_process_is_left();
+}
+
+#[test]
+fn messages_that_all_start_a_run_at_once_share_one() {
+    let user = User::new();
+    user.run("chat", &["Hi"]).finish().exits(0);
+    let senders = [0; 4].map(|_| user.start(&["send", "chat", "await go"]));
+    senders.into_iter().for_each(|sender| drop(sender.finish().exits(0)));
+    user.touch("go");
+    user.call(&["wait", "chat"]).exits(0);
+    assert_eq!(column(&user.view("chat")["sends"], "state"), ["delivered"; 5]);
+}
+
+#[test]
+fn a_stop_after_a_quit_gives_its_own_exit_code() {
+    let user = User::new();
+    let run = user.run("chat", &["--retry=2", "think"]);
+    user.view_when("chat", |view| view["label"] == "Working" && view["conversation"].is_object());
+    run.signal(Signal::TERM);
+    run.finish().exits(143);
+    user.call(&["stop", "chat"]).exits(0);
+    user.call(&["wait", "chat"]).exits(130);
 }

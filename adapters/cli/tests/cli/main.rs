@@ -3,6 +3,7 @@
 #![cfg(target_os = "linux")]
 #![allow(clippy::print_stderr, clippy::unwrap_used)]
 
+mod accidents;
 mod acp;
 mod carry_on;
 mod detached;

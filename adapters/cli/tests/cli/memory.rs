@@ -50,10 +50,13 @@ fn a_team_is_remembered_and_its_workers_arguments_are_reused_like_the_leaders() 
         .finish()
         .exits(0);
     user.call(&["run", "-c", &start("a")]).exits(0).says("lead/a: Worked for").says("(done)");
-    user.call(&["run", "-s", "lead", "--max-workers=5", &start("b")]).exits(0);
-    let has_grant = |name| user.view(name)["agent_config"].to_string().contains("--grant=all");
-    assert_eq!((has_grant("lead/a"), has_grant("lead/b")), (true, false));
-    assert_eq!(user.view("lead/b")["team_agent"], "hand");
+    user.call(&["run", "-s", "lead", &start("b")]).exits(1).warns("add -c to reuse them");
+    // As before there was a memory, `--team` alone gives workers the leader's own arguments.
+    user.call(&["run", "-s", "lead", "--team", &start("b"), "--", "--deny=all"]).exits(0);
+    user.call(&["run", "-s", "lead", "--max-workers=5", &start("c")]).exits(0).says("lead/c");
+    let arguments =
+        ["lead/a", "lead/b"].map(|name| user.view(name)["agent_config"]["arguments"][1].clone());
+    assert_eq!(arguments, ["--grant=all", "--deny=all"]);
 }
 
 #[test]
@@ -96,9 +99,12 @@ fn a_slip_stores_nothing() {
 #[test]
 fn a_workers_name_is_the_teams_everywhere() {
     let user = User::new();
-    user.run("night/db", &["Mine"]).finish().exits(0);
+    user.run("day/db", &["Mine"]).finish().exits(0);
+    user.run("day", &["--team", "Hi"]).finish().exits(1).warns("as this team's workers would");
+    user.run("day:script", &["Hi"]).finish().exits(1).warns("lastword's own");
     user.detach("night", &["--team", r#"call start_worker {"name": "db", "task": "think"}"#]);
-    user.call(&["wait", "night/db"]);
+    // An earlier release allowed this.
+    Host::open(user.path("state/lastword/night%2Fdb")).unwrap().session("night/db").unwrap();
     crate::support::wait_for("the worker", || {
         (user.shown("night/db")["label"] == "Working").then_some(())
     });
@@ -149,11 +155,13 @@ fn another_hosts_annotation_is_left_alone() {
 }
 
 #[test]
-fn a_long_answer_is_cut_and_the_setup_is_kept() {
+fn a_name_can_be_as_long_in_any_script() {
     let user = User::new();
-    let whole = user.run("chat", &["--json", "flood 200"]).finish().exits(0).json();
-    assert!(whole["answer"].as_str().unwrap().len() > 200_000);
-    let kept = user.shown("chat")["answer"].as_str().unwrap().to_owned();
-    assert!(kept.ends_with('…') && (50_000..65_536).contains(&kept.len()), "{}", kept.len());
-    user.call(&["run", "-c", "Hi"]).exits(0);
+    let names = ["n".repeat(255), "名".repeat(255), "名".repeat(254) + "前"];
+    for name in &names {
+        user.run(name, &[name.chars().last().unwrap().to_string().as_str()]).finish().exits(0);
+    }
+    assert_eq!(names.each_ref().map(|name| user.shown(name)["answer"].clone()), ["n", "名", "前"]);
+    assert_eq!(fs::read_dir(user.path("state/lastword")).unwrap().count(), 3);
+    user.run(&"名".repeat(256), &["Hi"]).finish().exits(1).warns("255 characters");
 }

@@ -81,8 +81,8 @@ fn a_flag_of_codex_gets_a_pointed_error() {
         (&["--full-auto", "Hi"][..], 2, "-c sandbox_mode=workspace-write"),
         (&["-s", "read-only", "Hi"], 2, "-c sandbox_mode=read-only"),
         (&["-c", "model=o3", "Hi"], 2, "-- -c model=o3"),
-        (&["Hi", "--", "--skip-git-repo-check"], 1, "leave it out"),
-        (&["Hi", "--", "--sandbox=read-only"], 1, "sandbox_mode=MODE"),
+        (&["Hi", "--", "--skip-git-repo-check"], 2, "leave it out"),
+        (&["Hi", "--", "--sandbox=read-only"], 2, "sandbox_mode=MODE"),
     ] {
         user.call(&[&["run", "--agent=codex"], words].concat()).exits(code).warns(advice);
     }

@@ -52,7 +52,7 @@ fn the_filters_choose_and_a_limit_says_when_it_resets() {
     assert_eq!(names(&user, &["--here"]), ["asking", "over"]);
     assert_eq!(names(&user, &["--since=1h"]).len(), 3);
     assert_eq!(names(&user, &["--since=2999-01-01"]), ["asking"]);
-    user.call(&["show", "asking"]).exits(0).says("lastword answer asking y|n --request");
+    user.call(&["show", "asking"]).exits(0).says("lastword answer asking y");
 }
 
 #[test]
@@ -70,8 +70,9 @@ fn a_teams_workers_have_their_outcomes_after_their_leader_has_heard_them() {
     assert_eq!(names(&user, &[]), ["lead", "lead/a", "lead/b", "lead/c"]);
     user.call(&["show", "lead"]).exits(0).says("lead/b: Blocked").says("lead/c: No report");
     user.call(&["show", "lead/b"]).exits(0).says("Report (blocked)\n  No paint");
+    assert_eq!(names(&user, &["--needs-me"]), ["lead/b"]);
     user.call(&["wait", "lead/b"]).exits(7);
-    user.call(&["send", "lead/b", "Hi"]).exits(1).warns("talk to \"lead\" instead");
+    user.call(&["send", "lead/b", "Hi"]).exits(1).warns("lastword send lead");
 }
 
 #[test]
@@ -114,7 +115,7 @@ fn the_log_joins_the_stores_of_any_sessions_in_the_order_of_time() {
     }
     for sessions in [&[][..], &["a", "b"]] {
         let entries =
-            user.call(&[&["log", "--json", "--topic=turn"], sessions].concat()).exits(0).out;
+            user.call(&[&["log", "--json", "--topic=task"], sessions].concat()).exits(0).out;
         assert_eq!(
             column(&crate::serve::parse(&entries), "session"),
             ["b", "b", "a", "a", "b", "b"]

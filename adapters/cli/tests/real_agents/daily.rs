@@ -65,7 +65,7 @@ fn a_request_shows_its_command_and_a_denial_is_on_record(agent: Agent) {
         .says("Denied")
         .says("touch painted")
         .says("Not today.");
-    assert!(!rig.user.path("painted").exists());
+    assert!(!rig.user.path("painted").exists() && rig.model.heard().contains("Not today."));
 }
 
 #[test]

@@ -35,6 +35,8 @@ pub(super) struct HostContext {
     pub adopted: Mutex<HashMap<SessionId, u32>>,
     /// The host reads the agents' doings from its observer, and may never open a feed.
     pub has_observer: bool,
+    /// Each of its turns ends with its `last_words` (T12).
+    pub keeps_answers_of: Option<SessionId>,
     /// Without it, every session needs a description.
     agent_for: Option<Box<AgentFor>>,
     observer: Box<Observer>,
@@ -49,7 +51,17 @@ impl HostContext {
     ) -> Self {
         let (narrator, home) = (Narrator::new(&host).into(), holder::home(&host));
         let (adopted, has_observer) = (Mutex::default(), agent_for.is_some());
-        Self { host, descriptions, narrator, home, adopted, has_observer, agent_for, observer }
+        Self {
+            host,
+            descriptions,
+            narrator,
+            home,
+            adopted,
+            has_observer,
+            keeps_answers_of: None,
+            agent_for,
+            observer,
+        }
     }
 
     pub fn of_one_agent(host: &Host, agent: Agent, observer: Box<Observer>) -> Self {

@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::io;
+use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
@@ -9,7 +10,7 @@ use lastword_core::Session;
 use lastword_process::Identity;
 use lastword_process::holder::{Home, StopStatus};
 
-use crate::Host;
+use crate::{AgentState, Error, Host, Location, Reader};
 
 /// How long an agent that is not kept alive may go on after its host has died.
 const WITNESS_TIME: Duration = Duration::from_secs(10 * 60);
@@ -74,10 +75,31 @@ pub fn hold() -> io::Result<()> {
 }
 
 pub(super) fn home(host: &Host) -> Home {
-    match host.location().folder() {
-        Some(folder) => Home::of_folder(folder, host.socket_folder()),
-        None => Home::named(host.location().to_string(), host.socket_folder()),
+    home_of(host.location(), host.socket_folder())
+}
+
+pub(super) fn home_of(store: &Location, socket_folder: &Path) -> Home {
+    match store.folder() {
+        Some(folder) => Home::of_folder(folder, socket_folder),
+        None => Home::named(store.to_string(), socket_folder),
     }
+}
+
+/// Removes the spools of agents that are settled. They hold what those agents said.
+pub(crate) fn remove_spent_spools(folder: &Path) -> Result<(), Error> {
+    // Listed first, so that none is of an agent which a new host starts after the reading.
+    let spools = Home::of_folder(folder, folder).spools();
+    let views = Vec::from_iter(Reader::open(folder)?.views());
+    let agents = views.iter().flat_map(|view| view.agent.iter().chain(&view.replaced));
+    let unsettled = agents.filter(|agent| agent.state != AgentState::Gone);
+    let unsettled =
+        Vec::from_iter(unsettled.filter_map(|it| Identity::from_data(it.process.as_ref()?)));
+    for spool in
+        spools.iter().filter(|spool| !unsettled.iter().any(|it| Home::is_spool_of(spool, it)))
+    {
+        std::fs::remove_file(spool).map_err(|cause| Error::io("remove", spool, cause))?;
+    }
+    Ok(())
 }
 
 pub(super) fn stop_status(session: &Session) -> StopStatus {

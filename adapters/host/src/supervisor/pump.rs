@@ -47,6 +47,7 @@ pub(super) struct Pump {
     /// Dropped once the agent is gone.
     awaiting_end: Vec<Sender<()>>,
     commits: Commits,
+    has_failed_to_store: bool,
 }
 
 impl Pump {
@@ -63,6 +64,7 @@ impl Pump {
             held_back_until: None,
             awaiting_end: Vec::new(),
             commits: Commits::default(),
+            has_failed_to_store: false,
         }
     }
 
@@ -204,7 +206,10 @@ impl Pump {
     fn carry_out(&mut self, output: Output<Program>) -> Option<Completion> {
         match output {
             Output::Submit(mut unit) => {
-                self.add_last_words(&mut unit);
+                // On a full disk the store has room for the turn's end, but perhaps not for these.
+                if !self.has_failed_to_store {
+                    self.add_last_words(&mut unit);
+                }
                 if unit.iter().any(|request| matches!(request.command, Command::Ask(_))) {
                     let session = &self.inbox.session;
                     self.context
@@ -213,6 +218,7 @@ impl Pump {
                 }
                 self.commit();
                 let stored = self.context.host.submit_all(unit).wait();
+                self.has_failed_to_store = matches!(stored, Err(Error::Io { .. }));
                 self.context.narrator.catch_up(&self.inbox.session);
                 self.commits.is_due = true;
                 return Some(Completion::Stored(stored.map_err(classify)));

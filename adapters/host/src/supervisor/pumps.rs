@@ -3,14 +3,19 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::mpsc::{Sender, channel, sync_channel};
+use std::time::{Duration, SystemTime};
 
 use super::activity::Activity;
 use super::context::HostContext;
 use super::mailboxes::{Attach, Mailboxes, Message};
 use super::pump::{CATCH_UP, Pump};
+use super::unstored::{end_unrecorded, leave_stop};
 use crate::agents::driver::Input;
-use crate::command::StartFailed;
-use crate::{Answer, By, Command, Error, Found, Request, SessionId};
+use crate::command::{StartFailed, Stop};
+use crate::{Answer, By, Command, Error, Found, Request, SessionId, View};
+
+/// A database that has not stored a Stop or a quit in this time is taken to be down.
+const OUTAGE: Duration = Duration::from_millis(800);
 
 /// The pumps of all sessions.
 #[derive(Clone)]
@@ -57,7 +62,7 @@ impl Pumps {
     /// If a stop cannot be stored, the agent is ended all the same, and the stop is tried again.
     pub fn submit(
         &self,
-        request: Request,
+        mut request: Request,
     ) -> impl FnOnce() -> Result<Answer, Error> + Send + use<> {
         let (needs_catch_up, reach) = match &request.command {
             Command::Stop(stop) => (stop.by == By::Host, Some(stop.all)),
@@ -69,9 +74,29 @@ impl Pumps {
         if let Some((session, _)) = stopped.as_ref().filter(|_| needs_catch_up) {
             self.catch_up(session);
         }
+        let is_persons = matches!(
+            request.command,
+            Command::Stop(Stop { by: By::Person, .. }) | Command::Close(_)
+        );
+        let now = SystemTime::now().into();
+        let is_in_database = self.context.host.location().folder().is_none();
+        let urgent = (is_in_database
+            && (is_persons || matches!(request.command, Command::Quit(_))))
+        .then(|| request.command.clone());
+        // Dated now, since the agent may be ended long before the database answers (T4).
+        request.at = request.at.or(urgent.as_ref().map(|_| now));
         let (ticket, pumps) = (self.context.host.submit(request), self.clone());
         move || {
+            let leave = |command| leave_stop(pumps.context.host.socket_folder(), command, now).ok();
+            let overdue = urgent.as_ref().filter(|_| !ticket.is_ready_within(OUTAGE));
+            let left = overdue.and_then(leave);
+            overdue.into_iter().for_each(|command| pumps.end_agents_at_once(command));
             let result = ticket.wait();
+            match (&result, &stop) {
+                (Ok(_) | Err(Error::Refused(_)), _) => drop(left.map(std::fs::remove_file)),
+                (Err(Error::Io { .. }), Some(stop)) if is_persons => drop(leave(stop)),
+                _ => {}
+            }
             let is_unstored = result.as_ref().is_err_and(|error| error.reason().is_none());
             if let Some(((session, descendants_too), stop)) =
                 stopped.zip(stop).filter(|_| is_unstored)
@@ -84,6 +109,34 @@ impl Pumps {
             }
             result
         }
+    }
+
+    /// Their pumps may be waiting for the database too, so this goes round them.
+    fn end_agents_at_once(&self, command: &Command) {
+        let is_reached = |running: &SessionId| match (command, command.session()) {
+            (Command::Stop(Stop { all: false, .. }) | Command::Close(_), named) => {
+                named == Some(running)
+            }
+            (_, Some(named)) => named == running || self.context.is_below(running, named),
+            (_, None) => true,
+        };
+        let host = &self.context.host;
+        let views = self.sessions().into_iter().filter(is_reached).flat_map(|it| host.view(&it));
+        // A stop for a turn that is over, or for a session at rest, ends nothing.
+        let is_meant = |view: &View| match command {
+            Command::Stop(Stop { turn: Some(turn), .. }) => {
+                view.working && view.turns.last().is_some_and(|it| it.turn == *turn)
+            }
+            Command::Stop(_) => view.busy,
+            _ => true,
+        };
+        let views = Vec::from_iter(views.filter(is_meant));
+        let remote = views.iter().find_map(|view| self.context.agent(view).ok()?.remote);
+        end_unrecorded(
+            (host.location(), host.socket_folder()),
+            &Vec::from_iter(&views),
+            remote.as_deref(),
+        );
     }
 
     /// Waits until the store has all that the session's agent has written so far.

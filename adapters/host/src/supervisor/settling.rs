@@ -1,6 +1,6 @@
 //! Finds out what became of the agents that the last host left, and ends what is left of them.
 
-use lastword_process::{Identity, end_together};
+use lastword_process::{Identity, end_regardless, end_together};
 
 use super::context::HostContext;
 use super::descriptions::Descriptions;
@@ -8,6 +8,7 @@ use super::migration::migrate;
 use super::probing::{identity_of, look_for_all, probe_local};
 use super::pumps::Pumps;
 use super::remote::Remote;
+use super::unstored::store_left_stops;
 use crate::command::{Evidence, Relaunch};
 use crate::{AgentState, Error, Found, Host, Reason, Refusal, SessionId};
 
@@ -73,10 +74,12 @@ pub(super) fn relaunch_with(
     is_own: impl Fn(&SessionId) -> bool,
 ) -> Result<Vec<SessionId>, Error> {
     let host = &pumps.context.host;
-    // Opening has done this already, unless the disk was full then.
+    // Opening has done these already, unless the disk was full then.
+    store_left_stops(host, host.socket_folder())?;
     migrate(host)?;
     let attached = pumps.attach(held_sessions(host), is_own);
     let (mut evidence, mut leftovers, mut unsettled) = (Vec::new(), Vec::new(), Vec::new());
+    let mut orphans = Vec::new();
     for agent in host.unsettled_agents() {
         let identity = identity_of(agent.process.as_ref());
         let is_current =
@@ -90,11 +93,13 @@ pub(super) fn relaunch_with(
             found == Found::Absent || identity.remote().is_some() && !identity.has_another_host()
         };
         leftovers.extend(identity.clone().filter(is_left_over));
+        orphans.extend(identity.clone().filter(|_| found == Found::Orphaned));
         unsettled.extend(identity.filter(|_| found != Found::Absent));
     }
     // Nobody looks again for an agent whose death is stored, so its leftovers are ended first.
     end_together(&leftovers);
-    host.call(Relaunch::new().evidence(evidence))?;
+    // An orphan may be what has filled the disk.
+    host.call(Relaunch::new().evidence(evidence)).inspect_err(|_| end_regardless(&orphans))?;
     pumps.context.home.remove_all_but(unsettled.iter());
     Ok(attached.found.keys().cloned().collect())
 }

@@ -72,6 +72,27 @@ impl Home {
         }
     }
 
+    /// Whether the agent's holder serves this store, and not one of which this is a copy.
+    pub fn serves(&self, identity: &Identity) -> bool {
+        self.socket(identity).is_some()
+    }
+
+    /// Whether no holder has a socket or a spool here.
+    pub fn is_empty(&self) -> bool {
+        fs::read_dir(&self.folder).into_iter().flatten().next().is_none()
+    }
+
+    /// The spools that holders have saved here.
+    pub fn spools(&self) -> Vec<PathBuf> {
+        let paths = fs::read_dir(&self.folder).into_iter().flatten().flatten().map(|it| it.path());
+        paths.filter(|path| path.extension().is_some_and(|it| it == SPOOL)).collect()
+    }
+
+    /// Whether one of those is this agent's.
+    pub fn is_spool_of(spool: &Path, identity: &Identity) -> bool {
+        spool.file_stem().and_then(|name| name.to_str()) == identity.short_name()
+    }
+
     /// Removes the folder if nothing is in it. The caller starts no more holders.
     pub fn remove_if_empty(&self) {
         let _ = fs::remove_dir(&self.folder);

@@ -54,12 +54,12 @@ pub struct Context<'a> {
 /// The notifications that one client has asked for.
 pub trait Subscriptions {
     /// To these sessions' changes, or to everyone's. It replaces the last subscription.
-    fn subscribe(&mut self, host: &Host, sessions: Option<Vec<SessionId>>);
+    fn subscribe(&mut self, host: &Host, sessions: Option<Vec<SessionId>>) -> Result<(), Error>;
     /// As `subscribe` for all, beginning with every session and leaving out the changes that no view shows.
-    fn watch(&mut self, host: &Host);
+    fn watch(&mut self, host: &Host) -> Result<(), Error>;
     fn unsubscribe(&mut self);
     #[cfg(unix)]
-    fn subscribe_events(&mut self, events: lastword::supervisor::Events);
+    fn subscribe_events(&mut self, events: lastword::supervisor::Events) -> Result<(), Error>;
     fn subscribe_effects(&mut self, host: &Host) -> Result<(), Error>;
 }
 

@@ -99,7 +99,7 @@ pub const TABLE: &[Method] = methods! {
         let mut filter = EventFilter::default();
         (filter.session, filter.frames) = (session, frames == Some(true));
         let events = context.served.supervisor()?.events(filter)?;
-        context.subscriptions()?.subscribe_events(events);
+        context.subscriptions()?.subscribe_events(events)?;
         Pending::ready(Answered::OK)
     };
 };

@@ -37,23 +37,32 @@ impl<'scope, 'env> Notifier<'scope, 'env> {
         method: &'static str,
         mut feed: Feed<T>,
         params: impl Fn(T) -> Option<Value> + Send + 'scope,
-    ) {
+    ) -> Result<(), Error> {
         let output = self.output;
         let notify = move |method, params| notify(output, method, params);
-        self.scope.spawn(move || {
+        self.spawn(move || {
             feed.by_ref().filter_map(params).try_for_each(|params| notify(method, params))?;
             feed.failure().map_or(Ok(()), |why| notify("lost", json!(Failure::from(why))))
-        });
+        })
+    }
+
+    fn spawn(&self, work: impl FnOnce() -> io::Result<()> + Send + 'scope) -> Result<(), Error> {
+        let thread = std::thread::Builder::new().spawn_scoped(self.scope, work);
+        thread.map(drop).map_err(super::no_thread)
     }
 
     /// The thread before it, if any, then wants nothing.
-    fn forward_changes(&mut self, feed: Feed<Update>, sessions: Wanted) {
+    fn forward_changes(&mut self, feed: Feed<Update>, sessions: Wanted) -> Result<(), Error> {
         self.unsubscribe();
-        let wanted = self.wanted.insert(Arc::new(Mutex::new(sessions))).clone();
+        self.wanted = None;
+        let wanted = Arc::new(Mutex::new(sessions));
+        let own = wanted.clone();
         self.forward("changed", feed, move |update: Update| {
             let is_wanted = wanted.lock().as_ref().is_none_or(|ids| ids.contains(&update.session));
             is_wanted.then(|| update_json(&update))
-        });
+        })?;
+        self.wanted = Some(own);
+        Ok(())
     }
 }
 
@@ -63,28 +72,30 @@ fn notify(output: &Output, method: &str, params: Value) -> io::Result<()> {
 }
 
 impl Subscriptions for Notifier<'_, '_> {
-    fn subscribe(&mut self, host: &Host, sessions: Option<Vec<SessionId>>) {
+    fn subscribe(&mut self, host: &Host, sessions: Option<Vec<SessionId>>) -> Result<(), Error> {
         let sessions = sessions.map(HashSet::from_iter);
         match self.wanted.as_ref().filter(|_| !self.is_watching) {
             Some(wanted) => *wanted.lock() = sessions,
-            None => self.forward_changes(host.subscribe(), sessions),
+            None => self.forward_changes(host.subscribe(), sessions)?,
         }
         self.is_watching = false;
+        Ok(())
     }
 
-    fn watch(&mut self, host: &Host) {
-        self.forward_changes(host.watch(), None);
+    fn watch(&mut self, host: &Host) -> Result<(), Error> {
+        self.forward_changes(host.watch(), None)?;
         self.is_watching = true;
+        Ok(())
     }
 
     #[cfg(unix)]
-    fn subscribe_events(&mut self, events: lastword::supervisor::Events) {
+    fn subscribe_events(&mut self, events: lastword::supervisor::Events) -> Result<(), Error> {
         /// More than a pipe holds, with the buffer of the client that reads it.
         const BYTES_IN_TRANSIT: usize = 256 << 10;
         let (output, mut events) = (self.output, events.passed_on_with(BYTES_IN_TRANSIT));
-        self.scope.spawn(move || {
+        self.spawn(move || {
             events.try_for_each(|event| notify(output, "event", crate::results::event_json(&event)))
-        });
+        })
     }
 
     fn unsubscribe(&mut self) {
@@ -94,7 +105,6 @@ impl Subscriptions for Notifier<'_, '_> {
     }
 
     fn subscribe_effects(&mut self, host: &Host) -> Result<(), Error> {
-        self.forward("effect", host.effects()?, |effect| Some(json!(effect)));
-        Ok(())
+        self.forward("effect", host.effects()?, |effect| Some(json!(effect)))
     }
 }

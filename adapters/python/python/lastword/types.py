@@ -2171,7 +2171,7 @@ class View(TypedDict):
     label: "str | None"
     """How its latest turn reads (T8). None before the first."""
     last_words: "str | None"
-    """Its latest turn's answer, if that turn ended while there was no host (T12)."""
+    """Its latest turn's answer, if the host had it kept (T12)."""
     hold: "Hold | None"
     """What keeps its queue back."""
     resets_at: "int | None"

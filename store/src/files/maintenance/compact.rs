@@ -1,15 +1,15 @@
-use std::collections::HashMap;
+use std::io::ErrorKind::{QuotaExceeded, StorageFull};
 use std::sync::Arc;
 
-use lastword_core::{Event, SessionId, Timestamp};
+use lastword_core::{State, Timestamp};
 
 use super::Progress;
 use crate::files::frame::Frame;
-use crate::files::header::{Manifest, SegmentHeader, segment_number};
+use crate::files::header::{Manifest, SegmentHeader, segment_number, snapshot_position};
 use crate::files::scan::{Access, FIRST_FRAME, Listing, Scanned, beside_writer};
+use crate::files::spare::BALLAST;
 use crate::files::store_folder::StoreFolder;
-use crate::record::{self, Stored};
-use crate::{Disk, Error, FileLog, FileOptions, Position, Recovery, Replay, Unreadable};
+use crate::{Disk, Eraser, Error, FileLog, FileOptions, Recovery, Replay, Upkeep};
 
 /// What a compaction did.
 #[derive(Clone, Debug, Default)]
@@ -23,10 +23,6 @@ pub struct Compacted {
     /// in its file until the next compaction.
     pub recovery: Recovery,
 }
-
-/// Where each session was last forgotten: the record, and the event in it. A name can be used
-/// again, so what counts is whether an event comes before that.
-type Forgotten = HashMap<SessionId, (Position, usize)>;
 
 /// Erases forgotten sessions from the disk, and drops the history that is past the retention's
 /// bounds. It needs the lock. A crash loses nothing, but the erasing has to be run again.
@@ -54,14 +50,28 @@ pub fn compact(
     let mut show = |done: u64| progress(Progress { done: done.min(total), total });
 
     // This reads all of the log, so no damage is dropped or written over unseen.
-    let forgotten = find_forgotten(&before, &mut |number| show(number - first + 1))?;
+    let mut eraser = Eraser::default();
+    before.scan(first, |segment| {
+        show(segment.header.number - first + 1);
+        segment.walk(&folder, |position, record| eraser.note(position, record))
+    })?;
     log.now = now;
     // Before erasing, so that no snapshot is left that holds what is erased.
-    log.rebase(&replay.state.snapshot())?;
+    match log.rebase(&replay.state.snapshot()) {
+        Err(Error::Io { cause, .. }) if matches!(cause.kind(), StorageFull | QuotaExceeded) => {
+            free_room(&mut log, &mut eraser, &replay.state)?;
+            log.rebase(&replay.state.snapshot())?;
+        }
+        rebased => rebased?,
+    }
     log.mark_close()?;
 
     let after = Listing::read(&folder, Access::Exclusive)?;
-    let erased_events = erase(&after, &forgotten, &mut |number| show(count + number - first + 1))?;
+    erase(&after, &mut eraser, &replay.state, |number| {
+        show(count + number - first + 1);
+        true
+    })?;
+    let erased_events = eraser.erased_events;
     let recovery = log.recovery().clone();
     folder.remove_all(|name| {
         let was_dropped = segment_number(name).is_some_and(|number| number < after.manifest.first);
@@ -77,59 +87,43 @@ fn is_leftover(name: &str) -> bool {
     is_ours && (name.ends_with(".torn") || name.ends_with(".tmp"))
 }
 
-fn find_forgotten(listing: &Listing, at_segment: &mut dyn FnMut(u64)) -> Result<Forgotten, Error> {
-    let mut forgotten = Forgotten::new();
-    listing.scan(listing.manifest.first, |segment| {
-        at_segment(segment.header.number);
-        segment.walk(&listing.folder, |position, record| {
-            for (index, event) in events(record)?.iter().enumerate() {
-                forgotten
-                    .extend(event.forgotten_session().map(|id| (id.clone(), (position, index))));
-            }
-            Ok(())
-        })
-    })?;
-    Ok(forgotten)
+/// Takes the steps that free more than they need, since a full disk has no room for snapshots.
+fn free_room(log: &mut FileLog, eraser: &mut Eraser, end: &State) -> Result<(), Error> {
+    let folder = log.folder.clone();
+    folder.remove_all(|name| name == BALLAST)?;
+    log.upkeep_job().make_room()?;
+    let listing = Listing::read(&folder, Access::Exclusive)?;
+    // With all of the history there, the snapshots are only a cache.
+    if listing.manifest.first == 1 {
+        folder.remove_all(|name| snapshot_position(name).is_some())?;
+        log.upkeep = Upkeep::new(None, 0, false);
+        erase(&listing, eraser, end, |number| number < listing.manifest.last)?;
+    }
+    Ok(())
 }
 
-/// Rewrites the segments that hold something of a forgotten session. A session's last event, which
-/// forgets it, stays, so replay gives the same state however far this gets.
+/// Rewrites the segments that hold something of a forgotten session, for as long as `goes_on` says.
 fn erase(
     listing: &Listing,
-    forgotten: &Forgotten,
-    at_segment: &mut dyn FnMut(u64),
-) -> Result<u64, Error> {
+    eraser: &mut Eraser,
+    end: &State,
+    mut goes_on: impl FnMut(u64) -> bool,
+) -> Result<(), Error> {
     let Listing { folder, manifest, .. } = listing;
-    let mut erased = 0;
-    listing.scan(manifest.first, |segment| {
-        at_segment(segment.header.number);
-        let (erased_before, mut records) = (erased, Vec::new());
+    let erased = listing.scan_while(manifest.first, |segment| {
+        if !goes_on(segment.header.number) {
+            return Ok(false);
+        }
+        let (erased_before, mut records) = (eraser.erased_events, Vec::new());
         segment.walk(folder, |position, record| {
-            let mut kept = Vec::new();
-            for (index, event) in events(record)?.into_iter().enumerate() {
-                let place = (position, index);
-                let left = event.without(|id| forgotten.get(id).is_some_and(|at| place < *at));
-                erased += u64::from(left.as_ref() != Some(&event));
-                kept.extend(left);
-            }
-            let mut record = Vec::new();
-            record::encode(&kept, &mut record)
-                .map_err(|refusal| Unreadable::Malformed(refusal.message))?;
-            records.push(record);
-            Ok(())
+            eraser.erase(position, record, end).map(|left| records.push(left))
         })?;
-        if erased > erased_before { rewrite(folder, segment, &records) } else { Ok(()) }
-    })?;
-    Ok(erased)
-}
-
-fn events(record: &[u8]) -> Result<Vec<Event>, Unreadable> {
-    let (mut events, mut skipped) = (Vec::new(), None);
-    record::decode(record, |stored| match stored {
-        Stored::Known(event) => events.push(event),
-        Stored::Skipped { version } => skipped = Some(Unreadable::NeedsNewer(version)),
-    })?;
-    skipped.map_or(Ok(events), Err)
+        if eraser.erased_events > erased_before {
+            rewrite(folder, segment, &records)?;
+        }
+        Ok(true)
+    });
+    erased.map(drop)
 }
 
 /// Every record keeps its position, even if it is now empty.

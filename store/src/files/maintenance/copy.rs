@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use crate::Error;
 use crate::files::header::{Manifest, segment_number, snapshot_position};
+use crate::files::spare::BALLAST;
 use crate::files::store_folder::{Lock, StoreFolder, UNFINISHED};
 
 /// Has `fill` write a store into a folder that holds none. A copy that is cut short could
@@ -30,7 +31,7 @@ pub(super) fn build<T>(
 /// Whether it names a file that a copy writes, apart from its lock and its mark.
 pub(super) fn is_content(name: &str) -> bool {
     let is_numbered = segment_number(name).or(snapshot_position(name)).is_some();
-    is_numbered || name == Manifest::NAME || name.ends_with(".tmp")
+    is_numbered || name == Manifest::NAME || name == BALLAST || name.ends_with(".tmp")
 }
 
 fn require_empty(folder: &StoreFolder) -> Result<(), Error> {

@@ -158,6 +158,8 @@ fn a_full_spool_holds_the_agent_back_and_loses_nothing() {
 
     let mut server = Server::start(&user, KEEP_ALIVE);
     server.call("subscribe_events", json!({}));
+    // Searching that much output again and again would starve the server.
+    user.call(&["wait", "chat", "--data=books"]).exits(0);
     server.running.says("turn_ended");
     events.extend(server.events());
     let text = text_of(&one_story("chat", &events));

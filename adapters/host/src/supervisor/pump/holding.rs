@@ -84,14 +84,13 @@ impl Pump {
         }
     }
 
-    /// No host has shown the answer of a turn that ended in its absence, and none may ever do so.
+    /// No host has shown the answer of a turn that ended in its absence, and none may ever do so. A
+    /// host can also ask for a session's answers to be kept.
     pub(super) fn add_last_words(&mut self, unit: &mut [Request]) {
-        let (Some(attached_at), [Request { command: Command::TurnEnd(end), at: Some(at), .. }, ..]) =
-            (self.commits.attached_at, unit)
-        else {
-            return;
-        };
-        if *at <= attached_at {
+        let [Request { command: Command::TurnEnd(end), at, .. }, ..] = unit else { return };
+        let was_missed =
+            at.zip(self.commits.attached_at).is_some_and(|(at, attached)| at <= attached);
+        if was_missed || self.context.keeps_answers_of.as_ref() == Some(&self.inbox.session) {
             end.last_words = self.context.narrator.words_so_far(&self.inbox.session);
         }
     }
