@@ -117,7 +117,8 @@ pub enum Error {
     /// Another host has taken the store over. This one can never write to it again.
     #[error(
         "{path:?} was taken over by {by} while this host was silent or cut off; end this host's \
-         agents, and open the store again only as a standby"
+         agents, and open the store again only as a standby{}",
+        what_remains(*.has_lost_commands)
     )]
     #[non_exhaustive]
     Replaced {
@@ -125,6 +126,9 @@ pub enum Error {
         path: PathBuf,
         /// The new owner.
         by: String,
+        /// Whether the database lacks commands that this host acknowledged, as after a failover to a
+        /// replica that lagged. None if that part of the history has been dropped.
+        has_lost_commands: Option<bool>,
     },
 
     /// A write or a sync failed, so the command may or may not be stored.
@@ -194,8 +198,8 @@ impl Error {
     }
 
     #[doc(hidden)]
-    pub fn replaced(path: impl Into<PathBuf>, by: String) -> Self {
-        Self::Replaced { path: path.into(), by }
+    pub fn replaced(path: impl Into<PathBuf>, by: String, has_lost_commands: Option<bool>) -> Self {
+        Self::Replaced { path: path.into(), by, has_lost_commands }
     }
 
     /// What every command gets once this has ended the log's use.
@@ -209,6 +213,17 @@ impl Error {
     #[doc(hidden)]
     pub fn outcome_unknown(self) -> Self {
         Self::OutcomeUnknown(Arc::new(self))
+    }
+}
+
+fn what_remains(has_lost_commands: Option<bool>) -> &'static str {
+    match has_lost_commands {
+        Some(false) => ". Every command that this host acknowledged is stored",
+        Some(true) => {
+            ". The database has lost commands that this host acknowledged, as after a restore or a \
+             failover to a replica that lagged, so repeat any recent Stop"
+        }
+        None => ". Too little history is kept to tell whether this host's last commands are stored",
     }
 }
 

@@ -47,7 +47,8 @@ impl Location {
     #[doc(hidden)]
     pub fn is_connection_string(text: &str) -> bool {
         let keys = text.split('=').rev().skip(1).filter_map(|it| it.split_whitespace().last());
-        let is_key = |key| ["host", "hostaddr", "dbname", "password"].contains(&key);
+        let is_key =
+            |key| ["host", "hostaddr", "dbname", "password", "lastword_env"].contains(&key);
         text.contains("://") || keys.map(|it| it.trim_start_matches(['"', '\''])).any(is_key)
     }
 

@@ -3,59 +3,22 @@
 use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use lastword_core::limits::MAX_ID_BYTES;
 use lastword_store::Error;
-use postgres::Config;
-use postgres::config::TargetSessionAttrs;
 
-use crate::connection::{Connection, Fault, column};
-use crate::connection_string::{self, Settings};
+use crate::connection::{Connection, column};
+use crate::fault::Fault;
 use crate::schema;
-use crate::tls::Tls;
-
-const DEFAULTS: [(&str, &str); 4] = [
-    ("application_name", "lastword"),
-    ("connect_timeout", "4"),
-    // So that a connection that was given up ends soon, if its server has gone.
-    ("keepalives_idle", "20"),
-    ("keepalives_interval", "5"),
-];
-/// They make no difference here, or lastword sets them itself.
-const IGNORED: [&str; 9] = [
-    "client_encoding",
-    "fallback_application_name",
-    "gssencmode",
-    "keepalives_count",
-    "load_balance_hosts",
-    "sslcompression",
-    "sslsni",
-    "ssl_min_protocol_version",
-    "target_session_attrs",
-];
-/// Any other unknown key may be a piece of a password, and so is not named.
-const UNSUPPORTED: [&str; 8] = [
-    "gsslib",
-    "krbsrvname",
-    "passfile",
-    "require_auth",
-    "requirepeer",
-    "service",
-    "sslcrl",
-    "sslpassword",
-];
+use crate::servers::Servers;
+use crate::settings::{SWITCH, Settings, TRUSTS_FSYNC_OFF};
 
 /// A PostgreSQL database. Making one connects to nothing.
 #[derive(Clone)]
-pub struct Database(Arc<Servers>);
-
-struct Servers {
-    each: Vec<Config>,
-    /// The one that answered last, and so is tried first.
-    preferred: AtomicUsize,
-    tls: Tls,
-    shown: String,
+pub struct Database {
+    pub(crate) servers: Arc<Servers>,
+    /// The user vouches that commits are durable although the server reports `fsync=off`.
+    pub(crate) trusts_fsync_off: bool,
 }
 
 /// A named store in a [`Database`].
@@ -66,37 +29,18 @@ pub struct Address {
 }
 
 impl Database {
-    /// Takes a URL or `key=value` pairs. Without a password there, it takes `PGPASSWORD`.
+    /// Takes a URL or `key=value` pairs. Of the environment it reads only `PGPASSWORD`, unless they
+    /// have `lastword_env=on`.
     pub fn parse(text: &str) -> Result<Self, Error> {
-        let mut settings = connection_string::parse(text).ok_or_else(malformed)?;
-        if let Some(key) = UNSUPPORTED.iter().find(|key| settings.contains_key(**key)) {
-            return Err(Error::database(format!(
-                "lastword does not support `{key}`; leave it out"
-            )));
-        }
-        settings.retain(|key, _| !IGNORED.contains(&key.as_str()));
-        let password = std::env::var("PGPASSWORD").ok();
-        for (key, value) in
-            DEFAULTS.into_iter().chain(password.as_deref().map(|password| ("password", password)))
-        {
-            settings.entry(key.into()).or_insert(value.into());
-        }
-        let tls = Tls::take_from(&mut settings)?;
-        let places = split_hosts(settings)?;
-        let configure = |place: &Settings| {
-            let mut config: Config =
-                connection_string::spell(place).parse().map_err(|_| malformed())?;
-            config.ssl_mode(tls.negotiation(&place["host"]));
-            if places.len() > 1 {
-                config.target_session_attrs(TargetSessionAttrs::ReadWrite);
-            }
-            Ok(config)
-        };
-        let each = places.iter().map(configure).collect::<Result<_, Error>>()?;
-        let first = &places[0];
-        let name = first.get("dbname").or(first.get("user")).map_or("", String::as_str);
-        let shown = format!("postgres://{}:{}/{name}", first["host"], first["port"]);
-        Ok(Self(Arc::new(Servers { each, preferred: AtomicUsize::new(0), tls, shown })))
+        Self::parse_in(text, &|variable| std::env::var(variable).ok())
+    }
+
+    fn parse_in(text: &str, environment: &dyn Fn(&str) -> Option<String>) -> Result<Self, Error> {
+        let mut settings = Settings::read(text, environment)?;
+        let trusts_fsync_off = settings.choose(TRUSTS_FSYNC_OFF, &SWITCH)?.unwrap_or(false);
+        let servers = Arc::new(Servers::take_from(&mut settings)?);
+        settings.finish()?;
+        Ok(Self { servers, trusts_fsync_off })
     }
 
     /// One of its stores, which need not exist yet.
@@ -111,7 +55,7 @@ impl Database {
     /// The names of its stores, in order.
     pub fn stores(&self) -> Result<Vec<String>, Error> {
         let list = || {
-            let connection = &mut Connection::open(self, Connection::LONG_TIMEOUT)?;
+            let connection = &mut Connection::to_read(self, Connection::LONG_TIMEOUT)?;
             if !schema::exists(connection)? {
                 return Ok(Vec::new());
             }
@@ -120,65 +64,11 @@ impl Database {
         };
         list().map_err(|fault: Fault| fault.to_error(self))
     }
-
-    /// Tries each server in turn. The fault is the first's, if none will do.
-    pub(crate) fn connect<T>(
-        &self,
-        attempt: impl Fn(&Config) -> Result<T, Fault>,
-    ) -> Result<T, Fault> {
-        let Servers { each, preferred, .. } = &*self.0;
-        let (first, mut fault) = (preferred.load(Ordering::Relaxed), None);
-        for (place, config) in each.iter().enumerate().cycle().skip(first).take(each.len()) {
-            match attempt(config) {
-                Ok(connected) => {
-                    preferred.store(place, Ordering::Relaxed);
-                    return Ok(connected);
-                }
-                Err(own) => fault = fault.or(Some(own)),
-            }
-        }
-        Err(fault.unwrap_or(Fault::permanent("it has no host")))
-    }
-
-    pub(crate) fn tls(&self) -> &Tls {
-        &self.0.tls
-    }
-}
-
-/// The parser's own message can quote a piece of a password.
-fn malformed() -> Error {
-    Error::database(
-        "this connection string is malformed, or has an unknown setting; use \
-         postgres://USER:PASSWORD@HOST:PORT/DATABASE?sslmode=MODE, with any @ or other special \
-         character in a value percent-encoded",
-    )
-}
-
-/// At least one, and each with a `host` and a `port`.
-fn split_hosts(mut shared: Settings) -> Result<Vec<Settings>, Error> {
-    let [hosts, addresses, ports] = ["host", "hostaddr", "port"].map(|key| shared.remove(key));
-    let Some(hosts) = hosts.or(addresses.clone()) else {
-        return Err(Error::database("the connection string names no host; add one"));
-    };
-    let ports = Vec::from_iter(ports.as_deref().unwrap_or_default().split(','));
-    let own = |(place, host): (usize, &str)| {
-        let port =
-            ports.get(place).or(ports.first()).filter(|port| !port.is_empty()).unwrap_or(&"5432");
-        let address =
-            addresses.as_ref().and_then(|all| Some(("hostaddr", all.split(',').nth(place)?)));
-        let own = [("host", host), ("port", port)].into_iter().chain(address);
-        shared
-            .clone()
-            .into_iter()
-            .chain(own.map(|(key, value)| (key.into(), value.into())))
-            .collect()
-    };
-    Ok(hosts.split(',').enumerate().map(own).collect())
 }
 
 impl fmt::Display for Database {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0.shown)
+        self.servers.fmt(f)
     }
 }
 
@@ -208,50 +98,102 @@ impl fmt::Display for Address {
 mod tests {
     use std::time::Duration;
 
-    use postgres::config::SslMode;
-
     use super::*;
+
+    fn parse(text: &str, variables: &[(&str, &str)]) -> Result<Database, Error> {
+        let found = |name: &str| variables.iter().find(|(own, _)| *own == name);
+        Database::parse_in(text, &|name| found(name).map(|(_, value)| value.to_string()))
+    }
+
+    fn refusal(text: &str, variables: &[(&str, &str)]) -> String {
+        parse(text, variables).unwrap_err().to_string()
+    }
 
     #[test]
     fn both_forms_name_the_same_database() {
         for text in [
             "postgres://app:s%40cret@db:6432/books?sslmode=verify-full&connect_timeout=9",
             "postgresql://db/books?port=6432&gssencmode=disable&sslcert=&user=app&password=s@cret&connect_timeout=9&sslmode=require",
+            "postgres://db:6432?password=s@cret&dbname=books&connect_timeout=9",
             r" host=db port = 6432 sslrootcert='/a b/\'c' sslmode=verify-ca dbname=books user=app password='s@cret' connect_timeout=9",
         ] {
-            let database = Database::parse(text).unwrap();
-            let config = &database.0.each[0];
+            let database = parse(text, &[]).unwrap();
+            let config = &database.servers.login.config;
             assert_eq!(format!("{database:?}"), "postgres://db:6432/books");
             assert_eq!(config.get_password(), Some(&b"s@cret"[..]));
-            assert_eq!(config.get_ssl_mode(), SslMode::Require);
             assert_eq!(config.get_connect_timeout(), Some(&Duration::from_secs(9)));
         }
     }
 
     #[test]
-    fn each_host_has_its_own_port_and_a_socket_has_no_tls() {
-        let Database(all) =
-            Database::parse("postgres://[::1]:1,b,%2Frun:3/x?sslmode=require").unwrap();
-        let found = all.each.iter().map(|config| (config.get_ports()[0], config.get_ssl_mode()));
-        assert!(found.eq([(1, SslMode::Require), (5432, SslMode::Require), (3, SslMode::Disable)]));
+    fn the_settings_of_the_socket_reach_the_driver() {
+        let text = "host=db keepalives_idle=7 keepalives_interval=3 keepalives_count=4 tcp_user_timeout=1500";
+        let database = parse(text, &[]).unwrap();
+        let config = &database.servers.login.config;
+        assert_eq!(config.get_keepalives_idle(), Duration::from_secs(7));
+        assert_eq!(config.get_keepalives_interval(), Some(Duration::from_secs(3)));
+        assert_eq!(config.get_keepalives_retries(), Some(4));
+        assert_eq!(config.get_tcp_user_timeout(), Some(&Duration::from_millis(1500)));
+        assert!(!parse("host=db keepalives=0", &[]).unwrap().servers.login.config.get_keepalives());
+    }
+
+    #[test]
+    fn the_environment_is_read_only_on_request_and_the_string_comes_first() {
+        let variables = [("PGHOST", "far"), ("PGPORT", "7"), ("PGDATABASE", "other")];
+        let shown = |text| parse(text, &variables).unwrap().to_string();
+        assert_eq!(shown("postgres://app@db"), "postgres://db:5432/app");
+        assert_eq!(shown("postgres://app@db?lastword_env=on"), "postgres://db:7/other");
+        assert_eq!(shown("lastword_env=on dbname=books"), "postgres://far:7/books");
+        assert!(refusal("postgres:///books", &variables).contains("PGHOST is not read"));
+        let error = refusal("host=db lastword_env=on", &[("PGSERVICE", "books")]);
+        assert!(error.contains("`service` (from PGSERVICE)"), "{error}");
+    }
+
+    #[test]
+    fn a_setting_that_cannot_be_honoured_is_refused_by_name() {
+        for setting in [
+            "client_encoding=LATIN1",
+            "connect_timeout=soon",
+            "gssencmode=require",
+            "hostaddr=db",
+            "hostaddr=127.0.0.1,127.0.0.2",
+            "min_protocol_version=3.2",
+            "port=1,2",
+            "port=0",
+            "replication=database",
+            "require_auth=scram-sha-256",
+            "requirepeer=postgres",
+            "service=books",
+            "ssl=false",
+            "ssl_max_protocol_version=TLSv1.1",
+            "sslcertmode=require",
+            "sslcrldir=lists",
+            "sslMode=require",
+            "sslnegotiation=direct",
+            "sslpassword=x",
+            "target_session_attrs=leader",
+        ] {
+            let error = refusal(&format!("postgres://app:hunter@db/books?{setting}"), &[]);
+            let (key, _) = setting.split_once('=').unwrap();
+            assert!(error.contains(&format!("`{key}`")), "{setting}: {error}");
+        }
     }
 
     #[test]
     fn no_mistake_shows_a_piece_of_the_password() {
         for text in [
             "postgres://app:hunter@zebra@db/books",
-            "postgres://app:hunter?zebra=@db/books",
+            "postgres://app:hunter/x?zebra=@db/books",
             "postgres://db/books?password=hunter&zebra=1",
             "postgres://app:hunter/books",
             "postgres://app:hunter@db/books?sslmode=zebra",
             "host=db password=hunter zebra=1",
             "host=db password='hunter zebra",
-            "password=hunter",
             "postgres://app:hunter/zebra@db/books",
             "postgres://db/books&password=hunter",
             "host=db dbname= password=hunter",
         ] {
-            let error = format!("{:?}", Database::parse(text).unwrap_err());
+            let error = format!("{:?}", parse(text, &[]).unwrap_err());
             assert!(!error.contains("hunter") && !error.contains("zebra"), "{error}");
         }
     }

@@ -13,7 +13,8 @@ use parking_lot::Mutex;
 
 use crate::batch::{self, checksum};
 use crate::claim::{FailureDetector, OwnerStatus, POLL};
-use crate::connection::{Connection, Fault, column, number};
+use crate::connection::{Connection, column, number};
+use crate::fault::Fault;
 use crate::{Address, import, schema, snapshots};
 
 /// At most 1,024 rows, and no further one after 4 MiB.
@@ -103,7 +104,7 @@ impl PostgresArchive {
             .map(|connection| if self.is_frozen { Ok(connection) } else { begin(connection) })
         {
             Some(Ok(connection)) => connection,
-            _ => begin(Connection::open(&self.address.database, Connection::LONG_TIMEOUT)?)?,
+            _ => begin(Connection::to_read(&self.address.database, Connection::LONG_TIMEOUT)?)?,
         };
         if !schema::exists(&mut connection)? {
             return Ok(None);
@@ -176,7 +177,7 @@ impl Archive for PostgresArchive {
 /// Whether the store has a live owner, or None if there is no such store. It cannot use a
 /// [`Reading`], whose transaction would never see the owner renew its lease.
 fn watch_owner(address: &Address) -> Result<Option<bool>, Fault> {
-    let mut connection = Connection::open(&address.database, Connection::LONG_TIMEOUT)?;
+    let mut connection = Connection::to_read(&address.database, Connection::LONG_TIMEOUT)?;
     if !schema::exists(&mut connection)? {
         return Ok(None);
     }

@@ -7,8 +7,9 @@ use std::time::{Duration, Instant, SystemTime};
 
 use lastword_store::{Error, Position};
 
-use crate::connection::{Connection, Fault, column, number};
-use crate::{Address, schema};
+use crate::connection::{Connection, column, number};
+use crate::fault::Fault;
+use crate::{Address, pooler, schema};
 
 /// How long the server may take to notice that a killed owner's connection has closed.
 const DISCONNECT_DELAY: Duration = Duration::from_millis(500);
@@ -51,6 +52,7 @@ pub(crate) struct OwnerStatus {
     lease: Duration,
     /// It has neither renewed its lease nor sent anything for that long.
     pub is_silent: bool,
+    /// A replica cannot see the owner's connection, so there only the lease counts.
     pub is_connected: bool,
 }
 
@@ -63,7 +65,8 @@ impl OwnerStatus {
                     WHERE locktype = 'advisory' AND mode = 'ShareLock'
                         AND (classid::bigint << 32 | objid::bigint) = token
                         AND query_start > clock_timestamp() - lease_ms * interval '1 ms') END,
-                coalesce(NOT pg_try_advisory_xact_lock(token), false)
+                CASE WHEN pg_is_in_recovery() THEN token IS NOT NULL
+                ELSE coalesce(NOT pg_try_advisory_xact_lock(token), false) END
             FROM lastword.stores WHERE name = $1";
         let Some(row) = connection.query(sql, (store.to_owned(),))?.pop() else { return Ok(None) };
         Ok(Some(Self {
@@ -129,7 +132,7 @@ pub(crate) fn claim(
 
 /// What the store's owner calls itself.
 fn owner(address: &Address) -> Option<String> {
-    let mut connection = Connection::open(&address.database, Connection::LONG_TIMEOUT).ok()?;
+    let mut connection = Connection::to_write(&address.database, Connection::LONG_TIMEOUT).ok()?;
     let sql = "SELECT owner FROM lastword.stores WHERE name = $1";
     connection.query(sql, (address.store.clone(),)).ok()?.first()?.try_get(0).ok()
 }
@@ -141,7 +144,8 @@ fn wait_and_take(
     (began, give_up): (Instant, &AtomicBool),
     mut is_arriving: bool,
 ) -> Result<Option<(Connection, Fence, Position)>, Fault> {
-    let mut connection = Connection::open(&address.database, Connection::LONG_TIMEOUT)?;
+    let mut connection = Connection::to_write(&address.database, Connection::LONG_TIMEOUT)?;
+    pooler::require_own_session(&mut connection, &address.database)?;
     take_presence_lock(&mut connection, token)?;
     schema::prepare_to_write(&mut connection)?;
     connection.timeout = terms.answer_timeout().max(Duration::from_secs(4));

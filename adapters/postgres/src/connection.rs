@@ -2,18 +2,18 @@
 //! panics on a thread that runs a host's async tasks.
 
 use std::collections::HashMap;
-use std::error::Error as _;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
-use std::{fmt, io, thread};
 
-use lastword_store::Error;
-use parking_lot::{Condvar, Mutex};
 use postgres::types::{FromSql, ToSql};
-use postgres::{Client, Config, Row, Statement};
+use postgres::{Client, Row, SimpleQueryMessage, Statement};
 
 use crate::Database;
+use crate::fault::Fault;
+use crate::hosts::Endpoint;
+use crate::reply::{self, Reply};
+use crate::servers::{Purpose, Role};
 
 /// The fence relies on an update seeing the row as it is once its lock is free.
 const SETTINGS: &str = "SET default_transaction_isolation = 'read committed';
@@ -26,6 +26,7 @@ pub(crate) struct Connection {
     jobs: mpsc::Sender<Job>,
     /// How long an answer may take. After that the connection must be dropped.
     pub timeout: Duration,
+    pub trusts_fsync_off: bool,
 }
 
 /// What the connection's thread owns.
@@ -36,38 +37,57 @@ struct Worker {
     is_unreplicated: Arc<AtomicBool>,
 }
 
-/// Why a statement has no result.
-#[derive(Debug)]
-pub(crate) struct Fault {
-    text: String,
-    /// A new connection may do better.
-    pub is_retryable: bool,
-}
-
 impl Connection {
     /// For statements that no command waits for.
     pub const LONG_TIMEOUT: Duration = Duration::from_secs(60);
 
-    pub fn open(database: &Database, timeout: Duration) -> Result<Self, Fault> {
-        database.connect(|config| Self::open_one(database, config, timeout))
+    /// A replica will do, if the settings allow it.
+    pub fn to_read(database: &Database, timeout: Duration) -> Result<Self, Fault> {
+        database.servers.connect(Purpose::Read, |to| Self::open(database, to, timeout))
     }
 
-    fn open_one(database: &Database, config: &Config, timeout: Duration) -> Result<Self, Fault> {
+    pub fn to_write(database: &Database, timeout: Duration) -> Result<Self, Fault> {
+        database.servers.connect(Purpose::Write, |to| Self::open(database, to, timeout))
+    }
+
+    fn open(database: &Database, to: &Endpoint, timeout: Duration) -> Result<(Self, Role), Fault> {
         let ((jobs, queue), reply) = (mpsc::channel::<Job>(), Reply::new());
-        let (own, own_config, connected) = (database.clone(), config.clone(), reply.clone());
-        let work = move || match Worker::open(&own, own_config) {
+        let (own, endpoint, connected) = (database.clone(), to.clone(), reply.clone());
+        reply::spawn(move || match Worker::open(&own, &endpoint) {
             Ok(mut worker) => {
                 connected.give(Ok(()));
                 queue.iter().for_each(|job| job(&mut worker));
             }
             Err(fault) => connected.give(Err(fault)),
-        };
-        let spawned = thread::Builder::new().name("lastword-postgres".into()).spawn(work);
-        spawned.map_err(|cause| Fault::retryable(format!("cannot start a thread: {cause}")))?;
-
+        })?;
         // The driver times only the dialling, and not the greeting after it.
-        reply.take(config.get_connect_timeout().copied().unwrap_or(Self::LONG_TIMEOUT))?;
-        Ok(Self { jobs, timeout })
+        let connect_timeout = database.servers.login.timeout();
+        reply.take(connect_timeout)?;
+
+        let trusts_fsync_off = database.trusts_fsync_off;
+        let mut this = Self { jobs, timeout: connect_timeout, trusts_fsync_off };
+        let sql = "SELECT pg_is_in_recovery(), current_setting('transaction_read_only')";
+        let said = this.texts(sql).map_err(Fault::after_login)?;
+        let role = Role {
+            is_replica: said.first().is_some_and(|answer| answer == "t"),
+            is_read_only: said.get(1).is_some_and(|answer| answer == "on"),
+        };
+        this.script(SETTINGS)?;
+        this.timeout = timeout;
+        Ok((this, role))
+    }
+
+    /// The first row, as text. It prepares nothing, so it works through any pooler.
+    pub fn texts(&mut self, sql: &'static str) -> Result<Vec<String>, Fault> {
+        self.run(move |worker| {
+            for message in worker.client.simple_query(sql)? {
+                if let SimpleQueryMessage::Row(row) = message {
+                    let text = |place| Ok(row.try_get(place)?.unwrap_or_default().to_owned());
+                    return (0..row.len()).map(text).collect();
+                }
+            }
+            Ok(Vec::new())
+        })
     }
 
     /// Outside a transaction, the rows come only once the statement has committed.
@@ -110,37 +130,13 @@ impl Connection {
 }
 
 impl Worker {
-    fn open(database: &Database, mut config: Config) -> Result<Self, Fault> {
-        let tls =
-            database.tls().connector().map_err(|cause| Fault::permanent(cause.to_string()))?;
+    fn open(database: &Database, endpoint: &Endpoint) -> Result<Self, Fault> {
         let is_unreplicated = Arc::new(AtomicBool::new(false));
         let flag = is_unreplicated.clone();
-        config.notice_callback(move |notice| {
+        let client = database.servers.login.connect(endpoint, move |notice| {
             flag.fetch_or(notice.routine() == Some("SyncRepWaitForLSN"), Ordering::Relaxed);
-        });
-        let mut client = config.connect(tls)?;
-        client.batch_execute(SETTINGS)?;
+        })?;
         Ok(Self { client, prepared: HashMap::new(), is_unreplicated })
-    }
-}
-
-/// A channel would spin and yield first, on cores that the server needs.
-struct Reply<T>(Mutex<Option<Result<T, Fault>>>, Condvar);
-
-impl<T> Reply<T> {
-    fn new() -> Arc<Self> {
-        Arc::new(Self(Mutex::new(None), Condvar::new()))
-    }
-
-    fn give(&self, result: Result<T, Fault>) {
-        *self.0.lock() = Some(result);
-        self.1.notify_one();
-    }
-
-    fn take(&self, timeout: Duration) -> Result<T, Fault> {
-        let mut slot = self.0.lock();
-        self.1.wait_while_for(&mut slot, |slot| slot.is_none(), timeout);
-        slot.take().unwrap_or_else(|| Err(Fault::retryable(format!("no answer in {timeout:.1?}"))))
     }
 }
 
@@ -170,46 +166,4 @@ pub(crate) fn column<'r, T: FromSql<'r>>(row: &'r Row, place: usize) -> Result<T
 /// A position, or another count that cannot be negative.
 pub(crate) fn number(row: &Row, place: usize) -> Result<u64, Fault> {
     Ok(column::<i64>(row, place)?.max(0) as u64)
-}
-
-impl Fault {
-    pub fn retryable(text: impl Into<String>) -> Self {
-        Self { text: text.into(), is_retryable: true }
-    }
-
-    pub fn permanent(text: impl Into<String>) -> Self {
-        Self { text: text.into(), is_retryable: false }
-    }
-
-    pub fn to_error(&self, what: &dyn fmt::Display) -> Error {
-        let way_out =
-            if self.is_retryable { "; check that the server runs and can be reached" } else { "" };
-        Error::database_with_retry(self.is_retryable, format!("cannot use {what}: {self}{way_out}"))
-    }
-}
-
-impl fmt::Display for Fault {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.text)
-    }
-}
-
-impl From<postgres::Error> for Fault {
-    fn from(error: postgres::Error) -> Self {
-        if let Some(said) = error.as_db_error() {
-            // A lost connection, a rollback, a shutdown, too many connections, and a demoted primary.
-            let retryable = ["08", "40", "57", "53300", "25006"];
-            let is_retryable = retryable.iter().any(|start| said.code().code().starts_with(start));
-            return Self { text: format!("the server says: {}", said.message()), is_retryable };
-        }
-        let cause = error.source();
-        let kind = cause.and_then(|cause| cause.downcast_ref()).map(io::Error::kind);
-        // rustls reports a certificate that it refuses as invalid data.
-        let is_retryable =
-            error.is_closed() || kind.is_some_and(|kind| kind != io::ErrorKind::InvalidData);
-        Self {
-            text: cause.map_or(error.to_string(), |cause| format!("{error}: {cause}")),
-            is_retryable,
-        }
-    }
 }

@@ -1,43 +1,39 @@
-//! libpq's two forms, as settings. The `postgres` crate's own parser refuses those for certificates,
-//! and cannot give one host of several.
-
-use std::collections::BTreeMap;
+//! libpq's two forms, as keys and values. The `postgres` crate's own parser refuses those for
+//! certificates, and cannot give one host of several.
 
 use percent_encoding::percent_decode_str;
 
-pub(crate) type Settings = BTreeMap<String, String>;
+/// In the order given, since the last of a key counts.
+type Pairs = Vec<(String, String)>;
 
-/// As in libpq, an empty value is none.
-pub(crate) fn parse(text: &str) -> Option<Settings> {
-    let text = text.trim();
+pub(crate) fn parse(text: &str, is_key: fn(&str) -> bool) -> Option<Pairs> {
+    let text = text.trim_start_matches('\u{feff}').trim();
     let url = ["postgres://", "postgresql://"].iter().find_map(|scheme| text.strip_prefix(scheme));
-    let mut settings = url.map_or_else(|| pairs(text), from_url)?;
-    if !settings.keys().all(|key| key.chars().all(|c| c.is_ascii_lowercase() || c == '_')) {
-        return None;
-    }
-    settings.retain(|_, value| !value.trim_matches(',').is_empty());
-    // A typing error can make a password part of a name, and names are shown.
-    let mut names =
-        ["host", "hostaddr", "user", "dbname"].into_iter().filter_map(|key| settings.get(key));
-    let has_password = |name: &String| name.contains("password=") || name.contains("://");
-    (!names.any(has_password)).then_some(settings)
+    let all = url.map_or_else(|| pairs(text), |url| from_url(url, is_key))?;
+    let is_sound = |(key, value): &(String, String)| {
+        // A typing error can make a password part of a name, and names are shown.
+        let is_name = ["host", "hostaddr", "user", "dbname"].contains(&key.as_str());
+        let may_show_password = is_name && (value.contains("password=") || value.contains("://"));
+        !may_show_password && key.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+    };
+    all.iter().all(is_sound).then_some(all)
 }
 
-/// In the `key=value` form, which the `postgres` crate reads.
-pub(crate) fn spell(settings: &Settings) -> String {
-    let quote = |value: &str| value.replace('\\', r"\\").replace('\'', r"\'");
-    settings.iter().map(|(key, value)| format!("{key}='{}' ", quote(value))).collect()
-}
-
-fn from_url(url: &str) -> Option<Settings> {
-    let (base, query) = url.split_once('?').unwrap_or((url, ""));
-    let (authority, name) = base.split_once('/').unwrap_or((base, ""));
-    let (login, places) = authority.split_once('@').unwrap_or(("", authority));
+fn from_url(url: &str, is_key: fn(&str) -> bool) -> Option<Pairs> {
+    // A password may hold a `?`, unless a setting follows that.
+    let has_query = |login: &str| {
+        let first = login.split_once('?').and_then(|(_, query)| query.split_once('='));
+        first.is_some_and(|(key, _)| is_key(key))
+    };
+    let login = url.split_once('@').filter(|(login, _)| !login.contains('/') && !has_query(login));
+    let (login, rest) = login.unwrap_or(("", url));
     let (user, password) = login.split_once(':').unwrap_or((login, ""));
+    let (base, query) = rest.split_once('?').unwrap_or((rest, ""));
     // This comes of an `@` or a `/` in a password.
-    if places.contains('@') || name.contains('@') {
+    if base.contains('@') {
         return None;
     }
+    let (places, name) = base.split_once('/').unwrap_or((base, ""));
     let (hosts, ports): (Vec<_>, Vec<_>) = places.split(',').map(host_and_port).unzip();
     let (hosts, ports) = (hosts.join(","), ports.join(","));
     let own = [
@@ -47,11 +43,11 @@ fn from_url(url: &str) -> Option<Settings> {
         ("port", &ports),
         ("dbname", name),
     ];
+    let own = own.into_iter().filter(|(_, value)| !value.is_empty());
     let queried = query.split('&').filter(|pair| !pair.is_empty()).map(|pair| pair.split_once('='));
-    let decode = |(key, value): (&str, &str)| {
-        Some((key.into(), percent_decode_str(value).decode_utf8().ok()?.into()))
-    };
-    own.into_iter().map(Some).chain(queried).map(|pair| decode(pair?)).collect()
+    let decode = |text| Some(percent_decode_str(text).decode_utf8().ok()?.into_owned());
+    let decode_both = |(key, value)| Some((decode(key)?, decode(value)?));
+    own.map(Some).chain(queried).map(|pair| decode_both(pair?)).collect()
 }
 
 fn host_and_port(place: &str) -> (&str, &str) {
@@ -61,12 +57,12 @@ fn host_and_port(place: &str) -> (&str, &str) {
     }
 }
 
-fn pairs(mut rest: &str) -> Option<Settings> {
-    let mut settings = Settings::new();
+fn pairs(mut rest: &str) -> Option<Pairs> {
+    let mut settings = Pairs::new();
     while !rest.is_empty() {
         let (key, after) = rest.split_once('=')?;
         let (value, after) = pair_value(after.trim_start())?;
-        settings.insert(key.trim_end().into(), value);
+        settings.push((key.trim_end().into(), value));
         rest = after.trim_start();
     }
     Some(settings)

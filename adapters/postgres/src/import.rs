@@ -3,8 +3,9 @@
 use lastword_store::{Error, Export, Piece};
 
 use crate::batch::Batch;
-use crate::connection::{Connection, Fault, column};
-use crate::{Address, schema, snapshots};
+use crate::connection::{Connection, column};
+use crate::fault::Fault;
+use crate::{Address, pooler, schema, snapshots};
 
 const ROW_BYTES: usize = 256 << 10;
 
@@ -25,7 +26,8 @@ pub(crate) fn import(address: &Address, from: &mut Export) -> Result<(), Error> 
 }
 
 fn begin(address: &Address, from: &Export) -> Result<(Connection, Option<i64>), Fault> {
-    let mut connection = Connection::open(&address.database, Connection::LONG_TIMEOUT)?;
+    let mut connection = Connection::to_write(&address.database, Connection::LONG_TIMEOUT)?;
+    pooler::require_own_session(&mut connection, &address.database)?;
     schema::prepare_to_write(&mut connection)?;
     connection.script("BEGIN")?;
     let sql = "INSERT INTO lastword.stores (name, first_position) VALUES ($1, $2)

@@ -10,16 +10,27 @@
 mod address;
 mod archive;
 mod batch;
+mod certificate;
 mod claim;
 mod connection;
 mod connection_string;
+mod fault;
+mod hosts;
 mod import;
 mod log;
+mod login;
 mod ownership;
+mod passfile;
+mod pooler;
+mod reply;
 mod schema;
+mod servers;
+mod settings;
 mod snapshots;
 mod tls;
 mod upkeep;
+mod user_files;
+mod verifier;
 
 pub use address::{Address, Database};
 pub use archive::PostgresArchive;

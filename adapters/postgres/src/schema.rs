@@ -1,6 +1,8 @@
 //! Creates the tables, and checks that this release can use them and the server.
 
-use crate::connection::{Connection, Fault, column};
+use crate::connection::{Connection, column};
+use crate::fault::Fault;
+use crate::settings::TRUSTS_FSYNC_OFF;
 
 const VERSION: i32 = 1;
 /// The advisory lock under which the tables are made: "lastword" in ASCII.
@@ -44,10 +46,11 @@ pub(crate) fn make_commits_durable(connection: &mut Connection) -> Result<(), Fa
         CASE current_setting('synchronous_commit') WHEN 'remote_apply' THEN 'remote_apply' ELSE 'on' END,
         false)";
     match column(&connection.one(sql, ())?, 0)? {
-        true => Ok(()),
-        false => {
-            Err(Fault::permanent("the server has `fsync` off, so it can lose commits; turn it on"))
-        }
+        false if !connection.trusts_fsync_off => Err(Fault::permanent(format!(
+            "the server has `fsync` off, so it can lose commits; turn it on, or if this service \
+             makes commits durable by other means, add `{TRUSTS_FSYNC_OFF}=on` to the connection string"
+        ))),
+        _ => Ok(()),
     }
 }
 

@@ -5,7 +5,8 @@ use lastword_store::{Error, FORMAT_VERSION, Position, SnapshotInfo, snapshot};
 
 use crate::Address;
 use crate::batch::checksum;
-use crate::connection::{Connection, Fault, column, number};
+use crate::connection::{Connection, column, number};
+use crate::fault::Fault;
 
 const PART_BYTES: usize = 4 << 20;
 

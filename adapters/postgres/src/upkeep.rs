@@ -4,7 +4,8 @@ use lastword_core::Snapshot;
 use lastword_store::{Position, Retention, SnapshotInfo, UpkeepFailure};
 
 use crate::claim::Fence;
-use crate::connection::{Connection, Fault, column};
+use crate::connection::{Connection, column};
+use crate::fault::Fault;
 use crate::{Address, schema, snapshots};
 
 #[derive(Clone)]
@@ -26,7 +27,7 @@ impl Job {
         let Fence { id, token, .. } = self.fence;
         let write = || {
             let mut connection =
-                Connection::open(&self.address.database, Connection::LONG_TIMEOUT)?;
+                Connection::to_write(&self.address.database, Connection::LONG_TIMEOUT)?;
             schema::make_commits_durable(&mut connection)?;
             Ok((snapshots::write(&mut connection, (id, Some(token)), position, state)?, connection))
         };
