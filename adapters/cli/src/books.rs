@@ -52,7 +52,7 @@ impl Books {
             return Ok(books);
         }
         match settle(store, via) {
-            Err(error @ Error::Io { .. }) => {
+            Err(error @ (Error::Io { .. } | Error::Database { .. })) => {
                 terminal::warn(format_args!("{error}; this shows what was last stored"));
                 Ok(books)
             }

@@ -9,6 +9,7 @@ use lastword_store::{Error, Position};
 
 use crate::connection::{Connection, column, number};
 use crate::fault::Fault;
+use crate::pooler::RefusalTimer;
 use crate::{Address, pooler, schema};
 
 /// How long the server may take to notice that a killed owner's connection has closed.
@@ -110,6 +111,7 @@ pub(crate) fn claim(
     }
     let token = RandomState::new().hash_one(std::process::id()) as i64;
     let (began, mut is_arriving) = (Instant::now(), true);
+    let mut refusals = RefusalTimer::default();
     loop {
         match wait_and_take(
             address,
@@ -121,7 +123,10 @@ pub(crate) fn claim(
             Ok(Some(claimed)) => return Ok(claimed),
             Ok(None) => return Err(Error::locked(address.name(), owner(address))),
             Err(_) if give_up.load(Ordering::Acquire) => return Err(Error::Closed),
-            Err(fault) if fault.is_retryable && began.elapsed() < terms.standby => {
+            Err(fault)
+                if !refusals.should_give_up(&fault, terms.patience)
+                    && began.elapsed() < terms.standby =>
+            {
                 tracing::warn!(store = %address, %fault, "the standby cannot reach the database");
                 thread::sleep(DISCONNECT_DELAY);
             }

@@ -18,6 +18,8 @@ pub(crate) struct Fault {
     way_out: Option<&'static str>,
     /// A later attempt may do better.
     pub is_retryable: bool,
+    /// A pooler has no server for this client, and does not say whether that is down or refuses it.
+    pub may_be_refusal: bool,
     pub is_disk_full: bool,
     /// The server rolled the statement back for lack of room, and the connection can go on.
     pub is_undone: bool,
@@ -46,10 +48,13 @@ impl Fault {
         if !self.is_retryable {
             return self;
         }
-        self.reworded(|text| format!("the login was accepted, but then: {text}")).with_way_out(
-            "check that the server runs, and that any pooler can log in to it and has a \
-             connection free",
-        )
+        self.reworded(|text| format!("the login was accepted, but then: {text}")).behind_pooler()
+    }
+
+    fn behind_pooler(self) -> Self {
+        let way_out = "check that the server runs, and that any pooler can log in to it and has a \
+                       connection free";
+        Self { may_be_refusal: true, ..self.with_way_out(way_out) }
     }
 
     pub fn to_error(&self, what: &dyn fmt::Display) -> Error {
@@ -61,6 +66,9 @@ impl Fault {
         let (code, text) = (said.code(), format!("the server says: {}", said.message()));
         if pooler::is_refusal(said) {
             return Self::permanent(text);
+        }
+        if pooler::has_no_server(said) {
+            return Self::retryable(text).behind_pooler();
         }
         if pooler::is_sign_of_sharing(said) {
             return pooler::transaction_mode().reworded(|cause| format!("{cause} ({text})"));

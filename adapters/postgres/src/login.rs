@@ -169,9 +169,9 @@ fn aim(config: &mut Config, to: &Endpoint) {
     match to.address {
         Some(address) if to.names_socket() => config.hostaddr(address).host(&address.to_string()),
         Some(address) => config.hostaddr(address).host(&to.host),
-        // A name in Linux's abstract namespace begins with a zero byte.
+        // A name in Linux's abstract namespace begins with a zero byte, and every slash in it counts.
         #[cfg(unix)]
-        None if to.host.starts_with('@') => config.host_path(to.host.replacen('@', "\0", 1)),
+        None if to.host.starts_with('@') => config.host_path(to.host.replacen('@', "\0", 1) + "/"),
         None => config.host(&to.host),
     };
 }

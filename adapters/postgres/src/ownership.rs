@@ -11,6 +11,7 @@ use crate::batch::Batch;
 use crate::claim::{self, Fence, Terms};
 use crate::connection::{Connection, column, number};
 use crate::fault::Fault;
+use crate::pooler::RefusalTimer;
 use crate::{Address, schema};
 
 /// One statement, so one transaction. The position makes a repeat of it do nothing.
@@ -48,6 +49,7 @@ pub(crate) struct Ownership {
     /// The checksum of the last batch, once this owner has committed one.
     last_checksum: Option<i64>,
     pub renewed_at: Instant,
+    refusals: RefusalTimer,
     /// Why it is over.
     end: Option<Error>,
 }
@@ -68,6 +70,7 @@ impl Ownership {
             last,
             last_checksum: None,
             renewed_at,
+            refusals: RefusalTimer::default(),
             end: None,
         };
         Ok((this, fence, last))
@@ -123,7 +126,9 @@ impl Ownership {
         });
         match renewed {
             Ok(Err(error)) => self.finish(error),
-            Err(fault) if !fault.is_retryable => self.finish(fault.to_error(&self.address)),
+            Err(fault) if self.refusals.should_give_up(&fault, self.terms.patience) => {
+                self.finish(fault.to_error(&self.address));
+            }
             _ => {}
         }
     }
@@ -145,6 +150,7 @@ impl Ownership {
         let done = self.connection.take().map_or_else(|| self.reconnect(), Ok).and_then(
             |mut connection| {
                 connection.timeout = timeout;
+                self.refusals = RefusalTimer::default();
                 let result = work(self, &mut connection);
                 // While the disk is full, the connection shows a standby that this owner lives.
                 if result.as_ref().err().is_none_or(|fault| fault.is_undone) {

@@ -1,5 +1,7 @@
 //! What a connection pooler, such as PgBouncer, does that a server does not.
 
+use std::time::{Duration, Instant};
+
 use postgres::error::{DbError, SqlState};
 
 use crate::Database;
@@ -26,6 +28,24 @@ const REFUSALS: [&str; 12] = [
 pub(crate) fn is_refusal(said: &DbError) -> bool {
     *said.code() == SqlState::PROTOCOL_VIOLATION
         && REFUSALS.iter().any(|words| said.message().contains(words))
+}
+
+pub(crate) fn has_no_server(said: &DbError) -> bool {
+    *said.code() == SqlState::PROTOCOL_VIOLATION
+        && ["login has been failing", "cannot connect to server"]
+            .iter()
+            .any(|words| said.message().contains(words))
+}
+
+/// Bounds a wait that is otherwise endless, if all that while it may have been a refused login.
+#[derive(Default)]
+pub(crate) struct RefusalTimer(Option<Instant>);
+
+impl RefusalTimer {
+    pub fn should_give_up(&mut self, fault: &Fault, patience: Duration) -> bool {
+        self.0 = fault.may_be_refusal.then(|| self.0.unwrap_or_else(Instant::now));
+        !fault.is_retryable || self.0.is_some_and(|since| since.elapsed() >= patience)
+    }
 }
 
 /// In a session of its own, a prepared statement is neither missing nor there already.

@@ -97,11 +97,20 @@ impl Servers {
         purpose: Purpose,
         open: impl Fn(&Endpoint) -> Result<(T, Role), Fault>,
     ) -> Result<T, Fault> {
+        self.search(purpose, |host| host.resolve(self.login.timeout()), open)
+    }
+
+    fn search<T>(
+        &self,
+        purpose: Purpose,
+        resolve: impl Fn(&Endpoint) -> Result<Vec<Endpoint>, Fault>,
+        open: impl Fn(&Endpoint) -> Result<(T, Role), Fault>,
+    ) -> Result<T, Fault> {
         let target = self.target_for(purpose)?;
         let known = self.last_primary.lock().clone().filter(|_| target.wants_primary());
         let (mut second_best, mut faults) = (None, Vec::new());
         'search: for host in self.in_order(self.hosts.clone(), known.as_ref()) {
-            let addresses = host.resolve(self.login.timeout()).unwrap_or_else(|fault| {
+            let addresses = resolve(&host).unwrap_or_else(|fault| {
                 faults.push((host, fault));
                 Vec::new()
             });
@@ -173,5 +182,95 @@ fn summary(mut faults: Vec<(Endpoint, Fault)>, known: Option<&Endpoint>) -> Faul
 impl fmt::Display for Servers {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.shown)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::cell::RefCell;
+    use std::collections::BTreeSet;
+    use std::net::IpAddr;
+
+    use super::*;
+
+    #[derive(Clone, Copy)]
+    enum Server {
+        Silent,
+        Refusing,
+        Replica,
+        Primary,
+    }
+    use Server::{Primary, Refusing, Replica, Silent};
+
+    fn servers(text: &str) -> Servers {
+        Servers::take_from(&mut Settings::read(text, &|_| None).unwrap()).unwrap()
+    }
+
+    /// The host's name has an address for each server. Returns the chosen one, and those tried.
+    fn search(
+        servers: &Servers,
+        purpose: Purpose,
+        all: &[Server],
+    ) -> (Result<usize, Fault>, Vec<usize>) {
+        let addresses = Vec::from_iter((0..all.len() as u8).map(|n| IpAddr::from([127, 0, 1, n])));
+        let resolve = |host: &Endpoint| {
+            Ok(addresses
+                .iter()
+                .map(|own| Endpoint { address: Some(*own), ..host.clone() })
+                .collect())
+        };
+        let tried = RefCell::new(Vec::new());
+        let chosen = servers.search(purpose, resolve, |to| {
+            let place = addresses.iter().position(|own| Some(*own) == to.address).unwrap();
+            tried.borrow_mut().push(place);
+            match all[place] {
+                Silent => Err(Fault::retryable("no answer")),
+                Refusing => Err(Fault::permanent("refused")),
+                Replica => Ok((place, Role { is_replica: true, is_read_only: true })),
+                Primary => Ok((place, Role { is_replica: false, is_read_only: false })),
+            }
+        });
+        (chosen, tried.into_inner())
+    }
+
+    #[test]
+    fn each_address_of_a_name_gets_its_try_and_the_last_primary_the_first() {
+        let (servers, all) = (servers("host=db"), [Silent, Replica, Primary]);
+        let (chosen, tried) = search(&servers, Purpose::Write, &all);
+        assert_eq!((chosen.unwrap(), tried), (2, vec![0, 1, 2]));
+        assert_eq!(search(&servers, Purpose::Write, &all).1, [2]);
+    }
+
+    #[test]
+    fn a_replica_serves_a_reader_unless_that_has_written() {
+        let servers = servers("host=db");
+        assert_eq!(search(&servers, Purpose::Read, &[Replica, Silent]).0.unwrap(), 0);
+        assert_eq!(search(&servers, Purpose::Write, &[Replica, Primary]).0.unwrap(), 1);
+        let fault = search(&servers, Purpose::Read, &[Replica, Silent]).0.unwrap_err();
+        let each = "at db:5432 (127.0.1.1), no answer; \
+                    at db:5432 (127.0.1.0), it is a replica, and takes no writes";
+        assert_eq!(fault.to_string(), each);
+    }
+
+    #[test]
+    fn a_refusal_is_final_unless_the_last_primary_may_return() {
+        let servers = servers("host=db");
+        let (chosen, tried) = search(&servers, Purpose::Write, &[Silent, Refusing, Primary]);
+        assert_eq!((chosen.unwrap_err().is_retryable, tried), (false, vec![0, 1]));
+        search(&servers, Purpose::Write, &[Primary, Refusing]).0.unwrap();
+        assert!(search(&servers, Purpose::Write, &[Silent, Refusing]).0.unwrap_err().is_retryable);
+    }
+
+    #[test]
+    fn load_balancing_spreads_readers_over_the_replicas() {
+        fastrand::seed(1);
+        for (order, expected) in [("disable", &[1][..]), ("random", &[1, 2])] {
+            let servers = servers(&format!(
+                "host=db target_session_attrs=standby load_balance_hosts={order}"
+            ));
+            let choose =
+                |_| search(&servers, Purpose::Read, &[Primary, Replica, Replica]).0.unwrap();
+            assert!(BTreeSet::from_iter((0..64).map(choose)).iter().eq(expected), "{order}");
+        }
     }
 }

@@ -2,8 +2,11 @@
 
 mod copies;
 mod faults;
+mod libpq;
 mod load;
+mod pooler;
 mod relay;
+mod replicas;
 mod server;
 mod settings;
 mod takeover;

@@ -9,7 +9,7 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 use crate::serve::{lines, parse};
-use crate::support::{Ended, Running, User};
+use crate::support::{Ended, Running, User, wait_for};
 
 /// PostgreSQL does not run as root.
 const NOBODY: u32 = 65534;
@@ -23,18 +23,54 @@ pub struct Server {
 impl Server {
     /// `settings` are lines of `postgresql.conf`.
     pub fn start(settings: &str) -> Self {
-        let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
-        let server = Self { folder: TempDir::new().unwrap(), port, user: User::new() };
-        server.own(server.folder.path());
+        let server = Self::empty();
         server.program(
             "initdb",
             &["-D", "data", "-U", "app", "--auth=trust", "--no-sync", "--no-locale", "-E", "UTF8"],
         );
-        let place =
-            format!("port = {port}\nlisten_addresses = '127.0.0.1'\nunix_socket_directories = ''");
-        server.write("data/postgresql.conf", &format!("{place}\n{settings}"));
+        server.configure(settings);
         server.resume();
         server
+    }
+
+    /// Starts a streaming replica of this server.
+    pub fn replica(&self, settings: &str) -> Self {
+        let replica = Self::empty();
+        let copying = ["-D", "data", "--write-recovery-conf", "--checkpoint=fast", "--no-sync"];
+        replica.program("pg_basebackup", &[&copying[..], &["-d", &self.url()]].concat());
+        replica.configure(settings);
+        replica.resume();
+        replica
+    }
+
+    fn empty() -> Self {
+        let server = Self { folder: TempDir::new().unwrap(), port: free_port(), user: User::new() };
+        server.own(server.folder.path());
+        server
+    }
+
+    fn configure(&self, settings: &str) {
+        let port = self.port;
+        let place =
+            format!("port = {port}\nlisten_addresses = '127.0.0.1'\nunix_socket_directories = ''");
+        self.write("data/postgresql.conf", &format!("{place}\n{settings}"));
+    }
+
+    /// With these settings in place of the earlier ones.
+    pub fn restart(&self, settings: &str) {
+        self.configure(settings);
+        self.program("pg_ctl", &["-D", "data", "-l", "log", "-m", "fast", "restart"]);
+    }
+
+    pub fn reload(&self, setting: &str, value: &str) {
+        self.sql(&format!("ALTER SYSTEM SET {setting} = '{value}'"));
+        self.sql("SELECT pg_reload_conf()");
+        self.wait_until(&format!("current_setting('{setting}') = '{value}'"));
+    }
+
+    #[track_caller]
+    pub fn wait_until(&self, condition: &str) {
+        wait_for(condition, || (self.sql(&format!("SELECT {condition}")) == "t").then_some(()));
     }
 
     pub fn resume(&self) {
@@ -86,11 +122,12 @@ impl Server {
         String::from_utf8(output.stdout).unwrap()
     }
 
-    /// Debian keeps the server's programs off the `PATH`.
+    /// Debian keeps the server's programs, and PgBouncer, off a user's `PATH`.
     pub fn command(&self, name: &str) -> Command {
         let versions = fs::read_dir("/usr/lib/postgresql").into_iter().flatten().flatten();
         let found =
             versions.map(|it| it.path().join("bin").join(name)).filter(|it| it.exists()).max();
+        let found = found.or(Some(Path::new("/usr/sbin").join(name)).filter(|it| it.exists()));
         let mut command = Command::new(found.unwrap_or(name.into()));
         command
             .current_dir(&self.folder)
@@ -113,6 +150,10 @@ impl Drop for Server {
     fn drop(&mut self) {
         let _ = self.command("pg_ctl").args(["-D", "data", "-m", "immediate", "stop"]).output();
     }
+}
+
+pub fn free_port() -> u16 {
+    TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
 }
 
 pub fn url(port: u16) -> String {

@@ -6,12 +6,6 @@ use super::server::Server;
 use crate::serve::{lines, open, request};
 use crate::support::{Running, wait_for};
 
-fn reload(server: &Server, setting: &str, value: &str) {
-    server.sql(&format!("ALTER SYSTEM SET {setting} = '{value}'"));
-    server.sql("SELECT pg_reload_conf()");
-    wait_for("the reload", || (server.sql(&format!("SHOW {setting}")) == value).then_some(()));
-}
-
 fn owner(server: &Server, more: &[&str]) -> Running {
     let mut owner = server.begin("serve", more);
     owner.write(lines([open("first")]));
@@ -24,11 +18,62 @@ fn owner(server: &Server, more: &[&str]) -> Running {
 fn a_server_that_does_not_sync_is_refused_even_if_it_stops_doing_so_later() {
     let server = Server::start("");
     let mut owner = owner(&server, &[]);
-    reload(&server, "fsync", "off");
+    server.reload("fsync", "off");
     owner.write(lines([open("second")]));
     assert_eq!(owner.finish().says("`fsync` off").out.matches(r#""answer""#).count(), 1);
     server.call("serve", &[]).exits(1).warns("`fsync` off");
     assert!(!server.call("log", &[]).exits(0).out.contains("second"));
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_service_that_reports_no_sync_is_used_only_on_the_users_word() {
+    let server = Server::start("fsync = off");
+    server.call("serve", &[]).exits(1).warns("`lastword_trust_fsync_off=on`");
+    let url = format!("{}&lastword_trust_fsync_off=on", server.url());
+    let mut serve = server.user.start(&["serve", "--store=s", "--data", &url]);
+    serve.write(lines([open("chat")]));
+    serve.finish().exits(0).says("ok");
+    server.user.call(&["copy", "--data", &url, "--store=s", "--to", &url, "--to-store=t"]).exits(0);
+    server.user.call(&["log", "--data", &url, "--store=t"]).exits(0).says("chat");
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_full_disk_is_waited_out_or_named_and_loses_nothing() {
+    let server = Server::start("");
+    let mut patient = owner(&server, &["--lease=1h"]);
+    // Only root could give the server a small disk, so a trigger raises the server's own error.
+    server.sql(
+        "CREATE SEQUENCE refusals;
+        CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+            PERFORM nextval('refusals'); RAISE disk_full USING MESSAGE = 'could not extend file';
+        END $$;
+        CREATE TRIGGER no_room BEFORE INSERT ON lastword.batches EXECUTE FUNCTION refuse()",
+    );
+    patient.write(lines([open("waited")]));
+    server.wait_until("last_value > 2 FROM refusals");
+    server.call("serve", &[]).exits(1).warns(&format!("process {}", patient.pid()));
+    server.sql("ALTER TABLE lastword.batches DISABLE TRIGGER no_room");
+    assert!(!patient.finish().exits(0).out.contains("error"));
+
+    server.sql("ALTER TABLE lastword.batches ENABLE TRIGGER no_room");
+    let mut hasty = server.begin("serve", &["--patience=100ms"]);
+    hasty.write(lines([open("second")]));
+    let ended = hasty.finish().says("the server's disk is full").says("make room");
+    assert!(!ended.out.contains("outcome_unknown"), "{ended:?}");
+    let log = server.call("log", &[]).exits(0).out;
+    assert_eq!((log.matches("waited").count(), log.matches("second").count()), (1, 0), "{log}");
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn an_owner_whose_store_is_gone_says_that_its_commands_are_too() {
+    let server = Server::start("");
+    let mut owner = owner(&server, &[]);
+    server.sql("DELETE FROM lastword.stores");
+    owner.write(lines([open("second")]));
+    owner.says("it is gone, and with it what this host acknowledged");
 }
 
 #[test]
@@ -51,7 +96,7 @@ fn unlogged_tables_and_newer_ones_are_refused() {
 fn a_commit_that_no_synchronous_replica_has_is_never_acknowledged() {
     let server = Server::start("");
     let mut owner = owner(&server, &["--lease=1h", "--patience=1s"]);
-    reload(&server, "synchronous_standby_names", "absent");
+    server.reload("synchronous_standby_names", "absent");
     owner.write(lines([request("annotate", json!({"session": "first", "data": 1}))]));
     // The server answers a cancelled wait with success and a warning, and shows the row from then on.
     let out = wait_for("the answer", || {
