@@ -174,7 +174,7 @@ enum Cli {
   lastword copy --data ./state --to postgres://app@db/books --to-store team-7
   lastword copy --data postgres://app@db/books --store team-7 --to ./state")]
     Copy(maintain::Copy),
-    /// Erase forgotten sessions from the disk, and drop old history if asked to
+    /// Erase forgotten sessions from the disk, and drop old history if asked to. No host may have it open
     #[command(before_help = "Example:\n  lastword compact --data ./state --keep-for 30days")]
     Compact(maintain::Compact),
     /// Write what can be saved of a damaged store to a new one, and list what cannot

@@ -50,9 +50,8 @@ pub struct Salvage {
 
 #[derive(clap::Args)]
 pub struct Compact {
-    /// The store's folder. No host may have it open
-    #[arg(long, value_name = "DIR")]
-    data: PathBuf,
+    #[command(flatten)]
+    store: Named,
     #[command(flatten)]
     keep: Keep,
 }
@@ -97,8 +96,9 @@ pub fn backup(Backup { store, to }: Backup) -> Result<()> {
     Ok(writeln!(io::stdout(), "The copy is in {to:?}.")?)
 }
 
-pub fn compact(Compact { data, keep }: Compact) -> Result<()> {
-    let compacted = maintenance::compact(data, keep.into(), meter("compacting"))?;
+pub fn compact(Compact { store, keep }: Compact) -> Result<()> {
+    let compacted =
+        maintenance::compact_store(store.location()?, keep.into(), meter("compacting"))?;
     for problem in &compacted.recovery.unusable_snapshots {
         terminal::warn(format_args!("replaced a snapshot, and lost nothing by it: {problem}"));
     }

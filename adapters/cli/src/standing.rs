@@ -176,7 +176,9 @@ impl Standing {
                 unattended_label(view).or(self.state.words())
             }
             State::Working if view.stalled => Some("Working, with no progress"),
-            State::Working => Some("Working"),
+            State::Working if is_labelled(Outcome::Running) => None,
+            State::Working if view.working => Some("Starting"),
+            State::Working => Some("Waiting"),
             State::New => Some("New"),
             State::Over(TaskOutcome::Unconfirmed) => Some("Couldn't confirm"),
             State::Over(TaskOutcome::Stopped) if !is_labelled(Outcome::Interrupted) => {

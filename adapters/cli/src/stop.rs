@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::ExitCode;
 use std::time::SystemTime;
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, anyhow, bail, ensure};
 use lastword::command::{Close, Evict, Stop};
 use lastword::supervisor::{self, Remote};
 use lastword::{AgentState, Answer, By, Command, Error, Host, View};
@@ -92,22 +92,19 @@ impl Arguments {
         let books = if self.wait { wait::until_stopped(target)? } else { target.books()? };
         if let Some(lost) = books.team(books.view(&target.session)?).find(|it| is_out_of_reach(it))
         {
-            let recorded =
-                if answer == Answer::Recorded { "the Stop is recorded, but " } else { "" };
-            let process = lost.agent.as_ref().and_then(|agent| agent.process.as_ref());
-            let advice =
-                match process.and_then(Identity::from_data).is_some_and(|it| it.remote().is_some())
-                {
-                    true => format!(
-                        "once its machine answers, run `lastword stop {} --via COMMAND`",
-                        target.words()
-                    ),
-                    false => "stop it where it was started".into(),
-                };
-            bail!(
-                "{recorded}the agent of {:?} is out of reach, and may still be running; {advice}",
+            let problem = format!(
+                "the agent of {:?} is out of reach, and may still be running",
                 lost.session
             );
+            let process = lost.agent.as_ref().and_then(|agent| agent.process.as_ref());
+            ensure!(
+                process.and_then(Identity::from_data).is_none_or(|it| it.remote().is_none()),
+                "{}{problem}; once its machine answers, run `lastword stop {} --via COMMAND`",
+                if answer == Answer::Recorded { "the Stop is recorded, but " } else { "" },
+                target.words()
+            );
+            // Another program started it, and this command never had a way to end it.
+            terminal::warn(format_args!("{problem}; end it where it was started"));
         }
         let view = books.view(&target.session)?;
         if books.standing(view).is_cut_short(view) {

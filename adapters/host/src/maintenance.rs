@@ -19,7 +19,7 @@ use std::time::SystemTime;
 pub use lastword_store::maintenance::{Compacted, Loss, Progress, Salvaged, Verified};
 use lastword_store::{FileOptions, maintenance};
 
-use crate::location::disk;
+use crate::location::{Place, disk};
 use crate::{Error, Location, Retention};
 
 /// Checks every record, and compares the snapshots with replay. It works beside a live host.
@@ -82,6 +82,24 @@ pub fn compact(
     #[cfg(all(feature = "supervisor", unix))]
     crate::supervisor::holder::remove_spent_spools(folder.as_ref())?;
     Ok(compacted)
+}
+
+/// As [`compact`], for a store in a folder or in a database. A database keeps the old versions of
+/// its rows until it is vacuumed.
+pub fn compact_store(
+    store: impl Into<Location>,
+    retention: Retention,
+    progress: impl FnMut(Progress),
+) -> Result<Compacted, Error> {
+    match store.into().0 {
+        Place::Folder(folder) => compact(folder, retention, progress),
+        #[cfg(feature = "postgres")]
+        Place::Postgres(address) => {
+            let crate::Options { lease, patience, standby, .. } = crate::Options::default();
+            let terms = lastword_postgres::Terms { lease, patience, standby };
+            lastword_postgres::compact(&address, terms, retention, &mut { progress })
+        }
+    }
 }
 
 /// Writes all that can be read of a damaged store into a new or empty folder, and lists the rest.

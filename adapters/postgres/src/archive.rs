@@ -18,7 +18,7 @@ use crate::fault::Fault;
 use crate::{Address, import, schema, snapshots};
 
 /// At most 1,024 rows, and no further one after 4 MiB.
-const PAGE: &str = "SELECT first_position, last_position, checksum, records FROM (
+pub(crate) const PAGE: &str = "SELECT first_position, last_position, checksum, records FROM (
         SELECT *, sum(octet_length(records)) OVER (ORDER BY last_position) - octet_length(records) AS before
         FROM lastword.batches WHERE store = $1 AND last_position >= $2
         ORDER BY last_position LIMIT 1024) AS page

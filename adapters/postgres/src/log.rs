@@ -31,7 +31,7 @@ pub struct PostgresLog {
     /// Part of the batch is committed, so no later failure can say that nothing was stored.
     has_spilled: bool,
     upkeep: Upkeep,
-    upkeep_job: Job,
+    pub(crate) upkeep_job: Job,
     snapshot_attempted_at: Instant,
     unusable_snapshots: Vec<Error>,
     /// Dropping it ends the thread that renews the lease.

@@ -1,5 +1,6 @@
 //! Stores in PostgreSQL. Each test starts a server of its own, on loopback.
 
+mod accidents;
 mod copies;
 mod faults;
 mod libpq;

@@ -62,7 +62,7 @@ enum Upkeep {
     Verify { data: String, store: Option<String> },
     Backup { data: String, store: Option<String>, to: PathBuf },
     Copy { data: String, store: Option<String>, to: String, to_store: Option<String> },
-    Compact { data: PathBuf, keep_bytes: Option<u64>, keep_ms: Option<u64> },
+    Compact { data: String, store: Option<String>, keep_bytes: Option<u64>, keep_ms: Option<u64> },
     Salvage { data: PathBuf, to: PathBuf },
 }
 
@@ -165,12 +165,12 @@ fn look_after(call: Upkeep) -> Result<Value, Error> {
         Upkeep::Copy { data, store, to, to_store } => {
             verified(maintenance::copy(at(data, store)?, at(to, to_store)?, drop)?)
         }
-        Upkeep::Compact { data, keep_bytes, keep_ms } => {
+        Upkeep::Compact { data, store, keep_bytes, keep_ms } => {
             let mut retention = Retention::default();
             (retention.max_bytes, retention.max_age) =
                 (keep_bytes, keep_ms.map(Duration::from_millis));
             let maintenance::Compacted { erased_events, dropped_segments, .. } =
-                maintenance::compact(data, retention, drop)?;
+                maintenance::compact_store(at(data, store)?, retention, drop)?;
             json!(Compacted { erased_events, dropped_segments })
         }
         Upkeep::Salvage { data, to } => {

@@ -29,9 +29,11 @@ def copy(data: Path, to: Path, *, store: str | None = None, to_store: str | None
     return cast(Verified, _call("copy", data, to=os.fspath(to), store=store, to_store=to_store))
 
 
-def compact(data: Path, *, keep_bytes: int | None = None, keep_ms: int | None = None) -> Compacted:
+def compact(
+    data: Path, *, store: str | None = None, keep_bytes: int | None = None, keep_ms: int | None = None
+) -> Compacted:
     """Erases forgotten sessions from a folder, and drops the history that is past these bounds."""
-    return cast(Compacted, _call("compact", data, keep_bytes=keep_bytes, keep_ms=keep_ms))
+    return cast(Compacted, _call("compact", data, store=store, keep_bytes=keep_bytes, keep_ms=keep_ms))
 
 
 def salvage(data: Path, to: Path) -> Salvaged:

@@ -70,7 +70,7 @@ fn a_copy_of_the_store_neither_attaches_nor_stops() {
             .success()
     );
     assert_eq!(status(&user, "copy")["label"], "Couldn't confirm");
-    user.call(&["stop", "chat", "--data=copy"]).exits(1).warns("may still be running");
+    user.call(&["stop", "chat", "--data=copy"]).exits(0).warns("may still be running");
 
     go(&user);
     assert_eq!(result(&mut host(&user, KEEP_ALIVE))["outcome"], "completed");
