@@ -32,7 +32,7 @@ def copy(data: Path, to: Path, *, store: str | None = None, to_store: str | None
 def compact(
     data: Path, *, store: str | None = None, keep_bytes: int | None = None, keep_ms: int | None = None
 ) -> Compacted:
-    """Erases forgotten sessions from a folder, and drops the history that is past these bounds."""
+    """Erases forgotten sessions, and drops the history that is past these bounds."""
     return cast(Compacted, _call("compact", data, store=store, keep_bytes=keep_bytes, keep_ms=keep_ms))
 
 
