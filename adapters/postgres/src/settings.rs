@@ -76,7 +76,7 @@ impl Settings {
     pub fn read(text: &str, environment: &dyn Fn(&str) -> Option<String>) -> Result<Self, Error> {
         let pairs = connection_string::parse(text, is_known).ok_or_else(malformed)?;
         if let Some(place) = pairs.iter().position(|(key, _)| !is_known(key)) {
-            return Err(unknown(&pairs, place));
+            return Err(unknown(text, &pairs, place));
         }
         let values = pairs.into_iter().map(current_spelling).collect::<Result<_, _>>()?;
         let mut settings = Self { values, ..Self::default() };
@@ -170,10 +170,12 @@ fn current_spelling((key, value): (String, String)) -> Result<(String, String), 
 }
 
 /// The key is named unless it could be a piece of a password that was not quoted.
-fn unknown(pairs: &[(String, String)], place: usize) -> Error {
+fn unknown(text: &str, pairs: &[(String, String)], place: usize) -> Error {
     let (before, rest) = pairs.split_at(place);
-    let follows_secret =
-        before.iter().any(|(key, _)| key.contains("password") || key.contains("secret"));
+    // A password before a URL's `@` is not spelled as a setting, and ends at that `@`.
+    let is_secret =
+        |key: &str| (key.contains("password") || key.contains("secret")) && text.contains(key);
+    let follows_secret = before.iter().any(|(key, _)| is_secret(key));
     match rest.first() {
         Some((key, _)) if !follows_secret && !rest.iter().any(|(_, value)| value.contains('@')) => {
             Error::database(format!(

@@ -267,7 +267,7 @@ fn passwords_and_variables_are_found_as_by_psql() {
     assert_eq!(own.as_deref(), PLAIN, "with a byte-order mark");
     put(&server, ".pgpass", &line, 0o644);
     both(&server, &url(""), REFUSED).warns("chmod 600");
-    put(&server, "passwords", &line, 0o600);
+    put(&server, "passwords", line.replace("postgres", "*"), 0o600);
     both(&server, &url("passfile=passwords"), PLAIN);
 
     // libpq does not know the option, so here the two get different strings.

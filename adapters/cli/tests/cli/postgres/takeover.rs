@@ -103,7 +103,16 @@ fn a_run_is_stopped_and_explained_and_its_crash_is_settled() {
     let server = Server::start("");
     let at_work = || {
         let run = server.begin("run", &[RUN, &["think"]].concat());
-        wait_for("a turn", || server.call("status", &[]).out.contains("Working").then_some(()));
+        // The table reads "Working" while the agent is still starting, and the view does not.
+        let label = || {
+            server
+                .call("status", &["--json"])
+                .out
+                .parse::<serde_json::Value>()
+                .ok()
+                .map(|all| all["sessions"][0]["label"].clone())
+        };
+        wait_for("a turn", || label().filter(|label| label == "Working"));
         run
     };
     let run = at_work();
