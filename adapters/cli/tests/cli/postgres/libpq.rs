@@ -2,9 +2,10 @@
 //! the server saw each log in.
 
 use std::fs::{self, Permissions};
+use std::net::{TcpListener, TcpStream};
 use std::os::unix::fs::PermissionsExt;
 
-use super::server::{Server, free_port};
+use super::server::Server;
 use crate::support::Ended;
 
 const LOGGED: &str = "log_connections = on\nfsync = off\n";
@@ -291,7 +292,10 @@ fn passwords_and_variables_are_found_as_by_psql() {
 fn a_server_is_chosen_as_by_psql() {
     let primary = &Server::start(LOGGED);
     let replica = &primary.replica(LOGGED);
-    let (first, second, nobody) = (primary.port, replica.port, free_port());
+    // Nothing listens on a client's port, and nothing else can take it.
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let client = TcpStream::connect(listener.local_addr().unwrap()).unwrap();
+    let (first, second, nobody) = (primary.port, replica.port, client.local_addr().unwrap().port());
     let hosts = |ports: [u16; 2], settings: &str| {
         let [one, other] = ports.map(|port| format!("127.0.0.1:{port}"));
         format!("postgres://app@{one},{other}/postgres?{settings}")
