@@ -2,9 +2,10 @@
 //! the server saw each log in.
 
 use std::fs::{self, Permissions};
+use std::net::{TcpListener, TcpStream};
 use std::os::unix::fs::PermissionsExt;
 
-use super::server::{Server, free_port};
+use super::server::Server;
 use crate::support::Ended;
 
 const LOGGED: &str = "log_connections = on\nfsync = off\n";
@@ -267,7 +268,7 @@ fn passwords_and_variables_are_found_as_by_psql() {
     assert_eq!(own.as_deref(), PLAIN, "with a byte-order mark");
     put(&server, ".pgpass", &line, 0o644);
     both(&server, &url(""), REFUSED).warns("chmod 600");
-    put(&server, "passwords", &line, 0o600);
+    put(&server, "passwords", line.replace("postgres", "*"), 0o600);
     both(&server, &url("passfile=passwords"), PLAIN);
 
     // libpq does not know the option, so here the two get different strings.
@@ -291,7 +292,10 @@ fn passwords_and_variables_are_found_as_by_psql() {
 fn a_server_is_chosen_as_by_psql() {
     let primary = &Server::start(LOGGED);
     let replica = &primary.replica(LOGGED);
-    let (first, second, nobody) = (primary.port, replica.port, free_port());
+    // Nothing listens on a client's port, and nothing else can take it.
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let client = TcpStream::connect(listener.local_addr().unwrap()).unwrap();
+    let (first, second, nobody) = (primary.port, replica.port, client.local_addr().unwrap().port());
     let hosts = |ports: [u16; 2], settings: &str| {
         let [one, other] = ports.map(|port| format!("127.0.0.1:{port}"));
         format!("postgres://app@{one},{other}/postgres?{settings}")
