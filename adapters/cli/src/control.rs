@@ -57,7 +57,8 @@ pub fn events(store: &Location) -> Result<Option<impl Iterator<Item = Event> + u
         Reply::Refused(failure) => Err(failure.into()),
         Reply::NoHost => Ok(None),
         Reply::Answered(_) => {
-            host.iter().try_for_each(|host| host.set_read_timeout(None))?;
+            // macOS refuses this if the host has gone already, and the events then simply end.
+            host.iter().for_each(|host| drop(host.set_read_timeout(None)));
             Ok(host.map(client::events))
         }
     }

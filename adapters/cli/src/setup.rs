@@ -130,7 +130,12 @@ impl Setup {
         let this = std::env::current_exe().context("cannot find this program's own file")?;
         agent = agent.args(arguments).tool_relay(this.to_string_lossy(), &[TOOL_RELAY]);
         agent = agent.held_by(Holder::new(this).keep_alive(self.keep_alive));
-        agent = model.iter().fold(agent.current_dir(self.folder.as_path()), Agent::model);
+        agent = agent.current_dir(self.folder.as_path());
+        agent = match model {
+            // Over ACP it takes only a model that its settings list.
+            Some(model) if *kind == Kind::Qwen => agent.args([format!("--model={model}")]),
+            model => model.iter().fold(agent, Agent::model),
+        };
         Ok(transport.into_iter().fold(agent, |agent, via| agent.on(Arc::new(via.clone()))))
     }
 

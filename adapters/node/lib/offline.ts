@@ -58,7 +58,7 @@ export const maintenance = {
   /** Copies a store between folders and databases, and verifies the copy. */
   copy: (data: string, to: string, options: InDatabase & { to_store?: string } = {}) =>
     maintain<types.Verified>("copy", { ...options, data, to }),
-  /** Erases forgotten sessions from a folder, and drops the history that is past these bounds. */
+  /** Erases forgotten sessions, and drops the history that is past these bounds. */
   compact: (data: string, options: { store?: string; keep_bytes?: number; keep_ms?: number } = {}) =>
     maintain<types.Compacted>("compact", { ...options, data }),
   /** Writes what can be read of a damaged folder to a new one. */

@@ -89,9 +89,9 @@ test("the timeline has a lane for each session, and shows a turn's events on a c
   assert.deepEqual(lanes, [
     `port, Worked for 24s, Worked for 42s${", News of a worker".repeat(4)}`,
     "port/deps, Failed after 4m 43s, Agent died",
-    "port/docs, Worked for 1m 19s, ↻ Worked for 13s, Asked to report, Reported",
+    "port/docs, Worked for 1m 19s, ↻ Worked for 13s, Asked to report, Blocked",
     "port/lint, Interrupted after 3m 41s, Stop",
-    "port/tests, Worked for 3m 0s, Reported",
+    "port/tests, Worked for 3m 0s, Done",
   ]);
   const cutOff = await page.locator(".turn").evaluateAll((all) => all.filter((it) => it.scrollWidth > it.clientWidth));
   assert.deepEqual(cutOff, []);

@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
+import { execFile, spawnSync } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { test } from "node:test";
-import { Host, Supervisor } from "lastword";
+import { promisify } from "node:util";
+import { Host, program, Supervisor } from "lastword";
 import { folder } from "./support.mjs";
 
 const options = { keep_alive_ms: 60_000 };
@@ -47,5 +48,16 @@ test("what needs agents that are kept alive is refused without them", async () =
   await assert.rejects(Host.open(folder(), options), /keep_alive_ms/);
   const supervisor = await Supervisor.open(folder());
   await assert.rejects(supervisor.detach(), { reason: "invalid" });
+  await supervisor.close();
+});
+
+test("the command reaches a supervisor that listens", { timeout: 60_000 }, async () => {
+  const data = folder();
+  const supervisor = await Supervisor.open(data, { listen: true });
+  const events = (await supervisor.session("chat", { agent: { kind: "scripted" } })).events();
+  // A child of this process would count as one of its agents, so the shell leaves the command behind.
+  const detached = ["-c", '(sleep 0.2; "$0" send chat Hello. --data "$1") >/dev/null &', program, data];
+  await promisify(execFile)("sh", detached);
+  for await (const event of events) if (event.answer === "Hello.") break;
   await supervisor.close();
 });

@@ -22,14 +22,14 @@ mod long {
     for_other_agents!(it_is_known_by_name_and_a_follow_up_needs_no_options);
 }
 
-/// The value of `--agent`, and a model that is not the agent's default.
+/// The value of `--agent`, and a model that is not the agent's default. Under a provider of
+/// the user's own, codex-acp offers no other.
 fn name_and_model(agent: Agent) -> (&'static str, &'static str) {
     match agent {
         Agent::Claude => ("claude", "claude-haiku-4-5"),
         Agent::ClaudeAcp => ("claude-acp", "haiku"),
         Agent::CodexAcp => ("codex-acp", "gpt-5.5"),
         Agent::OpenCode => ("opencode", "mock/gpt-5.4"),
-        Agent::Qwen => ("qwen", "qwen3-coder-plus"),
         Agent::Gemini => ("gemini", "gemini-2.5-flash"),
         _ => (agent.name(), "gpt-5.4"),
     }
@@ -41,6 +41,7 @@ fn it_is_known_by_name_and_a_follow_up_needs_no_options(agent: Agent) {
     fs::create_dir(rig.user.path("yard")).unwrap();
     let first = ["run", "-q", "--agent", name, "--model", model, "-C", "yard", "Paint the fence."];
     assert_eq!(rig.user.call(&first).exits(0).out, "Painted.\n");
+    let model = model.trim_start_matches("mock/");
     assert!(rig.model.last_model().contains(model), "{}", rig.model.last_model());
 
     let summary =
