@@ -237,6 +237,9 @@ fn way_out(cause: &io::Error) -> &'static str {
         PermissionDenied | ReadOnlyFilesystem | NotADirectory | AlreadyExists => {
             "; use a folder that you can write to"
         }
+        Unsupported => {
+            "; a network share may be unable to make writes durable, so use a local disk"
+        }
         _ => "",
     }
 }

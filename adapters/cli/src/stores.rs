@@ -83,13 +83,7 @@ impl Chosen {
             session.chars().count() <= MAX_FOLDER_NAME_BYTES,
             "this session's name is too long; shorten it to {MAX_FOLDER_NAME_BYTES} characters"
         );
-        let mut name = folder_name(session);
-        // Encoding makes up to twelve bytes of a character. No other folder has a `~` in its name.
-        if name.len() > MAX_FOLDER_NAME_BYTES {
-            let checksum = format!("~{:08x}", crc32fast::hash(session.as_bytes()));
-            name.replace_range(MAX_FOLDER_NAME_BYTES - checksum.len().., &checksum);
-        }
-        Ok(root()?.join(name).into())
+        Ok(own_folder(&root()?, session, cfg!(any(target_os = "macos", windows))).into())
     }
 
     /// As [`Chosen::of_session`], for one that may be a team's worker, and so in its leader's store.
@@ -142,6 +136,30 @@ impl Chosen {
     }
 }
 
+/// Where names are compared without case, `Fix` must not get the store of `fix`, nor `con` a device.
+fn own_folder(root: &Path, session: &str, ignores_case: bool) -> PathBuf {
+    let mut name = folder_name(session);
+    let is_device = |name: &str| {
+        ["con", "prn", "aux", "nul"].contains(&name)
+            || matches!(
+                name.as_bytes(),
+                [b'c', b'o', b'm', b'0'..=b'9'] | [b'l', b'p', b't', b'0'..=b'9']
+            )
+    };
+    let is_ambiguous =
+        ignores_case && (session.contains(|it: char| it.is_ascii_uppercase()) || is_device(&name));
+    // An earlier release may have made it under its plain name.
+    let exists =
+        || fs::read_dir(root).into_iter().flatten().flatten().any(|it| it.file_name() == *name);
+    // Encoding makes up to twelve bytes of a character. No other folder has a `~` in its name.
+    if name.len() > MAX_FOLDER_NAME_BYTES || is_ambiguous && !exists() {
+        let checksum = format!("~{:08x}", crc32fast::hash(session.as_bytes()));
+        name.truncate(MAX_FOLDER_NAME_BYTES - checksum.len());
+        name += &checksum;
+    }
+    root.join(name)
+}
+
 pub fn folder_name(text: &str) -> String {
     utf8_percent_encode(text, NOT_IN_FOLDER_NAMES).to_string()
 }
@@ -153,4 +171,23 @@ pub fn unknown(session: &str) -> anyhow::Error {
 pub fn root() -> Result<PathBuf> {
     let state = dirs::state_dir().or_else(dirs::data_local_dir);
     Ok(state.context("this user has no state folder; name one with --data")?.join("lastword"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn where_case_is_ignored_names_get_folders_that_differ_without_it() {
+        let root = tempfile::tempdir().unwrap();
+        let name = |session| {
+            own_folder(root.path(), session, true).file_name().unwrap().to_ascii_lowercase()
+        };
+        let names = ["fix", "Fix", "FIX", "con", "com1"].map(name);
+        assert_eq!(std::collections::BTreeSet::from(names.clone()).len(), 5);
+        assert!(names[0] == "fix" && names[3] != "con" && names[4] != "com1");
+
+        fs::create_dir(root.path().join("Old")).unwrap();
+        assert_eq!(own_folder(root.path(), "Old", true), root.path().join("Old"));
+    }
 }

@@ -1,7 +1,7 @@
 //! Finds and ends an agent's family: its process, and all that it started.
 //!
 //! Its process group is not enough, since agents run commands in groups of their own. Those are
-//! found by descent, or by the mark that they inherit; never by name.
+//! found by descent, by its session, or by the mark that they inherit; never by name.
 
 use std::collections::HashSet;
 use std::time::{Duration, Instant};
@@ -42,7 +42,7 @@ impl Family {
             return Ok(Vec::new());
         }
         let table = system::entries(&self.marks)?;
-        // A group's number is an agent's only while the agent's pid is.
+        // A group's or a session's number is an agent's only while the agent's pid is.
         let agents: HashSet<u32> = table
             .iter()
             .filter(|(entry, _)| self.agents.iter().any(|agent| agent.matches(entry)))
@@ -50,7 +50,7 @@ impl Family {
             .collect();
         let mut pids = agents.clone();
         for (entry, is_marked) in &table {
-            if *is_marked || agents.contains(&entry.group) {
+            if *is_marked || agents.contains(&entry.group) || agents.contains(&entry.session) {
                 pids.insert(entry.pid);
             }
         }

@@ -1,5 +1,5 @@
-//! Sockets that only this user's processes on this machine can reach. On Linux their paths may be
-//! of any length.
+//! Sockets that only this user's processes on this machine can reach. Their paths may be of any
+//! length.
 
 use std::fs::{self, DirBuilder, File, Permissions};
 use std::io::{self, ErrorKind};
@@ -15,7 +15,7 @@ pub type Stream = UnixStream;
 /// Connects to a [`Listener`]. The error is `NotFound` if there is no socket, and
 /// `ConnectionRefused` if its listener went away without [`Listener::close`].
 pub fn connect(path: impl AsRef<Path>) -> io::Result<Stream> {
-    UnixStream::connect(&Address::of(path.as_ref())?.path)
+    Address::of(path.as_ref())?.use_short(|path| UnixStream::connect(path))
 }
 
 /// A listening socket. Only [`Listener::close`] removes its file, so one that is left shows a crash.
@@ -56,7 +56,7 @@ impl Listener {
             // This wakes `accept` even if the file was removed.
             let _ = rustix::net::shutdown(&self.socket, rustix::net::Shutdown::Both);
         } else {
-            let _ = UnixStream::connect(&self.address.path);
+            let _ = self.address.use_short(|path| UnixStream::connect(path));
         }
         let _ = fs::remove_file(&self.address.path);
     }
@@ -72,8 +72,8 @@ pub(crate) fn connect_without_waiting(path: &Path) -> io::Result<Stream> {
     let socket = rustix::net::socket_with(AddressFamily::UNIX, SocketType::STREAM, flags, None)?;
     rustix::io::fcntl_setfd(&socket, rustix::io::FdFlags::CLOEXEC)?;
     rustix::io::ioctl_fionbio(&socket, true)?;
-    let address = Address::of(path)?;
-    rustix::net::connect(&socket, &SocketAddrUnix::new(&address.path)?)?;
+    Address::of(path)?
+        .use_short(|path| Ok(rustix::net::connect(&socket, &SocketAddrUnix::new(path)?)?))?;
     Ok(socket.into())
 }
 
@@ -89,7 +89,7 @@ pub(crate) fn bind_private(path: &Path) -> io::Result<(UnixListener, Address)> {
     fs::set_permissions(folder, Permissions::from_mode(0o700))?;
     let address = Address::of(&path)?;
     let _ = fs::remove_file(&address.path);
-    let socket = UnixListener::bind(&address.path)?;
+    let socket = address.use_short(|path| UnixListener::bind(path))?;
     fs::set_permissions(&address.path, Permissions::from_mode(0o600))?;
     Ok((socket, address))
 }
@@ -113,5 +113,48 @@ impl Address {
             }
             _ => Ok(Self { path, _folder: None }),
         }
+    }
+
+    /// Binds or connects by a path that fits.
+    fn use_short<T>(&self, act: impl FnOnce(&Path) -> io::Result<T>) -> io::Result<T> {
+        #[cfg(not(target_os = "linux"))]
+        return through_link(&self.path, act);
+        #[cfg(target_os = "linux")]
+        act(&self.path)
+    }
+}
+
+/// A path that is too long is reached through a link to its folder, which lasts only for the call.
+#[cfg(any(test, not(target_os = "linux")))]
+fn through_link<T>(path: &Path, act: impl FnOnce(&Path) -> io::Result<T>) -> io::Result<T> {
+    const LONGEST_PATH: usize = 103;
+    let (Some(folder), Some(name), true) =
+        (path.parent(), path.file_name(), path.as_os_str().len() > LONGEST_PATH)
+    else {
+        return act(path);
+    };
+    // The user's own temporary folder would take half of the room on macOS.
+    let private =
+        tempfile::Builder::new().permissions(Permissions::from_mode(0o700)).tempdir_in("/tmp")?;
+    let link = private.path().join("to");
+    std::os::unix::fs::symlink(folder, &link)?;
+    act(&link.join(name))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_link_reaches_a_long_path_and_takes_nothing_with_it() {
+        let root = tempfile::tempdir().unwrap();
+        let path = root.path().join("long".repeat(50)).join("socket");
+        fs::create_dir(path.parent().unwrap()).unwrap();
+        assert!(UnixListener::bind(&path).is_err());
+
+        let listener = through_link(&path, |short| UnixListener::bind(short)).unwrap();
+        through_link(&path, |short| UnixStream::connect(short)).unwrap();
+        listener.accept().unwrap();
+        assert!(path.exists() && !listener.local_addr().unwrap().as_pathname().unwrap().exists());
     }
 }

@@ -209,7 +209,14 @@ impl DiskFile for OpenFile {
 
     /// On macOS this is `F_FULLFSYNC`, which survives a power cut.
     fn sync(&mut self) -> io::Result<()> {
-        self.file.sync_data()
+        // A plain `fsync` in its place would acknowledge what a power cut can still take.
+        const ENOTSUP_ON_MACOS: i32 = 45;
+        self.file.sync_data().map_err(|cause| match cause.raw_os_error() {
+            Some(ENOTSUP_ON_MACOS) if cfg!(target_os = "macos") => {
+                io::Error::new(ErrorKind::Unsupported, cause)
+            }
+            _ => cause,
+        })
     }
 }
 

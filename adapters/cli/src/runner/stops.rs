@@ -22,6 +22,7 @@ use crate::prompts::{Desk, reason_as_message};
 use crate::{stores, terminal, threads};
 
 /// On Linux, the `si_code` of a signal that a terminal has sent.
+#[cfg(not(target_os = "macos"))]
 const SI_KERNEL: i32 = 0x80;
 /// A run that has been asked to end exits if its output takes nothing for this many checks in a row.
 const BLOCKED_CHECKS: u32 = 20;
@@ -37,7 +38,11 @@ impl Signals {
     pub fn pass_to(mut self, stopper: Stopper) -> io::Result<()> {
         threads::spawn(move || {
             for info in &mut self.0 {
-                stopper.on_signal(info.si_signo, info.si_code == SI_KERNEL);
+                #[cfg(target_os = "macos")]
+                let is_from_terminal = info.si_pid == 0;
+                #[cfg(not(target_os = "macos"))]
+                let is_from_terminal = info.si_code == SI_KERNEL;
+                stopper.on_signal(info.si_signo, is_from_terminal);
             }
         })
     }

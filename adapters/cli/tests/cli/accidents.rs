@@ -174,6 +174,7 @@ fn a_line_of_exactly_32_mib_fits() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs a limit on addresses")]
 fn too_few_threads_give_an_error_and_no_panic() {
     let user = User::new();
     fs::write(

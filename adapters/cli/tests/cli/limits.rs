@@ -15,6 +15,7 @@ fn assert_peak_is_under_100_mib(user: &User) {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs /proc")]
 fn a_line_of_1_gib_costs_under_100_mib() {
     let user = User::new();
     let mut serve = user.start(SERVE);
@@ -55,6 +56,7 @@ fn data_nests_100_deep_and_a_list_of_names_has_1_mib() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs /proc")]
 fn a_string_that_fills_a_line_costs_under_100_mib_and_refuses_no_stop_or_end() {
     let user = User::new();
     let mut serve = user.start(SERVE);
@@ -86,6 +88,7 @@ fn a_string_that_fills_a_line_costs_under_100_mib_and_refuses_no_stop_or_end() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs /proc")]
 fn a_batch_of_large_views_costs_under_100_mib() {
     let user = User::new();
     let mut serve = user.start(SERVE);

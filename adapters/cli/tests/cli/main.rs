@@ -1,6 +1,6 @@
 //! The `lastword` binary, with its scripted agent in place of a real one.
 
-#![cfg(target_os = "linux")]
+#![cfg(unix)]
 #![allow(clippy::print_stderr, clippy::unwrap_used)]
 
 mod accidents;
@@ -15,6 +15,8 @@ mod memory;
 mod output;
 mod postgres;
 mod prompts;
+// The other machine must run Linux.
+#[cfg(target_os = "linux")]
 mod remote;
 mod remove;
 mod run;

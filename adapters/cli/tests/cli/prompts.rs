@@ -4,7 +4,8 @@ use std::fs::File;
 use std::io::{Read, Write};
 use std::process::Stdio;
 
-use rustix::pty::{OpenptFlags, grantpt, ioctl_tiocgptpeer, openpt, unlockpt};
+use rustix::fs::{Mode, OFlags};
+use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
 
 use crate::support::{Running, User, wait_for};
 
@@ -12,11 +13,12 @@ const ALLOW: &str = "Allow it?";
 
 /// Runs a script at a terminal, and types each answer once its question shows.
 fn at_a_terminal(script: &str, dialogue: &[(&str, &str)]) -> (Option<i32>, String) {
-    let flags = OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC;
-    let mut person = File::from(openpt(flags).unwrap());
+    let mut person = File::from(openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap());
+    rustix::io::fcntl_setfd(&person, rustix::io::FdFlags::CLOEXEC).unwrap();
     grantpt(&person).and_then(|()| unlockpt(&person)).unwrap();
+    let flags = OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC;
+    let terminal = rustix::fs::open(ptsname(&person, []).unwrap(), flags, Mode::empty()).unwrap();
     rustix::io::ioctl_fionbio(&person, true).unwrap();
-    let terminal = ioctl_tiocgptpeer(&person, flags).unwrap();
     // Typed ahead, so it answers nothing.
     person.write_all(b"y\n").unwrap();
 
@@ -111,6 +113,7 @@ fn a_request_shows_the_command_or_the_diff_and_every_other_field() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs util-linux's script")]
 fn with_the_prompt_on_standard_input_the_terminal_is_asked() {
     let user = User::new();
     let mut shell = in_a_shell(&user, "echo 'ask Bash' | RUN -");
@@ -120,6 +123,7 @@ fn with_the_prompt_on_standard_input_the_terminal_is_asked() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs util-linux's script")]
 fn attach_puts_a_request_to_the_terminal() {
     let user = User::new();
     let line =
@@ -132,6 +136,7 @@ fn attach_puts_a_request_to_the_terminal() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs util-linux's script")]
 fn a_typed_ctrl_c_ends_a_loop_of_runs() {
     let user = User::new();
     let mut shell = in_a_shell(&user, "for name in one two; do RUN -s $name think; done");
@@ -143,6 +148,7 @@ fn a_typed_ctrl_c_ends_a_loop_of_runs() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs util-linux's script")]
 fn a_run_in_the_background_keeps_its_timeout_while_it_asks() {
     let user = User::new();
     let shell =

@@ -2,7 +2,7 @@ use std::fs;
 use std::process::{Command, Stdio};
 
 use lastword::{By, Host};
-use rustix::process::{Pid, Resource, Rlimit, Signal, prlimit};
+use rustix::process::Signal;
 use serde_json::json;
 
 use crate::support::{User, assert_has, column, wait_for};
@@ -99,6 +99,7 @@ fn an_agent_that_has_more_to_do_is_given_time_for_it() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs setsid")]
 fn what_ignores_sigterm_or_leaves_the_family_is_ended_too() {
     let user = User::new();
     // One is found only by its mark, and the other only by descent. Both hold the output open.
@@ -175,6 +176,7 @@ fn a_worker_that_goes_on_by_itself_after_its_time_is_stopped_again() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "only Linux shows an ignored signal")]
 fn under_nohup_a_hang_up_ends_nothing() {
     let user = User::new();
     let mut nohup = ignoring("HUP", &user, &["await go"]);
@@ -358,13 +360,13 @@ fn a_locked_or_unusable_folder_is_left_as_it_is() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs prlimit")]
 fn a_stop_that_cannot_be_stored_still_ends_the_agent_and_says_so() {
     let user = User::new();
     let mut run = ignoring("XFSZ", &user, &["--json", "spawn; think"]);
     let run = run.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
     user.at_work("chat");
-    let no_writes = Rlimit { current: Some(0), maximum: Some(0) };
-    prlimit(Some(Pid::from_child(&run)), Resource::Fsize, no_writes).unwrap();
+    crate::support::forbid_writes(run.id());
 
     user.call(&["stop", "chat"]).exits(1).warns("the Stop was not recorded");
     let summary: serde_json::Value =

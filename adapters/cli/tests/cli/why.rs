@@ -118,6 +118,7 @@ fn peoples_text_stays_text_and_a_pipe_gets_no_colour() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs util-linux's script")]
 fn a_terminal_gets_colour_unless_it_asks_for_none() {
     let user = user();
     for (no_color, is_coloured) in [("", true), ("1", false)] {

@@ -93,24 +93,16 @@ impl User {
     /// The live processes that this test's commands started, known by the home that they inherit.
     pub fn processes(&self) -> Vec<u32> {
         let home = format!("HOME={}", self.home.path().display());
-        let is_ours = |pid: &u32| {
-            let environment = fs::read(format!("/proc/{pid}/environ")).unwrap_or_default();
-            environment.split(|&byte| byte == 0).any(|it| it == home.as_bytes())
-        };
-        let entries = fs::read_dir("/proc").unwrap();
-        entries
-            .filter_map(|it| it.ok()?.file_name().to_str()?.parse().ok())
-            .filter(is_ours)
-            .collect()
+        let has_home =
+            |(_, variables): &(u32, Vec<Vec<u8>>)| variables.iter().any(|it| it == home.as_bytes());
+        environments().into_iter().filter(has_home).map(|(pid, _)| pid).collect()
     }
 
     /// Those of [`User::processes`] that belong to an agent, and not to a host or a holder.
     pub fn agents_processes(&self) -> Vec<u32> {
-        let is_marked = |pid: &u32| {
-            let environment = fs::read(format!("/proc/{pid}/environ")).unwrap_or_default();
-            environment.split(|&byte| byte == 0).any(|it| it.starts_with(b"LASTWORD_AGENT_"))
-        };
-        self.processes().into_iter().filter(is_marked).collect()
+        let (ours, mut all) = (self.processes(), environments());
+        all.retain(|(_, variables)| variables.iter().any(|it| it.starts_with(b"LASTWORD_AGENT_")));
+        all.into_iter().map(|(pid, _)| pid).filter(|pid| ours.contains(pid)).collect()
     }
 
     #[track_caller]
@@ -242,6 +234,39 @@ pub fn wait_for<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
         assert!(Instant::now() < deadline, "gave up waiting for {what}");
         thread::sleep(Duration::from_millis(10));
     }
+}
+
+/// Each process with its variables.
+#[cfg(target_os = "linux")]
+fn environments() -> Vec<(u32, Vec<Vec<u8>>)> {
+    let pids =
+        fs::read_dir("/proc").unwrap().filter_map(|it| it.ok()?.file_name().to_str()?.parse().ok());
+    let variables = |pid| fs::read(format!("/proc/{pid}/environ")).unwrap_or_default();
+    pids.map(|pid| (pid, variables(pid).split(|&byte| byte == 0).map(Vec::from).collect()))
+        .collect()
+}
+
+#[cfg(not(target_os = "linux"))]
+fn environments() -> Vec<(u32, Vec<Vec<u8>>)> {
+    let variables = |it: &sysinfo::Process| {
+        it.environ().iter().map(|it| it.as_encoded_bytes().into()).collect()
+    };
+    sysinfo::System::new_all()
+        .processes()
+        .iter()
+        .map(|(pid, it)| (pid.as_u32(), variables(it)))
+        .collect()
+}
+
+/// From now on the process can write to no file.
+pub fn forbid_writes(pid: u32) {
+    #[cfg(target_os = "linux")]
+    {
+        use rustix::process::{Resource, Rlimit, prlimit};
+        let nothing = Rlimit { current: Some(0), maximum: Some(0) };
+        prlimit(Pid::from_raw(pid.try_into().unwrap()), Resource::Fsize, nothing).unwrap();
+    }
+    assert!(pid > 0 && cfg!(target_os = "linux"), "only Linux can limit another process");
 }
 
 pub fn signal(pid: u32, which: Signal) {

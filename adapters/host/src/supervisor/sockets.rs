@@ -16,7 +16,7 @@ pub fn relay_tools(
 
 /// Whether the other end of this socket descends from this process, or was started by one of its
 /// supervised agents and has gone to the background. If so, what it asks is an agent's doing and not
-/// a person's. Only Linux tells: elsewhere, false.
+/// a person's. Only Linux and macOS tell: elsewhere, false.
 pub fn is_from_an_agent(stream: &UnixStream) -> bool {
     lastword_process::is_from_an_agent(stream)
 }

@@ -98,8 +98,8 @@ impl Home {
         let _ = fs::remove_dir(&self.folder);
     }
 
-    /// Whether the other end of this socket belongs to an agent that has a holder here. Only Linux
-    /// tells: elsewhere, false.
+    /// Whether the other end of this socket belongs to an agent that has a holder here. Only Linux and macOS
+    /// tell: elsewhere, false.
     pub fn has_agent_behind(&self, stream: &Stream) -> bool {
         has_agent_behind(stream, &self.folder)
     }
@@ -123,6 +123,6 @@ pub(super) fn has_agent_behind(stream: &Stream, folder: &Path) -> bool {
     let is_held_here = |variable: &[u8]| {
         mark::short_name_in(variable).is_some_and(|name| folder.join(name).exists())
     };
-    let ancestry = system::peer_ancestry(stream).unwrap_or_default();
+    let ancestry = system::peer_ancestry(stream);
     ancestry.into_iter().any(|pid| system::has_variable(pid, is_held_here))
 }

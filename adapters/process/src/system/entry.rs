@@ -5,6 +5,7 @@ pub(crate) struct Entry {
     pub pid: u32,
     pub parent: u32,
     pub group: u32,
+    pub session: u32,
     /// With the pid, this tells the process from every other of this boot.
     pub started: String,
     /// It runs no more code of its own, and may have closed its files.

@@ -43,6 +43,7 @@ pub fn entry(pid: u32) -> io::Result<Option<Entry>> {
             pid,
             parent: fields.get(1)?.parse().ok()?,
             group: fields.get(2)?.parse().ok()?,
+            session: fields.get(3)?.parse().ok()?,
             started: fields.get(19)?.to_string(),
             is_exiting: fields.get(6)?.parse::<u64>().ok()? & EXITING_FLAG != 0,
             is_zombie: matches!(fields[0], "Z" | "X"),
@@ -74,13 +75,9 @@ pub fn holds_input_of(holder: u32, reader: u32) -> bool {
         && files.filter_map(|file| fs::read_link(file.path()).ok()).any(|target| target == input)
 }
 
-/// The process at the other end, and then its ancestors. It is empty if that process is out of
-/// sight. `None` stands for a system that cannot be asked.
-pub fn peer_ancestry(stream: &UnixStream) -> Option<Vec<u32>> {
-    let peer = rustix::net::sockopt::socket_peercred(stream).ok();
-    let pid = peer.and_then(|peer| peer.pid.as_raw_nonzero().get().try_into().ok());
-    let parent = |&pid: &u32| Some(entry(pid).ok()??.parent);
-    Some(std::iter::successors(pid, parent).collect())
+/// The process at the other end, unless it is out of sight.
+pub fn peer(stream: &UnixStream) -> Option<u32> {
+    rustix::net::sockopt::socket_peercred(stream).ok()?.pid.as_raw_nonzero().get().try_into().ok()
 }
 
 /// A descriptor that becomes readable when the child exits. Kernels before 5.3 have none.

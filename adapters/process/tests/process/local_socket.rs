@@ -6,7 +6,6 @@ use std::{fs, thread};
 use lastword_process::local_socket::{Listener, connect};
 
 #[test]
-#[cfg(target_os = "linux")]
 fn a_long_path_is_reached_and_is_private() {
     let root = tempfile::tempdir().unwrap();
     let folder = root.path().join("long".repeat(50));

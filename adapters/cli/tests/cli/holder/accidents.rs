@@ -5,7 +5,7 @@ use std::io::Write;
 use std::os::unix::net::UnixListener;
 use std::process::Command;
 
-use rustix::process::{Pid, Resource, Rlimit, Signal, prlimit};
+use rustix::process::Signal;
 use serde_json::json;
 
 use super::{KEEP_ALIVE, go, holder_of, holders_files, host, host_at_work, result, status};
@@ -202,13 +202,6 @@ fn a_full_disk_loses_no_verdict() {
     assert_eq!(answer, "Done.");
 }
 
-/// From now on, none of the process's writes to its store succeeds.
-fn break_writes(server: &Server) {
-    let none = Rlimit { current: Some(0), maximum: Some(0) };
-    prlimit(Pid::from_raw(server.running.pid().try_into().unwrap()), Resource::Fsize, none)
-        .unwrap();
-}
-
 /// Its output is a pipe, which has no size to limit, and it ignores the signal for a file that is too large.
 fn host_that_can_fail(user: &User, script: &str) -> Server {
     let serve = "trap '' XFSZ; mkfifo pipe; cat pipe & exec \"$0\" serve --data books --supervise --keep-alive 10m >pipe";
@@ -222,7 +215,7 @@ fn host_that_can_fail(user: &User, script: &str) -> Server {
     );
     server.call("send", json!({"session": "chat", "send": "m", "by": "person", "text": script}));
     server.view_when("chat", |view| view["label"] == "Working" && view["conversation"].is_object());
-    break_writes(&server);
+    crate::support::forbid_writes(server.running.pid());
     server
 }
 
