@@ -175,6 +175,12 @@ impl Session {
         self.turn.iter().chain(self.past_turns.iter()).find(|turn| turn.id == *id)
     }
 
+    /// Whether a command with this key may be a repeat (G6).
+    #[doc(hidden)]
+    pub fn remembers_key(&self, key: &crate::Key) -> bool {
+        self.keys.iter().any(|used| used.key == *key)
+    }
+
     pub(crate) fn last_words_in(&self, turn: &TurnId) -> Option<&Text> {
         self.last_words.as_deref().filter(|(own, _)| own == turn).map(|(_, words)| words)
     }

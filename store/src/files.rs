@@ -217,11 +217,16 @@ impl FileLog {
         self.folder.publish(Manifest::NAME).map_err(Error::outcome_unknown)?;
         *manifest = longer;
         self.segment = Segment::new(header, file, &header.encode());
-        // A store that is still small has little to give back.
-        if size >= self.options.max_segment_bytes / 4 {
-            spare::keep_ballast(&self.folder, self.options.max_segment_bytes / 16);
-        }
         Ok(())
+    }
+
+    /// A store that is still small has little to give back. One that has had a large segment is not.
+    fn keep_ballast_if_large(&self) {
+        let FileOptions { first_segment_bytes, max_segment_bytes, .. } = self.options;
+        let doublings = (max_segment_bytes / 4 / first_segment_bytes.max(1)).max(1).ilog2();
+        if self.segment.header.number > doublings.into() {
+            spare::keep_ballast(&self.folder, max_segment_bytes / 16);
+        }
     }
 
     /// Ends the segment before it is full, so that it can be dropped or rewritten.
@@ -279,7 +284,7 @@ impl Log for FileLog {
             match self.roll(self.next_segment_bytes().max(least)) {
                 // The reserve is used only when no new segment can be had.
                 Err(Error::Io { .. }) if self.has_room(needed, urgency) => {}
-                rolled => rolled?,
+                rolled => rolled.map(|()| self.keep_ballast_if_large())?,
             }
         }
         let offset = self.segment.end + self.batch.len() as u64;

@@ -94,7 +94,8 @@ pub fn is_proven_dead(store: &Location) -> bool {
         || hosting::socket_folder(store).is_ok_and(|folder| {
             let connected = local_socket::connect(socket_path(&folder));
             connected.is_err_and(|error| {
-                error.kind() == ErrorKind::ConnectionRefused || supervisor::has_leftovers(&folder)
+                error.kind() == ErrorKind::ConnectionRefused
+                    || supervisor::has_leftovers(store, &folder)
             })
         })
 }

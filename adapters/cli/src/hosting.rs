@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
-use lastword::{Clock, Error, Host, Location, Options, supervisor};
+use lastword::{Clock, Error, Host, Location, Options};
 
 use crate::{control, stores, terminal};
 
@@ -18,16 +18,7 @@ pub fn socket_folder(store: &Location) -> Result<PathBuf> {
     if let Some(folder) = store.folder() {
         return Ok(std::path::absolute(folder)?);
     }
-    state_folder(store)
-}
-
-/// This user's own folder for what cannot be kept in the store.
-pub fn state_folder(store: &Location) -> Result<PathBuf> {
-    let name = match store.folder() {
-        Some(folder) => folder.canonicalize()?.display().to_string(),
-        None => store.to_string(),
-    };
-    let name = stores::folder_name(&name);
+    let name = stores::folder_name(&store.to_string());
     Ok(stores::root()?.join(format!("@{}", &name[name.len().saturating_sub(LONGEST_NAME)..])))
 }
 
@@ -35,7 +26,7 @@ pub fn open(store: &Location, gives_way: bool) -> Result<Host> {
     let mut options = Options::default();
     options.standby = if gives_way { LOCK_PATIENCE / 20 } else { LOCK_PATIENCE };
     options.socket_folder = Some(socket_folder(store)?);
-    match open_with(store, options) {
+    match Host::open_with(store, options).inspect(terminal::warn_of_torn_tail) {
         Err(Error::Locked { .. }) if !gives_way && control::is_listening(store) => {
             bail!(
                 "a run is still going on, and has locked {store:?}; use `lastword send`, `attach` or `wait`"
@@ -43,16 +34,6 @@ pub fn open(store: &Location, gives_way: bool) -> Result<Host> {
         }
         result => Ok(result?),
     }
-}
-
-/// Stores first the Stops that `lastword stop` had to leave in the state folder.
-pub fn open_with(store: &Location, options: Options) -> Result<Host, Error> {
-    let host = Host::open_with(store, options)?;
-    terminal::warn_of_torn_tail(&host);
-    state_folder(store)
-        .iter()
-        .try_for_each(|folder| supervisor::store_left_stops(&host, folder))?;
-    Ok(host)
 }
 
 /// No deadline fires. `None` if a host has it, even one that is connecting again.
@@ -72,7 +53,7 @@ fn take_over_within(store: &Location, patience: Duration) -> Result<Option<Host>
     let mut options = Options::default();
     (options.clock, options.standby) = (Clock::Manual, patience);
     options.socket_folder = socket_folder(store).ok();
-    match open_with(store, options) {
+    match Host::open_with(store, options).inspect(terminal::warn_of_torn_tail) {
         Err(Error::Locked { .. }) => Ok(None),
         result => result.map(Some),
     }

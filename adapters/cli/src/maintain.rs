@@ -97,8 +97,12 @@ pub fn backup(Backup { store, to }: Backup) -> Result<()> {
 }
 
 pub fn compact(Compact { store, keep }: Compact) -> Result<()> {
-    let compacted =
-        maintenance::compact_store(store.location()?, keep.into(), meter("compacting"))?;
+    let store = store.location()?;
+    let compacted = maintenance::compact_store(&store, keep.into(), meter("compacting"))?;
+    #[cfg(unix)]
+    if let (None, Ok(sockets)) = (store.folder(), crate::hosting::socket_folder(&store)) {
+        lastword::supervisor::remove_spent_spools(&store, &sockets)?;
+    }
     for problem in &compacted.recovery.unusable_snapshots {
         terminal::warn(format_args!("replaced a snapshot, and lost nothing by it: {problem}"));
     }

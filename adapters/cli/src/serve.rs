@@ -4,7 +4,7 @@ use std::io::{self, BufRead, BufReader, BufWriter};
 use std::time::Duration;
 
 use anyhow::Result;
-use lastword::{Clock, Options, Retention};
+use lastword::{Clock, Host, Options, Retention};
 use lastword_protocol::server::{self, Output};
 use lastword_protocol::{Served, WAIT_FOR_VISITOR, parse_options};
 use parking_lot::Mutex;
@@ -74,10 +74,8 @@ pub fn main(arguments: Arguments) -> Result<()> {
     if arguments.supervise && store.folder().is_none() {
         options.socket_folder = crate::hosting::socket_folder(&store).ok();
     }
-    #[cfg(unix)]
-    let host = crate::hosting::open_with(&store, options)?;
-    #[cfg(not(unix))]
-    let host = lastword::Host::open_with(store, options).inspect(terminal::warn_of_torn_tail)?;
+    let host = Host::open_with(store, options)?;
+    terminal::warn_of_torn_tail(&host);
     let served = match arguments.supervise {
         true => Served::supervised(host, &std::env::current_exe()?, arguments.keep_alive)?,
         false => host.into(),

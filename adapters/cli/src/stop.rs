@@ -1,7 +1,6 @@
 //! `lastword stop`.
 
 use std::io::{self, Write};
-use std::path::Path;
 use std::process::ExitCode;
 use std::time::SystemTime;
 
@@ -137,8 +136,11 @@ pub fn stop(target: &Target, closes: bool, via: Option<&Transport>) -> Result<An
         }
         let books = match &books {
             Ok(books) => reach::require_person(books).map(|()| books)?,
+            // Without the books, any agent may be one of this store's, and the session may lead a team.
             Err(error) => {
-                bail!("{error}. No run on this machine has the store, so nothing is stopped")
+                ensure!(!lastword_process::is_inside_an_agent(), "{error}");
+                let asked = [stop(true), command(true)];
+                bail!("{error}: {}", stop_without_store(target, &asked, &[], via))
             }
         };
 
@@ -178,15 +180,13 @@ fn stop_without_store(
     via: Option<&dyn Remote>,
 ) -> anyhow::Error {
     let (store, now) = (&target.store, SystemTime::now().into());
-    let folders = [hosting::socket_folder(store), hosting::state_folder(store)];
-    let is_left = folders.iter().flatten().any(|folder| {
-        asked.iter().all(|command| supervisor::leave_stop(folder, command, now).is_ok())
-    });
-    let socket_folder = folders[0].as_deref().unwrap_or(Path::new(""));
-    let agents = match supervisor::end_unrecorded((store, socket_folder), team, via) {
-        true => "No agent of it runs any more",
-        false => "Its agent may still be running",
-    };
+    let is_left = asked.iter().all(|command| supervisor::leave_stop(store, command, now).is_some());
+    let socket_folder = hosting::socket_folder(store).unwrap_or_default();
+    let agents =
+        match !team.is_empty() && supervisor::end_unrecorded((store, &socket_folder), team, via) {
+            true => "No agent of it runs any more",
+            false => "Its agent may still be running",
+        };
     match is_left {
         true => anyhow!("{agents}, and the Stop will be recorded once that is possible"),
         false => anyhow!("{agents}, and the Stop is not recorded"),

@@ -80,12 +80,12 @@ pub fn compact(
     let (options, now) = (FileOptions::keeping(retention), SystemTime::now().into());
     let compacted = maintenance::compact(disk(folder.as_ref())?, options, now, &mut progress)?;
     #[cfg(all(feature = "supervisor", unix))]
-    crate::supervisor::holder::remove_spent_spools(folder.as_ref())?;
+    crate::supervisor::remove_spent_spools(&folder.as_ref().into(), folder.as_ref())?;
     Ok(compacted)
 }
 
 /// As [`compact`], for a store in a folder or in a database. A database keeps the old versions of
-/// its rows until it is vacuumed.
+/// its rows in its files until `VACUUM FULL`, and in its own log and backups for longer.
 pub fn compact_store(
     store: impl Into<Location>,
     retention: Retention,

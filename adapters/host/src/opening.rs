@@ -76,7 +76,7 @@ impl Host {
             tracing::warn!(%error, "could not migrate the supervisor's notes");
         }
         #[cfg(all(feature = "supervisor", unix))]
-        if let Err(error) = crate::supervisor::store_left_stops(&host, host.socket_folder()) {
+        if let Err(error) = crate::supervisor::unstored::store_left_stops(&host) {
             tracing::warn!(%error, "could not store a Stop that was left for this host");
         }
         Ok(host)

@@ -40,7 +40,7 @@ mod sockets;
 mod spec;
 mod task;
 mod team;
-mod unstored;
+pub(crate) mod unstored;
 
 use std::fmt;
 use std::os::unix::net::UnixStream;
@@ -65,6 +65,8 @@ use context::HostContext;
 use descriptions::Descriptions;
 pub use event::{Event, EventFilter, EventKind};
 pub use events::Events;
+#[doc(hidden)]
+pub use holder::remove_spent_spools;
 pub use holder::{Holder, hold};
 use mailboxes::Message;
 use narrator::Narrator;
@@ -78,9 +80,7 @@ pub use spec::{AgentKind, AgentSpec, TeamAgent, TeamSpec};
 pub use task::{Task, TaskOptions, TaskResult};
 pub use team::Team;
 #[doc(hidden)]
-pub use unstored::{
-    end_unrecorded, end_unrecorded_orphans, has_leftovers, leave_stop, store_left_stops,
-};
+pub use unstored::{end_unrecorded, end_unrecorded_orphans, has_leftovers, leave_stop};
 
 const LASTWORD: &str = "lastword";
 

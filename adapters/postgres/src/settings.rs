@@ -98,7 +98,12 @@ impl Settings {
         if reads_all && environment("PGREQUIRESSL").is_some_and(|value| value.starts_with('1')) {
             settings.values.entry("sslmode".into()).or_insert("require".into());
         }
-        settings.values.retain(|_, value| !value.is_empty());
+        // As from an unset variable. libpq refuses these, and the default could be less safe.
+        let needs_value = |key: &str| {
+            key.ends_with("mode")
+                || ["channel_binding", "sslnegotiation", "target_session_attrs"].contains(&key)
+        };
+        settings.values.retain(|key, value| !value.is_empty() || needs_value(key));
 
         let has_host = ["host", "hostaddr"].iter().any(|key| settings.values.contains_key(*key));
         let unread = ["PGHOST", "PGHOSTADDR", "PGPORT", "PGSERVICE"]

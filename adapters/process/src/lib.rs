@@ -27,7 +27,7 @@ mod waker;
 
 pub use identity::{Identity, RemoteMark, end_regardless, end_together};
 pub use link::Link;
-pub use mark::is_from_an_agent;
+pub use mark::{is_from_an_agent, is_inside_an_agent};
 pub use random::random;
 pub use received::{EndCause, Exit, Output, Received};
 pub use relay::relay_tools;

@@ -30,6 +30,11 @@ pub(crate) fn short_name_in(variable: &[u8]) -> Option<&str> {
     (name.starts_with(PREFIX) && is_valid_name(name)).then(|| short_name(name))
 }
 
+/// Whether some agent has started this process, however indirectly.
+pub fn is_inside_an_agent() -> bool {
+    std::env::vars_os().any(|(name, _)| name.as_encoded_bytes().starts_with(PREFIX.as_bytes()))
+}
+
 pub(crate) fn value(host: &Process) -> String {
     format!("{}@{}", host.pid, host.started)
 }

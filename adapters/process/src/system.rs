@@ -20,6 +20,9 @@ pub(crate) use macos::*;
 #[cfg(not(target_os = "linux"))]
 pub(crate) use portable::*;
 
+/// Whether the system tells who is at the other end of a socket.
+pub(crate) const NAMES_PEERS: bool = cfg!(any(target_os = "linux", target_os = "macos"));
+
 /// The process at the other end, and then its ancestors. It is empty if the system does not tell.
 pub(crate) fn peer_ancestry(stream: &UnixStream) -> Vec<u32> {
     let parent = |&pid: &u32| Some(entry(pid).ok()??.parent).filter(|&parent| parent != pid);

@@ -119,7 +119,7 @@ impl ToolSocket {
         // Descent, unlike a mark, cannot be copied by another agent of this user.
         if let Ok((stream, _)) = self.listener.accept()
             && self.connections.len() < MAX_CONNECTIONS
-            && system::peer_ancestry(&stream).is_none_or(|ancestry| ancestry.contains(&agent))
+            && (!system::NAMES_PEERS || system::peer_ancestry(&stream).contains(&agent))
             && stream.set_nonblocking(true).is_ok()
         {
             self.last_number += 1;

@@ -39,6 +39,9 @@ impl Session {
             Fact::PauseSet { paused } => self.paused = *paused,
             Fact::ResumableSet { resumable } => self.resumable = *resumable,
 
+            // No release writes this, and a snapshot could not tell two agents of one number apart.
+            Fact::AgentStarted { agent, .. }
+                if self.agent.as_ref().is_some_and(|latest| *agent <= latest.number) => {}
             Fact::AgentStarted { agent, process } => self.start_agent(*agent, process.clone(), at),
             Fact::AgentDescribed { process } => {
                 self.agent.as_mut()?.process = Some(process.clone())

@@ -95,6 +95,7 @@ fn compact_frees_a_full_disk() {
         compact(shared(&disk), options, 0.into(), &mut drop).unwrap();
         assert!(size(&disk) < before / 4, "{} of {before} bytes are left", size(&disk));
         verified(&disk).unwrap();
+        assert!(disk.files().contains_key("ballast"), "the next compaction needs it too");
         assert_eq!(count_on(&disk), 1);
     }
 }

@@ -42,7 +42,12 @@ impl Signals {
                 let is_from_terminal = info.si_pid == 0;
                 #[cfg(not(target_os = "macos"))]
                 let is_from_terminal = info.si_code == SI_KERNEL;
-                stopper.on_signal(info.si_signo, is_from_terminal);
+                let was_stopped = stopper.note_signal(info.si_signo, is_from_terminal);
+                // While a database is down the first would keep the next from being acted on.
+                let (own, signal) = (stopper.clone(), info.si_signo);
+                if threads::spawn(move || own.on_signal(signal, was_stopped)).is_err() {
+                    stopper.on_signal(signal, was_stopped);
+                }
             }
         })
     }
@@ -117,10 +122,16 @@ impl Stopper {
         }
     }
 
-    fn on_signal(&self, signal: i32, is_from_terminal: bool) {
+    /// Says whether the run had been stopped before.
+    fn note_signal(&self, signal: i32, is_from_terminal: bool) -> bool {
+        let asked = &mut *self.asked.lock();
+        asked.was_ctrl_c_typed |= signal == SIGINT && is_from_terminal;
+        let is_stopped = asked.is_stopped || signal == SIGINT;
+        std::mem::replace(&mut asked.is_stopped, is_stopped)
+    }
+
+    fn on_signal(&self, signal: i32, was_stopped: bool) {
         let session = &self.run.session;
-        self.asked.lock().was_ctrl_c_typed |= signal == SIGINT && is_from_terminal;
-        let was_stopped = self.asked.lock().is_stopped;
         match signal {
             SIGINT if was_stopped => {
                 if let Err(error) = self.by_person(Close::new(session).into()) {

@@ -84,26 +84,26 @@ fn a_stop_that_cannot_be_written_ends_the_agent_and_counts_later() {
 }
 
 #[test]
-#[ignore = "needs LASTWORD_TEST_SMALL_DISK: a folder on a file system of a few MiB, to be filled"]
-fn an_agent_that_fills_the_disk_can_be_stopped_with_or_without_its_host() {
+#[ignore = "mounts a small disk, which takes root or a user namespace"]
+fn an_agent_on_a_full_disk_can_be_stopped_with_or_without_its_host() {
     // A disk of its own, since other tests fill the shared one.
     let user = User::new();
     let story = r#"mkdir disk && mount -t tmpfs -o size=1m small disk || exit 99
-        words=$(yes "report progress $(printf %01000d 0)" | head -n 100 | tr '\n' ';')
         for name in live dead; do
-          "$LASTWORD" run -d -s $name --data disk/$name --agent scripted --worker \
-            "await full; $words await never"
+          "$LASTWORD" run -d -s $name --data disk/$name --agent scripted "await never"
         done
-        head -c 2M /dev/zero >disk/ballast; touch full
+        head -c 2M /dev/zero >disk/ballast
         for name in live dead; do
-          until [ $("$LASTWORD" log --data disk/$name --topic report | grep -c reported) -gt 30 ]; do sleep 0.1; done
+          for size in 30000 1000 1; do
+            while "$LASTWORD" send $name --data disk/$name $(printf %0${size}d 0); do :; done
+          done
         done
-        sleep 1; kill -9 $(cat disk/dead/lock)
+        kill -9 $(cat disk/dead/lock)
         for name in live dead; do
           "$LASTWORD" stop $name --data disk/$name --close --wait && "$LASTWORD" status --data disk/$name
         done"#;
     fs::write(user.path("story"), story).unwrap();
-    let ended = shell(&user, "unshare --mount sh story").exits(0);
+    let ended = shell(&user, "unshare --mount sh story").exits(0).warns("make room on the disk");
     assert_eq!(ended.out.matches("Interrupted after").count(), 2, "{ended:?}");
     user.wait_until_no_process_is_left();
 }
@@ -198,4 +198,16 @@ fn too_few_threads_give_an_error_and_no_panic() {
         );
         assert!(endings[0].err.contains("thread") && endings[13].code == Some(0), "{endings:#?}");
     }
+}
+
+#[test]
+fn a_ctrl_c_after_the_store_was_replaced_by_a_copy_counts_in_the_copy() {
+    let user = User::new();
+    let run = user.run("chat", &["--data=store", "--retry=2", "Ready.; think"]);
+    run.says("Ready.");
+    shell(&user, "cp -a store copy && rm -r store && mv copy store").exits(0);
+    run.signal(rustix::process::Signal::INT);
+    run.finish().warns("not recorded");
+    let view = user.call(&["show", "chat", "--data=store", "--json"]).exits(0).json();
+    assert_has(&view["turns"][0], json!({"outcome": "interrupted", "by": "person"}));
 }

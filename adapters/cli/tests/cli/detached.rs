@@ -105,7 +105,8 @@ fn attach_follows_a_run_and_leaving_it_stops_nothing() {
     user.detach("chat", &["count 2000"]);
     let attached = user.start(&["attach", "chat"]);
     attached.says("\n");
-    attached.signal(Signal::INT);
+    // Not SIGINT, which a test runner in the background passes on as ignored.
+    attached.signal(Signal::TERM);
     attached.finish();
     assert_has(&user.view("chat"), json!({"label": "Working", "stops": []}));
 

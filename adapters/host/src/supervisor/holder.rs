@@ -86,10 +86,10 @@ pub(super) fn home_of(store: &Location, socket_folder: &Path) -> Home {
 }
 
 /// Removes the spools of agents that are settled. They hold what those agents said.
-pub(crate) fn remove_spent_spools(folder: &Path) -> Result<(), Error> {
+pub fn remove_spent_spools(store: &Location, socket_folder: &Path) -> Result<(), Error> {
     // Listed first, so that none is of an agent which a new host starts after the reading.
-    let spools = Home::of_folder(folder, folder).spools();
-    let views = Vec::from_iter(Reader::open(folder)?.views());
+    let spools = home_of(store, socket_folder).spools();
+    let views = Vec::from_iter(Reader::open(store)?.views());
     let agents = views.iter().flat_map(|view| view.agent.iter().chain(&view.replaced));
     let unsettled = agents.filter(|agent| agent.state != AgentState::Gone);
     let unsettled =

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::mpsc::{Sender, channel, sync_channel};
+use std::thread;
 use std::time::{Duration, SystemTime};
 
 use super::activity::Activity;
@@ -12,7 +13,7 @@ use super::pump::{CATCH_UP, Pump};
 use super::unstored::{end_unrecorded, leave_stop};
 use crate::agents::driver::Input;
 use crate::command::{StartFailed, Stop};
-use crate::{Answer, By, Command, Error, Found, Request, SessionId, View};
+use crate::{Answer, By, Command, Error, Found, Request, SessionId, TurnId, View};
 
 /// A database that has not stored a Stop or a quit in this time is taken to be down.
 const OUTAGE: Duration = Duration::from_millis(800);
@@ -74,30 +75,24 @@ impl Pumps {
         if let Some((session, _)) = stopped.as_ref().filter(|_| needs_catch_up) {
             self.catch_up(session);
         }
-        let is_persons = matches!(
-            request.command,
-            Command::Stop(Stop { by: By::Person, .. }) | Command::Close(_)
-        );
-        let now = SystemTime::now().into();
-        let is_in_database = self.context.host.location().folder().is_none();
-        let urgent = (is_in_database
-            && (is_persons || matches!(request.command, Command::Quit(_))))
-        .then(|| request.command.clone());
-        // Dated now, since the agent may be ended long before the database answers (T4).
-        request.at = request.at.or(urgent.as_ref().map(|_| now));
-        let (ticket, pumps) = (self.context.host.submit(request), self.clone());
-        move || {
-            let leave = |command| leave_stop(pumps.context.host.socket_folder(), command, now).ok();
-            let overdue = urgent.as_ref().filter(|_| !ticket.is_ready_within(OUTAGE));
+        let (host, now) = (&self.context.host, SystemTime::now().into());
+        let urgent = self.is_urgent(&request).then(|| request.command.clone());
+        let is_watched = urgent.is_some() && host.location().folder().is_none();
+        // Dated now, since the agent may be ended long before a database answers (T4).
+        request.at = request.at.or(is_watched.then_some(now));
+        let (ticket, pumps) = (host.submit(request), self.clone());
+        // The caller may first wait for earlier commands, which a database that is down holds up too.
+        run_at_once_if(is_watched, move || {
+            let leave = |command| leave_stop(pumps.context.host.location(), command, now);
+            let overdue = urgent.as_ref().filter(|_| is_watched && !ticket.is_ready_within(OUTAGE));
             let left = overdue.and_then(leave);
             overdue.into_iter().for_each(|command| pumps.end_agents_at_once(command));
             let result = ticket.wait();
-            match (&result, &stop) {
-                (Ok(_) | Err(Error::Refused(_)), _) => drop(left.map(std::fs::remove_file)),
-                (Err(Error::Io { .. }), Some(stop)) if is_persons => drop(leave(stop)),
-                _ => {}
-            }
             let is_unstored = result.as_ref().is_err_and(|error| error.reason().is_none());
+            match is_unstored {
+                true => drop(urgent.as_ref().and_then(leave)),
+                false => drop(left.map(std::fs::remove_file)),
+            }
             if let Some(((session, descendants_too), stop)) =
                 stopped.zip(stop).filter(|_| is_unstored)
             {
@@ -108,7 +103,27 @@ impl Pumps {
                 }
             }
             result
-        }
+        })
+    }
+
+    /// Whether it is a quit, or a person's stop that the rules would act on.
+    fn is_urgent(&self, Request { command, key, .. }: &Request) -> bool {
+        let host = &self.context.host;
+        let state = command.session().and_then(|session| host.state(session));
+        let is_repeat =
+            state.zip(key.as_ref()).is_some_and(|(state, key)| state.remembers_key(key));
+        let is_running = |session: &SessionId, turn: &TurnId| {
+            host.view(session).is_ok_and(|view| {
+                view.working && view.turns.last().is_some_and(|it| it.turn == *turn)
+            })
+        };
+        !is_repeat
+            && match command {
+                Command::Stop(Stop { by: By::Person, session, turn, .. }) => {
+                    turn.as_ref().is_none_or(|turn| is_running(session, turn))
+                }
+                other => matches!(other, Command::Close(_) | Command::Quit(_)),
+            }
     }
 
     /// Their pumps may be waiting for the database too, so this goes round them.
@@ -122,14 +137,8 @@ impl Pumps {
         };
         let host = &self.context.host;
         let views = self.sessions().into_iter().filter(is_reached).flat_map(|it| host.view(&it));
-        // A stop for a turn that is over, or for a session at rest, ends nothing.
-        let is_meant = |view: &View| match command {
-            Command::Stop(Stop { turn: Some(turn), .. }) => {
-                view.working && view.turns.last().is_some_and(|it| it.turn == *turn)
-            }
-            Command::Stop(_) => view.busy,
-            _ => true,
-        };
+        // A Stop leaves an agent that is at rest alone.
+        let is_meant = |view: &View| view.busy || !matches!(command, Command::Stop(_));
         let views = Vec::from_iter(views.filter(is_meant));
         let remote = views.iter().find_map(|view| self.context.agent(view).ok()?.remote);
         end_unrecorded(
@@ -195,6 +204,27 @@ impl Pumps {
     /// After [`Pumps::quit`], waits until the agents are gone.
     pub fn join(&self) {
         self.mailboxes.join();
+    }
+}
+
+/// Gives the wait for the work's result. The work begins now, on a thread of its own, or else in that wait.
+fn run_at_once_if<W: FnOnce() -> Result<Answer, Error> + Send + 'static>(
+    is_wanted: bool,
+    work: W,
+) -> impl FnOnce() -> Result<Answer, Error> + Send {
+    let (give, given) = channel::<W>();
+    let start = || {
+        thread::Builder::new()
+            .name("lastword-stop".into())
+            .spawn(move || given.recv().map(|work| work()))
+    };
+    let begun = match is_wanted.then(start).and_then(Result::ok) {
+        Some(thread) => give.send(work).map(|()| thread).map_err(|unsent| unsent.0),
+        None => Err(work),
+    };
+    move || match begun {
+        Ok(thread) => thread.join().ok().and_then(Result::ok).unwrap_or(Err(Error::Closed)),
+        Err(work) => work(),
     }
 }
 

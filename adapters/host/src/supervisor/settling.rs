@@ -75,7 +75,7 @@ pub(super) fn relaunch_with(
 ) -> Result<Vec<SessionId>, Error> {
     let host = &pumps.context.host;
     // Opening has done these already, unless the disk was full then.
-    store_left_stops(host, host.socket_folder())?;
+    store_left_stops(host)?;
     migrate(host)?;
     let attached = pumps.attach(held_sessions(host), is_own);
     let (mut evidence, mut leftovers, mut unsettled) = (Vec::new(), Vec::new(), Vec::new());

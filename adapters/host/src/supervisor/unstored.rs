@@ -1,46 +1,53 @@
 //! A person's Stop when the store takes nothing: it is left for the next host, and the agent is
 //! ended all the same.
 
+use std::env;
 use std::fs::{self, DirBuilder, File};
-use std::io;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
-use lastword_process::holder::Home;
 use lastword_process::{Identity, end_regardless, end_together};
 
 use super::holder::home_of;
 use super::probing::identity_of;
 use super::remote::Remote;
 use crate::command::{Close, Stop};
+use crate::view::StopView;
 use crate::{
-    AgentState, By, Command, Error, Found, Host, Location, Request, SessionId, Timestamp, View,
+    AgentState, By, Command, Error, Found, Host, Location, Request, StopReason, Timestamp, View,
 };
 
 /// A Stop is left as an empty file, for which even a full disk has room. Its name is
 /// `TIME.KIND.CHECKSUM.stop`, with the checksum of the session's name.
 const EXTENSION: &str = ".stop";
 
-/// Leaves a person's Stop or close in this folder. Returns the file.
-pub fn leave_stop(folder: &Path, command: &Command, at: Timestamp) -> io::Result<PathBuf> {
+/// Leaves a person's Stop or close in the store's folder, or else in this user's state folder.
+/// Returns the file.
+pub fn leave_stop(store: &Location, command: &Command, at: Timestamp) -> Option<PathBuf> {
     let (session, kind) = match command {
         Command::Stop(Stop { session, by: By::Person, all, .. }) => {
             (session, if *all { "all" } else { "one" })
         }
         Command::Close(Close { session, .. }) => (session, "shut"),
-        _ => return Err(io::ErrorKind::InvalidInput.into()),
+        _ => return None,
     };
-    let path = folder.join(format!("{}.{kind}.{}{EXTENSION}", at.get(), checksum(session)));
-    DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
-    File::create(&path)?;
-    // Without this it still survives all but a power cut.
-    let _ = File::open(folder).and_then(|folder| folder.sync_all());
-    Ok(path)
+    let name = format!("{}.{kind}.{}{EXTENSION}", at.get(), checksum(session));
+    let leave_in = |folder: &Path| {
+        File::create(folder.join(&name)).ok()?;
+        // Without this it still survives all but a power cut.
+        let _ = File::open(folder).and_then(|folder| folder.sync_all());
+        Some(folder.join(&name))
+    };
+    store.folder().and_then(leave_in).or_else(|| {
+        let folder = state_folder(store)?;
+        DirBuilder::new().recursive(true).mode(0o700).create(&folder).ok()?;
+        leave_in(&folder)
+    })
 }
 
-/// Stores the Stops that were left in this folder, each at its own time.
-pub fn store_left_stops(host: &Host, folder: &Path) -> Result<(), Error> {
-    for name in left_stops(folder) {
+/// Stores the Stops that were left for this store, each at its own time.
+pub(crate) fn store_left_stops(host: &Host) -> Result<(), Error> {
+    for (name, folder) in left_stops(host.location()) {
         match request_of(host, &name).map(|request| host.call(request)) {
             Some(Err(error)) if error.reason().is_none() => return Err(error),
             _ => drop(fs::remove_file(folder.join(name))),
@@ -49,9 +56,9 @@ pub fn store_left_stops(host: &Host, folder: &Path) -> Result<(), Error> {
     Ok(())
 }
 
-/// Whether a host has left a Stop or a holder in this socket folder.
-pub fn has_leftovers(folder: &Path) -> bool {
-    !left_stops(folder).is_empty() || !Home::named(String::new(), folder).is_empty()
+/// Whether a host on this machine has left a Stop or a holder behind.
+pub fn has_leftovers(store: &Location, socket_folder: &Path) -> bool {
+    !left_stops(store).is_empty() || !home_of(store, socket_folder).is_empty()
 }
 
 /// Ends these sessions' agents for a Stop that cannot be stored. Says whether none is left.
@@ -88,12 +95,28 @@ fn identities<'v>(views: impl Iterator<Item = &'v View>) -> Vec<Identity> {
 }
 
 /// Oldest first. A team's Stop comes before its close.
-fn left_stops(folder: &Path) -> Vec<String> {
-    let files = fs::read_dir(folder).into_iter().flatten().flatten();
-    let names = files.filter_map(|file| file.file_name().into_string().ok());
-    let mut names = Vec::from_iter(names.filter(|name| parse(name).is_some()));
-    names.sort();
-    names
+fn left_stops(store: &Location) -> Vec<(String, PathBuf)> {
+    let mut stops = Vec::new();
+    for folder in store.folder().map(PathBuf::from).into_iter().chain(state_folder(store)) {
+        let files = fs::read_dir(&folder).into_iter().flatten().flatten();
+        let names = files.filter_map(|file| file.file_name().into_string().ok());
+        stops.extend(names.filter(|name| parse(name).is_some()).map(|name| (name, folder.clone())));
+    }
+    stops.sort();
+    stops
+}
+
+/// Beside the command's own stores, where every host of this user's finds it.
+fn state_folder(store: &Location) -> Option<PathBuf> {
+    let usual =
+        if cfg!(target_os = "macos") { "Library/Application Support" } else { ".local/state" };
+    let chosen = env::var_os("XDG_STATE_HOME").map(PathBuf::from).filter(|it| it.is_absolute());
+    let name = match store.folder() {
+        Some(folder) => folder.canonicalize().ok()?.display().to_string(),
+        None => store.to_string(),
+    };
+    let state = chosen.or_else(|| Some(env::home_dir()?.join(usual)))?;
+    Some(state.join("lastword").join(format!("@stops-{}", checksum(&name))))
 }
 
 fn parse(name: &str) -> Option<(Timestamp, &str, &str)> {
@@ -106,14 +129,18 @@ fn parse(name: &str) -> Option<(Timestamp, &str, &str)> {
 fn request_of(host: &Host, name: &str) -> Option<Request> {
     let (at, kind, session) = parse(name)?;
     let view = host.view(host.states(None).find(|it| checksum(it.id()) == session)?.id()).ok()?;
-    let command = match kind {
-        "shut" => Command::from(Close::new(&view.session)),
-        _ if view.stops.iter().any(|stop| stop.at >= at) => return None,
-        _ => Stop::new(&view.session, By::Person).all(kind == "all").into(),
+    let is_close = kind == "shut";
+    let is_it =
+        |stop: &StopView| stop.at >= at && (!is_close || stop.reason == StopReason::UserClose);
+    let is_stale =
+        view.stops.iter().any(is_it) || view.turns.iter().any(|turn| turn.started_at > at);
+    let command = match is_close {
+        true => Command::from(Close::new(&view.session)),
+        false => Stop::new(&view.session, By::Person).all(kind == "all").into(),
     };
-    view.turns.iter().all(|turn| turn.started_at <= at).then(|| Request::new(command).at(at))
+    (!is_stale).then(|| Request::new(command).at(at))
 }
 
-fn checksum(session: &SessionId) -> String {
-    format!("{:x}-{:08x}", session.len(), crc32fast::hash(session.as_bytes()))
+fn checksum(name: &str) -> String {
+    format!("{:x}-{:08x}", name.len(), crc32fast::hash(name.as_bytes()))
 }

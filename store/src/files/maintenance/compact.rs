@@ -78,6 +78,7 @@ pub fn compact(
         let is_new = recovery.torn_tail.as_ref().is_some_and(|tail| tail.saved_to.ends_with(name));
         was_dropped || is_leftover(name) && !is_new
     })?;
+    log.keep_ballast_if_large();
     Ok(Compacted { erased_events, dropped_segments: after.manifest.first - first, recovery })
 }
 

@@ -2,7 +2,7 @@
 //!
 //! That it is asked only once is checked as each wrap-up is written.
 
-use lastword_core::{Cause, News, Notice, View};
+use lastword_core::{Cause, Hold, News, Notice, SendState, View};
 
 use crate::simulation::books::parent_of;
 use crate::simulation::tally::Situation;
@@ -39,7 +39,8 @@ pub fn check(view: &View, truth: &Truth, reached: &mut Vec<Situation>) {
         let is_excused = is_kept_from_work(session, turn.begun_at(), truth)
             || has_lost_message_since(turn, history)
             || truth.outage_since(turn.ended_at) > TOLERATED_OUTAGE
-|| truth.clock_stepped_since(turn.begun_at())
+            || truth.clock_stepped_since(turn.begun_at())
+            || is_reported_held(view, turn, &truth.sessions[orchestrator])
             // It waits for its own workers, or for a briefing on them.
             || view.busy && !history.entries.is_empty();
         assert!(is_excused, "{session} gets no wrap-up after {turn:?}");
@@ -61,6 +62,14 @@ fn is_owed_wrap_up(turn: &RealTurn, history: &History) -> bool {
     let last_input = history.messages.iter().rfind(|message| message.taken_at.is_some()).unwrap();
     let has_reported = has_reported_since(last_input.handed_over_at.min(turn.started_at), history);
     went_quiet && !has_reported && !turn.is_wrap_up && !last_input.is_wrap_up()
+}
+
+/// More work for it is queued behind a failure, and its orchestrator is told so instead (W3, row 5).
+fn is_reported_held(worker: &View, turn: &RealTurn, orchestrator: &History) -> bool {
+    let mut news = orchestrator.entries.values().filter(|entry| entry.made_at >= turn.ended_at);
+    worker.hold == Some(Hold::Failed)
+        && worker.sends.iter().any(|send| send.state == SendState::Queued)
+        && news.any(|entry| entry.view.worker == worker.session && entry.view.kind == News::Held)
 }
 
 fn has_reported_since(moment: Millis, history: &History) -> bool {
