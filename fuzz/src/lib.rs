@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! cargo test -p lastword-fuzz
-//! cargo fuzz run -s none invariants -- -max_total_time=600 -len_control=0 -timeout=10
+//! .ci/long fuzz
 //! ```
 #![allow(clippy::panic, clippy::unwrap_used, reason = "a failed check is a panic")]
 

@@ -1,6 +1,7 @@
 //! A short seeded form of each fuzz target.
 #![allow(clippy::unwrap_used, reason = "a failed check is a panic")]
 
+mod corpus;
 mod reach;
 
 use std::collections::BTreeSet;
