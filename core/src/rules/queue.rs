@@ -308,7 +308,10 @@ pub(super) fn after_unrun(s: &mut Scope, unrun: &[Unrun], told: bool) {
     let will_be_judged =
         s.duty.owed.is_some() || s.turn.as_ref().is_some_and(|turn| turn.kind == TurnKind::Work);
     if !s.has_work() {
-        wrap_up::owe(s, None);
+        // A timeout spares a wrap-up (S11), and so also one that this send had put off.
+        if last.cause != Cause::Timeout || !wrap_up::is_put_off(s) {
+            wrap_up::owe(s, None);
+        }
         if !told {
             digest::tell(s, news, last.about());
         }

@@ -175,6 +175,12 @@ fn judge(s: &mut Scope, end: Option<&JustEnded>, basis: Basis) -> bool {
     matches!(ruling, Ruling::Tell(_))
 }
 
+/// Whether a turn that may earn a wrap-up is yet to be judged.
+pub(super) fn is_put_off(s: &Session) -> bool {
+    let may_earn_one = |basis: &Basis| basis.role == Role::Ordinary && !basis.reported;
+    matches!(&s.duty.owed, Some(Owed::UntilAtRest(basis)) if may_earn_one(basis))
+}
+
 pub(super) fn owe(s: &mut Scope, owed: Option<Owed>) {
     if s.duty.owed != owed {
         s.emit(Fact::JudgementOwed { owed });

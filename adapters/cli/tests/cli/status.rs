@@ -108,8 +108,9 @@ fn a_dead_hosts_turn_fails_and_its_processes_are_ended() {
         let user = User::new();
         let run = user.run("chat", &[script]);
         let command = run.says("\n").lines().next().unwrap().parse().unwrap();
+        // A process shows no environment while it starts its program.
+        wait_for("the command", || user.processes().contains(&command).then_some(()));
         run.crash();
-        assert!(user.processes().contains(&command));
 
         user.call(&["status"]).exits(0).says("Failed after").says("resumable");
         user.assert_no_process_is_left();
