@@ -63,11 +63,7 @@ fn a_live_store_can_be_backed_up_but_not_moved() {
     server.call("copy", &["--to=moved"]).exits(1).warns("a host has it open");
     server.call("backup", &["--to=kept"]).exits(0);
     server.user.call(&["explain", "chat", "--data=kept"]).exits(0).says("Interrupted after 15s");
-    server
-        .user
-        .call(&["compact", "--data", &server.url()])
-        .exits(1)
-        .warns("where a folder is needed");
+    server.call("compact", &[]).exits(1).warns("locked by another lastword host");
 }
 
 #[test]
