@@ -120,7 +120,11 @@ fn check_orchestrator_has_news(
     if let Some(turn) = last_turn.filter(|turn| turn.booked.is_some()) {
         let last_input = history.messages.iter().rfind(|message| message.taken_at.is_some());
         let asked_at = last_input.unwrap().handed_over_at.min(turn.started_at);
-        let is_told = has_reported_since(asked_at, history) || has_news_since(turn.ended_at);
+        // A wrap-up that began late has had its one `silent` (W5).
+        let was_given_up = turn.is_wrap_up
+            && entries().any(|entry| entry.view.kind == News::Silent && entry.made_at >= asked_at);
+        let is_told =
+            has_reported_since(asked_at, history) || has_news_since(turn.ended_at) || was_given_up;
         assert!(is_told, "{session}'s orchestrator hears nothing of {turn:?}");
     }
 }
