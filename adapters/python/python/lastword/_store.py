@@ -37,7 +37,7 @@ class Store:
         self._pid = os.getpid()
         self._closing = threading.Lock()
         self._closed = new_future()
-        self._lock_file = os.path.join(os.path.abspath(data), "lock")
+        self._locked_paths = [os.path.abspath(data), os.path.join(os.path.abspath(data), "lock")]
         opening = {"data": os.fspath(data), "options": options, "supervise": supervise}
         self._native = NativeHost(to_json(opening), self.opened.set_result)
         _stores.add(self)
@@ -117,9 +117,9 @@ def _close_all() -> None:
 
 def _let_go_of_locks() -> None:
     """A forked child shares its parent's lock, and would keep it after the parent's crash."""
-    for store in list(_stores):
+    for path in [path for store in list(_stores) for path in store._locked_paths]:
         with suppress(OSError):
-            lock = os.stat(store._lock_file)
+            lock = os.stat(path)
             for descriptor in map(int, os.listdir("/dev/fd")):
                 with suppress(OSError):
                     if os.path.samestat(os.fstat(descriptor), lock):
