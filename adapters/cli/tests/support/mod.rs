@@ -154,6 +154,10 @@ impl Running {
         let _ = self.child.kill().and_then(|()| self.child.wait());
     }
 
+    pub fn bytes_said(&self) -> u64 {
+        fs::metadata(&self.out).unwrap().len()
+    }
+
     #[track_caller]
     pub fn says(&self, words: &str) -> String {
         wait_for(words, || Some(self.out()).filter(|out| out.contains(words)))

@@ -158,7 +158,10 @@ fn a_full_spool_holds_the_agent_back_and_loses_nothing() {
 
     let mut server = Server::start(&user, KEEP_ALIVE);
     server.call("subscribe_events", json!({}));
-    // Searching that much output again and again would starve the server.
+    // Each step has its own patience. Searching that much output again and again would starve the server.
+    for mebibytes in 1..32 {
+        wait_for("more events", || (server.running.bytes_said() > mebibytes << 20).then_some(()));
+    }
     user.call(&["wait", "chat", "--data=books"]).exits(0);
     server.running.says("turn_ended");
     events.extend(server.events());
