@@ -47,7 +47,11 @@ impl Books {
     pub fn settled(store: &Location, via: Option<&Transport>) -> Result<Self, Error> {
         let books = Self::read(store)?;
         let may_take_over = via.is_some() || control::is_proven_dead(store);
-        if books.has_host || !books.views.iter().any(has_agent) || !may_take_over {
+        // A host can die between storing an agent's end and releasing its holder.
+        let has_leftovers =
+            store.folder().is_some_and(|folder| supervisor::has_leftovers(store, folder));
+        let is_unsettled = has_leftovers || books.views.iter().any(has_agent);
+        if books.has_host || !is_unsettled || !may_take_over {
             return Ok(books);
         }
         match settle(store, via) {

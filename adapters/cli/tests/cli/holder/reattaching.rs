@@ -143,6 +143,16 @@ fn a_host_can_detach_and_a_quit_still_ends_everything() {
 }
 
 #[test]
+fn a_spool_whose_agents_end_is_stored_is_removed() {
+    let user = User::new();
+    user.run("chat", &["--data=books", "Hi"]).finish().exits(0);
+    std::fs::create_dir_all(user.path("books/holders")).unwrap();
+    std::fs::write(user.path("books/holders/left.spool"), "").unwrap();
+    assert_has(&status(&user, "books")["turns"][0], json!({"outcome": "completed"}));
+    assert_eq!(holders_files(&user).len(), 0);
+}
+
+#[test]
 fn detaching_is_refused_if_it_would_end_the_work() {
     let user = User::new();
     let mut server = host_at_work(&user, &[], "think");
