@@ -46,12 +46,12 @@ impl Books {
     /// First settles what a dead host has left, if the store can be written.
     pub fn settled(store: &Location, via: Option<&Transport>) -> Result<Self, Error> {
         let books = Self::read(store)?;
-        let may_take_over = via.is_some() || control::is_proven_dead(store);
         // A host can die between storing an agent's end and releasing its holder.
-        let has_leftovers =
-            store.folder().is_some_and(|folder| supervisor::has_leftovers(store, folder));
-        let is_unsettled = has_leftovers || books.views.iter().any(has_agent);
-        if books.has_host || !is_unsettled || !may_take_over {
+        let has_leftovers = |folder| supervisor::has_leftovers(store, folder);
+        let is_to_settle = !books.has_host
+            && (books.views.iter().any(has_agent) || store.folder().is_some_and(has_leftovers))
+            && (via.is_some() || control::is_proven_dead(store));
+        if !is_to_settle {
             return Ok(books);
         }
         match settle(store, via) {

@@ -10,6 +10,7 @@ use lastword_core::Session;
 use lastword_process::Identity;
 use lastword_process::holder::{Home, StopStatus};
 
+use super::probing::identity_of;
 use crate::{AgentState, Error, Host, Location, Reader};
 
 /// How long an agent that is not kept alive may go on after its host has died.
@@ -92,8 +93,7 @@ pub fn remove_spent_spools(store: &Location, socket_folder: &Path) -> Result<(),
     let views = Vec::from_iter(Reader::open(store)?.views());
     let agents = views.iter().flat_map(|view| view.agent.iter().chain(&view.replaced));
     let unsettled = agents.filter(|agent| agent.state != AgentState::Gone);
-    let unsettled =
-        Vec::from_iter(unsettled.filter_map(|it| Identity::from_data(it.process.as_ref()?)));
+    let unsettled = Vec::from_iter(unsettled.filter_map(|it| identity_of(it.process.as_ref())));
     for spool in
         spools.iter().filter(|spool| !unsettled.iter().any(|it| Home::is_spool_of(spool, it)))
     {
