@@ -237,6 +237,7 @@ fn way_out(cause: &io::Error) -> &'static str {
         PermissionDenied | ReadOnlyFilesystem | NotADirectory | AlreadyExists => {
             "; use a folder that you can write to"
         }
+        ResourceBusy => "; try again when no other program has it open, or check its permissions",
         Unsupported => {
             "; a network share may be unable to make writes durable, so use a local disk"
         }

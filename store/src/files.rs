@@ -214,7 +214,11 @@ impl FileLog {
         let staged = self.folder.stage(Manifest::NAME, &longer.encode());
         let file = staged.and_then(|()| self.spare.install(&self.folder, &header));
         let file = file.inspect_err(|_| self.lacks_room = true)?;
-        self.folder.publish(Manifest::NAME).map_err(Error::outcome_unknown)?;
+        self.folder.publish(Manifest::NAME).map_err(|error| match &error {
+            // Another program has kept the rename from beginning.
+            Error::Io { cause, .. } if cause.kind() == io::ErrorKind::ResourceBusy => error,
+            _ => error.outcome_unknown(),
+        })?;
         *manifest = longer;
         self.segment = Segment::new(header, file, &header.encode());
         Ok(())

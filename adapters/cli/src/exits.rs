@@ -10,13 +10,11 @@ use crate::terminal;
 /// Arguments that do not go together, where the parser cannot tell. It exits with 2, as the parser does.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
-#[cfg_attr(not(unix), allow(dead_code))]
 pub struct Misuse(pub String);
 
 /// A failure that another process has reported already.
 #[derive(Debug, thiserror::Error)]
 #[error("the run could not start")]
-#[cfg_attr(not(unix), allow(dead_code))]
 pub struct AlreadySaid;
 
 pub fn exit_code(result: Result<ExitCode>) -> ExitCode {
@@ -31,7 +29,6 @@ pub fn exit_code(result: Result<ExitCode>) -> ExitCode {
 }
 
 /// One that fails is reported, and does not keep the others from their turn.
-#[cfg(unix)]
 pub fn each<T>(
     items: impl IntoIterator<Item = Result<T>>,
     mut act: impl FnMut(T) -> Result<()>,

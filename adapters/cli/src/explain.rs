@@ -43,7 +43,6 @@ pub fn main(Arguments { session, turn, store, json }: Arguments) -> Result<()> {
 }
 
 /// A dead host stores no end, and this command only reads.
-#[cfg(unix)]
 fn allow_for_a_dead_host(why: &mut Explanation, store: &Location, view: &View) {
     let label = crate::standing::unattended_label(view);
     if let Some(label) = label.filter(|_| !crate::control::has_host(store)) {
@@ -54,9 +53,6 @@ fn allow_for_a_dead_host(why: &mut Explanation, store: &Location, view: &View) {
         }
     }
 }
-
-#[cfg(not(unix))]
-fn allow_for_a_dead_host(_: &mut Explanation, _: &Location, _: &View) {}
 
 fn write(out: &mut impl Write, why: &Explanation) -> io::Result<()> {
     let session = &why.session;

@@ -27,5 +27,5 @@ pub fn message(argument: &str, adds_stdin: bool) -> Result<String> {
 
 /// Whether standard input has something that nobody has read. It stays there.
 pub fn is_waiting() -> bool {
-    !io::stdin().is_terminal() && rustix::io::ioctl_fionread(io::stdin()).is_ok_and(|n| n > 0)
+    !io::stdin().is_terminal() && crate::system::has_piped_input()
 }

@@ -2,72 +2,44 @@
 //! change in any release.
 
 mod amounts;
+mod attach;
+mod books;
 mod colours;
+mod control;
 mod exits;
 mod explain;
+mod hosting;
+mod input;
+mod keyboard;
 mod log;
 mod maintain;
-mod serve;
-mod stores;
-mod terminal;
-mod timeline;
-mod trace;
-
-#[cfg(unix)]
-mod attach;
-#[cfg(unix)]
-mod books;
-#[cfg(unix)]
-mod control;
-#[cfg(unix)]
-mod hosting;
-#[cfg(unix)]
-mod input;
-#[cfg(unix)]
-mod keyboard;
-#[cfg(unix)]
 mod memory;
-#[cfg(unix)]
 mod past;
-#[cfg(unix)]
 mod prompts;
-#[cfg(unix)]
 mod reach;
-#[cfg(unix)]
 mod remove;
-#[cfg(unix)]
 mod run;
-#[cfg(unix)]
 mod runner;
-#[cfg(unix)]
 mod screen;
-#[cfg(unix)]
 mod scripted;
-#[cfg(unix)]
 mod sdk;
-#[cfg(unix)]
+mod serve;
 mod setup;
-#[cfg(unix)]
 mod show;
-#[cfg(unix)]
 mod standing;
-#[cfg(unix)]
 mod status;
-#[cfg(unix)]
 mod stop;
-#[cfg(unix)]
+mod stores;
+mod system;
 mod talk;
-#[cfg(unix)]
 mod tally;
-#[cfg(unix)]
+mod terminal;
 mod threads;
-#[cfg(unix)]
+mod timeline;
 mod tour;
-#[cfg(unix)]
+mod trace;
 mod transport;
-#[cfg(unix)]
 mod wait;
-#[cfg(unix)]
 mod word;
 
 use std::io::{self, Write};
@@ -81,7 +53,6 @@ use tracing_subscriber::fmt::format::FmtSpan;
 use exits::exit_code;
 pub use serve::converse;
 
-#[cfg(unix)]
 const TOOL_RELAY: &str = "tool-relay";
 
 const EXAMPLES: &str = r#"Examples:
@@ -100,49 +71,37 @@ const HELP: &str =
 #[command(name = "lastword", version, before_help = EXAMPLES, after_help = VARIABLES)]
 enum Cli {
     /// Show what lastword does, with real crashes. Needs no account or network
-    #[cfg(unix)]
     Tour,
     /// Run one turn of an agent, one task of a worker, or a team
-    #[cfg(unix)]
     Run(Box<run::Arguments>),
     /// List the sessions and what became of their work, and end what a killed run has left
-    #[cfg(unix)]
     #[command(before_help = status::EXAMPLES)]
     Status(status::Arguments),
     /// Print a session's outcome, report, open request and usage
-    #[cfg(unix)]
     #[command(before_help = show::EXAMPLES)]
     Show(show::Arguments),
     /// Follow a session that is running
-    #[cfg(unix)]
     #[command(before_help = attach::EXAMPLES)]
     Attach(attach::Arguments),
     /// Wait until sessions are over, and exit with their runs' code
-    #[cfg(unix)]
     #[command(before_help = wait::EXAMPLES)]
     Wait(wait::Arguments),
     /// Give a session a message
-    #[cfg(unix)]
     #[command(before_help = talk::SEND_EXAMPLES)]
     Send(talk::Send),
     /// Answer a session's request or question
-    #[cfg(unix)]
     #[command(before_help = talk::ANSWER_EXAMPLES)]
     Answer(talk::Answer),
     /// Carry on work that was cut short, in the background
-    #[cfg(unix)]
     #[command(before_help = talk::RESUME_EXAMPLES)]
     Resume(talk::Resume),
     /// Stop sessions that are running
-    #[cfg(unix)]
     #[command(before_help = stop::EXAMPLES)]
     Stop(stop::Arguments),
     /// Remove sessions whose work is over
-    #[cfg(unix)]
     #[command(before_help = "Example:\n  lastword rm fix port")]
     Rm(remove::Remove),
     /// Remove old sessions
-    #[cfg(unix)]
     #[command(before_help = remove::PRUNE_EXAMPLES)]
     Prune(remove::Prune),
     /// Say why a turn ended as it did, and what followed
@@ -186,22 +145,17 @@ enum Cli {
   lastword completions fish > ~/.config/fish/completions/lastword.fish")]
     Completions { shell: clap_complete::Shell },
     /// Serve a worker's or an orchestrator's tools. Agents start this by themselves
-    #[cfg(unix)]
     #[command(name = TOOL_RELAY, hide = true)]
     ToolRelay { socket: std::path::PathBuf },
     /// Keep an agent's pipes while it has no host. Hosts start this by themselves
-    #[cfg(unix)]
     #[command(hide = true)]
     Hold,
     /// Carry out the plan on standard input. `run --detach` starts this by itself
-    #[cfg(unix)]
     #[command(name = runner::SUBCOMMAND, hide = true)]
     RunDetached,
-    #[cfg(unix)]
     #[command(name = scripted::SUBCOMMAND, hide = true)]
     Scripted(scripted::Arguments),
     /// Run Claude Code for both a supervisor and a host's client of the Claude Agent SDK
-    #[cfg(unix)]
     #[command(hide = true)]
     SdkBridge {
         #[arg(allow_hyphen_values = true, trailing_var_arg = true)]
@@ -211,7 +165,6 @@ enum Cli {
 
 /// Runs the command that the arguments name.
 pub fn main() -> ExitCode {
-    #[cfg(unix)]
     if let Some(result) = sdk::client::main_if_started_by_sdk() {
         return exit_code(result);
     }
@@ -219,7 +172,6 @@ pub fn main() -> ExitCode {
 }
 
 fn parse() -> Result<Cli> {
-    #[cfg(unix)]
     run::codex_flags::check_command_line()?;
     let command = Cli::command().mut_subcommands(|it| it.help_template(HELP)).help_template(HELP);
     let parsed = command.try_get_matches().and_then(|matches| Cli::from_arg_matches(&matches));
@@ -244,31 +196,18 @@ fn carry_out(command: Cli) -> Result<ExitCode> {
     }
     let succeeded = |()| ExitCode::SUCCESS;
     match command {
-        #[cfg(unix)]
         Cli::Tour => tour::main().map(succeeded),
-        #[cfg(unix)]
         Cli::Run(arguments) => run::main(*arguments),
-        #[cfg(unix)]
         Cli::Status(arguments) => status::main(arguments),
-        #[cfg(unix)]
         Cli::Stop(arguments) => stop::main(arguments),
-        #[cfg(unix)]
         Cli::Show(arguments) => show::main(arguments).map(succeeded),
-        #[cfg(unix)]
         Cli::Attach(arguments) => attach::main(arguments),
-        #[cfg(unix)]
         Cli::Wait(arguments) => wait::main(arguments),
-        #[cfg(unix)]
         Cli::Send(arguments) => talk::send(arguments).map(succeeded),
-        #[cfg(unix)]
         Cli::Answer(arguments) => talk::answer(arguments).map(succeeded),
-        #[cfg(unix)]
         Cli::Resume(arguments) => talk::resume(arguments),
-        #[cfg(unix)]
         Cli::Rm(arguments) => Ok(remove::rm(arguments)),
-        #[cfg(unix)]
         Cli::Prune(arguments) => remove::prune(arguments),
-        #[cfg(unix)]
         Cli::RunDetached => runner::main_detached(),
         Cli::Serve(arguments) => serve::main(*arguments).map(succeeded),
         Cli::Explain(arguments) => explain::main(arguments).map(succeeded),
@@ -289,16 +228,12 @@ fn carry_out(command: Cli) -> Result<ExitCode> {
         Cli::Backup(arguments) => maintain::backup(arguments).map(succeeded),
         Cli::Compact(arguments) => maintain::compact(arguments).map(succeeded),
         Cli::Salvage(arguments) => maintain::salvage(arguments).map(succeeded),
-        #[cfg(unix)]
         Cli::ToolRelay { socket } => {
             let relayed = lastword::supervisor::relay_tools(&socket, io::stdin(), io::stdout());
             relayed.with_context(|| format!("cannot relay to {socket:?}")).map(succeeded)
         }
-        #[cfg(unix)]
         Cli::Hold => Ok(lastword::supervisor::hold().map(succeeded)?),
-        #[cfg(unix)]
         Cli::Scripted(_) => scripted::main().map(succeeded),
-        #[cfg(unix)]
         Cli::SdkBridge { arguments } => sdk::bridge::main(arguments),
     }
 }

@@ -99,7 +99,6 @@ pub fn backup(Backup { store, to }: Backup) -> Result<()> {
 pub fn compact(Compact { store, keep }: Compact) -> Result<()> {
     let store = store.location()?;
     let compacted = maintenance::compact_store(&store, keep.into(), meter("compacting"))?;
-    #[cfg(unix)]
     if let (None, Ok(sockets)) = (store.folder(), crate::hosting::socket_folder(&store)) {
         lastword::supervisor::remove_spent_spools(&store, &sockets)?;
     }

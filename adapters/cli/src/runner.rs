@@ -6,8 +6,6 @@ mod prepare;
 mod stops;
 mod summary;
 
-use std::fs::File;
-use std::os::unix::fs::OpenOptionsExt;
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -24,6 +22,7 @@ use crate::memory::Memory;
 use crate::screen::{self, Format, Screen};
 use crate::setup::Setup;
 use crate::stores::Chosen;
+use crate::system::Signals;
 use crate::tally::Tally;
 use crate::word::Word;
 use crate::{hosting, terminal};
@@ -31,7 +30,7 @@ pub use detached::{SUBCOMMAND, detach, main as main_detached};
 use follow::Follower;
 use prepare::Prepared;
 pub use prepare::{carry_on_notice, is_own_message, is_undelivered, message_id};
-use stops::{Signals, Stopper};
+use stops::Stopper;
 use summary::Summary;
 
 /// All that a run needs to know. A detached one gets it as JSON.
@@ -109,7 +108,7 @@ impl Plan {
     /// Creates the recording, if one is asked for.
     fn recorded(&self, agent: Agent) -> Result<Agent> {
         let Some(path) = self.record.as_ref().map(Word::as_path) else { return Ok(agent) };
-        let file = File::options().write(true).create_new(true).mode(0o600).open(path);
+        let file = lastword_process::private_file().create_new(true).open(path);
         let problem = || format!("cannot record to {path:?}; name a new file in a folder of yours");
         Ok(agent.record(file.with_context(problem)?))
     }
@@ -152,7 +151,7 @@ pub fn carry_out(plan: &Plan, audience: Audience) -> Result<ExitCode> {
         time_limit: plan.time_limit(),
     });
     let (stopper, nudges) = Stopper::new(run.clone());
-    signals.pass_to(stopper.clone())?;
+    stopper.act_on(signals)?;
     let listener = listener.map(|listener| stopper.answer_on(listener)).transpose()?;
 
     let (format, mut follower) = Follower::new(&run, &stopper, audience)?;

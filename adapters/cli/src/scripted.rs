@@ -28,7 +28,6 @@
 //! `carry-on`, if its folder has one.
 
 use std::io::{self, Write};
-use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{self, Command, Stdio};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
@@ -40,9 +39,13 @@ use lastword::agents::mcp::SERVER;
 use lastword::supervisor::Agent;
 use serde_json::{Value, json};
 
+use crate::system::in_own_group;
+
 pub const SUBCOMMAND: &str = "scripted-agent";
 /// Nothing that it starts outlives a tour that was killed by more than this.
 const LIFETIME_S: u32 = 60;
+/// With this argument it is the command that `spawn` starts.
+const SLEEP: &str = "--only-sleep";
 const QUESTION: &str = "Which one?";
 
 #[derive(clap::Args)]
@@ -57,6 +60,10 @@ pub fn agent() -> Result<Agent> {
 }
 
 pub fn main() -> Result<()> {
+    if std::env::args().any(|argument| argument == SLEEP) {
+        thread::sleep(Duration::from_secs(LIFETIME_S.into()));
+        return Ok(());
+    }
     let Settings { silent_notice, stopped_notice, carry_on_notice, .. } = Settings::default();
     if std::env::args().any(|argument| argument.starts_with("--mcp-config")) {
         let message = json!({"id": 1, "method": "tools/list"});
@@ -133,9 +140,11 @@ fn act(verb: &str, rest: &str) -> Option<io::Result<()>> {
             }
         }
         ("spawn", "") => {
-            let mut sleep = Command::new("sleep");
-            sleep.arg(LIFETIME_S.to_string()).stdin(Stdio::null()).process_group(0);
-            return Some(sleep.spawn().map(|child| say(&child.id().to_string())));
+            return Some(std::env::current_exe().and_then(|this| {
+                let mut sleeper = Command::new(this);
+                sleeper.args([SUBCOMMAND, SLEEP]).stdin(Stdio::null());
+                in_own_group(&mut sleeper).spawn().map(|child| say(&child.id().to_string()))
+            }));
         }
         ("background", "") => write(json!({
             "type": "system",

@@ -70,7 +70,6 @@ pub fn main(arguments: Arguments) -> Result<()> {
     options.lease = arguments.lease.unwrap_or(options.lease);
     options.patience = arguments.patience.unwrap_or(options.patience);
     let store = arguments.store.location()?;
-    #[cfg(unix)]
     if arguments.supervise && store.folder().is_none() {
         options.socket_folder = crate::hosting::socket_folder(&store).ok();
     }

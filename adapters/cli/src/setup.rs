@@ -8,7 +8,6 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use lastword::supervisor::{Agent, Holder, Team};
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use serde::{Deserialize, Serialize};
 
 use crate::transport::Transport;
@@ -79,7 +78,7 @@ impl Setup {
             let (name, member) = member?;
             team = team.agent(name, member);
         }
-        allow_many_pipes();
+        crate::system::allow_many_pipes();
         Ok(agent.leading(team.max_workers(wanted.max_workers).max_depth(wanted.max_depth)))
     }
 
@@ -145,15 +144,5 @@ impl Setup {
         }
         let found = which::which(program).ok().and_then(|it| std::path::absolute(it).ok());
         found.with_context(|| format!("cannot find the program {program:?}; {advice}"))
-    }
-}
-
-/// Each worker takes up to seven descriptors, and the usual limit is 1,024 or 256.
-fn allow_many_pipes() {
-    let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
-    let wanted = maximum.unwrap_or(u64::MAX).min(10_240);
-    if current.is_some_and(|current| current < wanted) {
-        // Without it, a worker past the limit fails to start, and says why.
-        let _ = setrlimit(Resource::Nofile, Rlimit { current: Some(wanted), maximum });
     }
 }

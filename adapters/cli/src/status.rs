@@ -167,7 +167,7 @@ fn list(out: &mut impl Write, rows: &mut [Row]) -> io::Result<()> {
             or_dash(standing.last_word(view)),
         ]
     }));
-    let columns = rustix::termios::tcgetwinsize(io::stdout()).ok().map(|size| size.ws_col.into());
+    let columns = terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| width.0.into());
     let columns = columns.filter(|&columns: &usize| columns > 0 && io::stdout().is_terminal());
     // On a narrow terminal the folder gives way, and then the agent.
     for column in [4, 3] {
@@ -219,11 +219,14 @@ pub fn folder_of(books: &Books, view: &View) -> Option<String> {
 }
 
 fn short_path(folder: &str) -> String {
-    let home = dirs::home_dir().filter(|home| home.parent().is_some());
+    let home = std::env::home_dir().filter(|home| home.parent().is_some());
     let below_home = home.and_then(|home| Path::new(folder).strip_prefix(home).ok());
     let path =
         below_home.map_or(folder.into(), |rest| Path::new("~").join(rest).display().to_string());
-    let path = path.strip_suffix('/').filter(|rest| !rest.is_empty()).unwrap_or(&path);
+    let path = path
+        .strip_suffix(std::path::MAIN_SEPARATOR)
+        .filter(|rest| !rest.is_empty())
+        .unwrap_or(&path);
     match path.chars().count().checked_sub(LONGEST_FOLDER + 1) {
         Some(excess) => ['…'].into_iter().chain(path.chars().skip(excess + 2)).collect(),
         None => path.into(),

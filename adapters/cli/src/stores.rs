@@ -67,7 +67,6 @@ impl Chosen {
         self.data.is_some()
     }
 
-    #[cfg(unix)]
     pub fn is_whole_database(&self) -> bool {
         self.store.is_none() && self.data.as_deref().and_then(connection_string).is_some()
     }
@@ -104,7 +103,6 @@ impl Chosen {
 
     /// A session's name with these options, for a command that a person can copy. A connection
     /// string can hold a password, and is left out.
-    #[cfg(unix)]
     pub fn words_for(&self, session: &str) -> String {
         let data = self.data.as_ref().map(|data| match connection_string(data) {
             Some(_) => "URL".into(),
@@ -169,8 +167,7 @@ pub fn unknown(session: &str) -> anyhow::Error {
 }
 
 pub fn root() -> Result<PathBuf> {
-    let state = dirs::state_dir().or_else(dirs::data_local_dir);
-    Ok(state.context("this user has no state folder; name one with --data")?.join("lastword"))
+    lastword_process::state_folder().context("this user has no state folder; name one with --data")
 }
 
 #[cfg(test)]

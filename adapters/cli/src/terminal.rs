@@ -103,13 +103,11 @@ fn widths<const N: usize>(rows: &[[String; N]]) -> [usize; N] {
     std::array::from_fn(|column| width(column).unwrap_or(0).min(60))
 }
 
-#[cfg(unix)]
 pub fn start_of_last_column<const N: usize>(rows: &[[String; N]]) -> usize {
     widths(rows).iter().rev().skip(1).filter(|width| **width > 0).map(|width| width + 2).sum()
 }
 
 /// The text on one line of at most this many characters.
-#[cfg(unix)]
 pub fn start_of(text: &str, most: usize) -> String {
     let mut spaced =
         text.split_whitespace().flat_map(|word| [' '].into_iter().chain(word.chars())).skip(1);
@@ -122,7 +120,6 @@ pub fn start_of(text: &str, most: usize) -> String {
 }
 
 /// How long ago, in its largest unit.
-#[cfg(unix)]
 pub fn age(at: lastword::Timestamp) -> String {
     match lastword::Timestamp::from(std::time::SystemTime::now()).since(at).as_secs() {
         seconds @ ..60 => format!("{seconds}s"),
@@ -133,7 +130,6 @@ pub fn age(at: lastword::Timestamp) -> String {
 }
 
 /// In its two largest units. None if that time has come.
-#[cfg(unix)]
 pub fn time_until(at: lastword::Timestamp) -> Option<String> {
     let left = at.since(std::time::SystemTime::now().into()).as_millis().div_ceil(1000);
     let left = std::time::Duration::from_secs(left.try_into().ok().filter(|&left| left > 0)?);
@@ -147,7 +143,6 @@ pub fn or_dash(value: Option<impl Display>) -> String {
 }
 
 /// A digest entry as a sentence. The worker's own words are set off as a quotation.
-#[cfg(unix)]
 pub fn entry(entry: &lastword::view::EntryView) -> String {
     let mut sentence = format!("{} {}", one_line(&entry.worker), entry.label);
     sentence.extend(entry.state.map(|state| format!(" ({state})")));
@@ -159,7 +154,6 @@ pub fn entry(entry: &lastword::view::EntryView) -> String {
 }
 
 /// When a session will carry on, and why.
-#[cfg(unix)]
 pub fn next_try(next: &lastword::view::NextTryView) -> String {
     use lastword::Setback;
     let why = match next.setback {

@@ -4,7 +4,6 @@ mod axis;
 mod lanes;
 mod page;
 
-use std::fs::File;
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
@@ -67,10 +66,7 @@ pub fn main(arguments: Arguments) -> Result<()> {
 
 /// The page quotes messages and reports, so only its owner may read it, as with the store.
 fn write_private(path: &Path, page: &str) -> io::Result<()> {
-    let mut options = File::options();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    let mut file = options.write(true).create(true).truncate(true).open(path)?;
+    let mut file = lastword_process::private_file().create(true).truncate(true).open(path)?;
     // A file that was there has kept its own mode.
     #[cfg(unix)]
     if file.metadata()?.is_file() {

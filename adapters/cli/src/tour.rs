@@ -161,7 +161,7 @@ impl HostProcess {
 
     fn kill(self) -> Result<()> {
         drop(self);
-        say("   The host gets SIGKILL.")
+        say(if cfg!(unix) { "   The host gets SIGKILL." } else { "   The host is killed." })
     }
 }
 

@@ -1,7 +1,6 @@
 //! A path or an argument, kept as JSON.
 
 use std::ffi::{OsStr, OsString};
-use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -11,20 +10,31 @@ use serde::{Deserialize, Serialize};
 #[serde(untagged)]
 pub enum Word {
     Text(String),
+    #[cfg(unix)]
     Bytes(Vec<u8>),
+    /// Windows has no bytes for such a name, only its 16-bit units.
+    #[cfg(windows)]
+    Units(OsString),
 }
 
 impl Word {
     pub fn new(word: impl AsRef<OsStr>) -> Self {
-        let word = word.as_ref();
-        word.to_str()
-            .map_or_else(|| Self::Bytes(word.as_bytes().into()), |it| Self::Text(it.into()))
+        match word.as_ref().to_owned().into_string() {
+            Ok(text) => Self::Text(text),
+            #[cfg(unix)]
+            Err(other) => Self::Bytes(std::os::unix::ffi::OsStringExt::into_vec(other)),
+            #[cfg(windows)]
+            Err(other) => Self::Units(other),
+        }
     }
 
     pub fn as_path(&self) -> &Path {
-        Path::new(match self {
+        Path::new::<OsStr>(match self {
             Self::Text(text) => text.as_ref(),
-            Self::Bytes(bytes) => OsStr::from_bytes(bytes),
+            #[cfg(unix)]
+            Self::Bytes(bytes) => std::os::unix::ffi::OsStrExt::from_bytes(bytes),
+            #[cfg(windows)]
+            Self::Units(units) => units,
         })
     }
 }

@@ -187,7 +187,7 @@ impl Host {
     }
 
     /// What became of a message that has left its session's window.
-    #[cfg(all(feature = "supervisor", unix))]
+    #[cfg(feature = "supervisor")]
     pub(crate) fn past_result(
         &self,
         session: &SessionId,

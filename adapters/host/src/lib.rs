@@ -28,7 +28,7 @@
 //! ```
 //!
 //! The feature `agents` adds translators for the agents' wire protocols. `supervisor` also runs
-//! their processes, on Unix. `postgres` keeps stores in PostgreSQL, where another machine can take
+//! their processes. `postgres` keeps stores in PostgreSQL, where another machine can take
 //! them over.
 
 mod feed;
@@ -40,7 +40,7 @@ mod opening;
 mod options;
 mod reader;
 mod session;
-#[cfg(all(feature = "supervisor", unix))]
+#[cfg(feature = "supervisor")]
 pub mod supervisor;
 
 pub use feed::{Feed, Update};
@@ -83,7 +83,7 @@ pub use location::Location;
 pub use options::Options;
 pub use reader::Reader;
 pub use session::Session;
-#[cfg(all(feature = "supervisor", unix))]
+#[cfg(feature = "supervisor")]
 pub use supervisor::probe_local;
 
 /// A task's worker reports to a session that stands for the calling script. Its name is the worker's
@@ -92,7 +92,7 @@ pub use supervisor::probe_local;
 pub const SCRIPT_SUFFIX: &str = ":script";
 
 /// The Rust examples in the manual run as doctests.
-#[cfg(all(doctest, feature = "supervisor", feature = "postgres", unix))]
+#[cfg(all(doctest, feature = "supervisor", feature = "postgres"))]
 #[doc = include_str!("../../../README.md")]
 #[doc = include_str!("../../../docs/supervisor.md")]
 #[doc = include_str!("../../../docs/outliving.md")]

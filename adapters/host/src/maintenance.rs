@@ -79,7 +79,7 @@ pub fn compact(
 ) -> Result<Compacted, Error> {
     let (options, now) = (FileOptions::keeping(retention), SystemTime::now().into());
     let compacted = maintenance::compact(disk(folder.as_ref())?, options, now, &mut progress)?;
-    #[cfg(all(feature = "supervisor", unix))]
+    #[cfg(feature = "supervisor")]
     crate::supervisor::remove_spent_spools(&folder.as_ref().into(), folder.as_ref())?;
     Ok(compacted)
 }

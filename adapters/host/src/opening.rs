@@ -67,15 +67,15 @@ impl Host {
             upkeep_failure,
             effects_taken: Arc::default(),
         }));
-        #[cfg(all(feature = "supervisor", unix))]
+        #[cfg(feature = "supervisor")]
         crate::supervisor::holder::tell_of_stops(&host);
         // Done now, before the host can replace an annotation. A full disk must not keep the store
         // shut, and `supervisor::relaunch` tries again.
-        #[cfg(all(feature = "supervisor", unix))]
+        #[cfg(feature = "supervisor")]
         if let Err(error) = crate::supervisor::migration::migrate(&host) {
             tracing::warn!(%error, "could not migrate the supervisor's notes");
         }
-        #[cfg(all(feature = "supervisor", unix))]
+        #[cfg(feature = "supervisor")]
         if let Err(error) = crate::supervisor::unstored::store_left_stops(&host) {
             tracing::warn!(%error, "could not store a Stop that was left for this host");
         }

@@ -43,13 +43,13 @@ mod team;
 pub(crate) mod unstored;
 
 use std::fmt;
-use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::task::Poll;
 use std::thread::{self, JoinHandle};
 
 use lastword_process::ToolSocket;
+use lastword_process::local_socket::Stream;
 use lastword_store::Watch;
 use parking_lot::Mutex;
 
@@ -388,7 +388,7 @@ impl Supervisor {
     }
 
     /// As the function [`is_from_an_agent`], which does not know the agents that an earlier host started.
-    pub fn is_from_an_agent(&self, stream: &UnixStream) -> bool {
+    pub fn is_from_an_agent(&self, stream: &Stream) -> bool {
         is_from_an_agent(stream) || self.pumps.context.home.has_agent_behind(stream)
     }
 

@@ -1,6 +1,6 @@
 //! Opening a store in which the supervisor of format 1 kept its notes in annotations.
 
-#![cfg(all(feature = "supervisor", unix))]
+#![cfg(feature = "supervisor")]
 #![allow(clippy::unwrap_used)]
 
 use std::fs;

@@ -1,6 +1,6 @@
 //! The supervisor with an agent of the host's own: a program that answers each line with a line.
 
-#![cfg(all(feature = "supervisor", unix))]
+#![cfg(feature = "supervisor")]
 #![allow(clippy::unwrap_used)]
 
 use std::sync::mpsc::channel;
@@ -73,6 +73,7 @@ fn converse(agent: Agent, messages: &[&str]) -> (View, Vec<String>) {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "its agent is a Unix program")]
 fn a_message_waits_for_an_agent_that_takes_none_mid_turn() {
     let (view, said) = converse(echo("cat"), &["one", "two", "three"]);
     assert_eq!(said, ["one", "two", "three"]);
@@ -80,6 +81,7 @@ fn a_message_waits_for_an_agent_that_takes_none_mid_turn() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "its agent is a Unix program")]
 fn the_hosts_own_annotation_is_left_alone() {
     let (view, _) = converse(echo("cat"), &["one"]);
     assert_eq!(view.data.as_deref(), Some(r#"{"title":"Mine"}"#));
@@ -87,6 +89,7 @@ fn the_hosts_own_annotation_is_left_alone() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "its agent is a Unix program")]
 fn a_message_is_not_handed_to_an_agent_that_exited_while_its_host_was_busy() {
     let folder = tempfile::tempdir().unwrap();
     let host = Host::open(folder.path().join("store")).unwrap();
@@ -117,6 +120,7 @@ fn a_message_is_not_handed_to_an_agent_that_exited_while_its_host_was_busy() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "its agent is a Unix program")]
 fn an_agent_that_never_answers_is_given_up() {
     let (view, _) = converse(echo("sleep").args(["60"]).start_timeout(Duration::ZERO), &["one"]);
     assert_eq!(view.sends[0].state, SendState::Refused);
@@ -124,6 +128,7 @@ fn an_agent_that_never_answers_is_given_up() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "its agent is a Unix program")]
 fn a_translator_that_panics_fails_its_turn() {
     // It answers the greeting, and then says something that is no string.
     let agent = echo("sh").args(["-c", "head -n 1; read -r line; echo 1; sleep 600"]);

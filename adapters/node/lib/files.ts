@@ -14,32 +14,49 @@ export function builtin<T>(name: string): T {
 const KEEP_OUT =
   'keep it out of the bundle with `external: ["lastword"]` in esbuild or Bun, or `ssr.external` in Vite, and install it beside the bundle';
 
-const { existsSync } = builtin<typeof import("node:fs")>("node:fs");
+const { existsSync, readFileSync } = builtin<typeof import("node:fs")>("node:fs");
 const { createRequire } = builtin<typeof import("node:module")>("node:module");
 const { dirname, join, resolve } = builtin<typeof import("node:path")>("node:path");
 
-const platform = `${process.platform}-${process.arch}`;
-const moduleName = `lastword.${platform}.node`;
+const cpu = `${process.platform}-${process.arch}`;
+const moduleName = `lastword.${cpu}.node`;
 
-function findFolder(): string {
-  if (typeof __dirname === "string" && existsSync(join(__dirname, moduleName))) return __dirname;
-  let folder;
+function usesMusl(): boolean {
+  return process.platform === "linux" && existsSync("/proc/self/maps") && readFileSync("/proc/self/maps", "latin1").includes("/ld-musl-");
+}
+
+/** This package's own `dist`. */
+function findOwnFolder(): string {
+  if (typeof __dirname === "string" && existsSync(join(__dirname, "files.js")) && existsSync(join(__dirname, "generated.js"))) return __dirname;
   try {
     const bundle = typeof __filename === "string" ? __filename : resolve(process.argv[1]);
-    folder = join(dirname(createRequire(bundle).resolve("lastword/package.json")), "dist");
+    return join(dirname(createRequire(bundle).resolve("lastword/package.json")), "dist");
   } catch (cause) {
     throw new Error(`lastword cannot find its native files; ${KEEP_OUT}`, { cause });
   }
-  if (!existsSync(join(folder, moduleName))) {
-    throw new Error(`this lastword package has no build for ${platform}; run \`npm pack\` on such a machine`);
-  }
-  return folder;
 }
 
-const folder = findFolder();
+/** A package that `npm pack` has made holds them itself. A released one has a package for each platform. */
+function findFolder(): string {
+  const own = findOwnFolder();
+  if (existsSync(join(own, moduleName))) return own;
+  const name = `lastword-${cpu}${usesMusl() ? "-musl" : ""}`;
+  const fromOwn = createRequire(join(own, "files.js"));
+  try {
+    return dirname(fromOwn.resolve(`${name}/package.json`));
+  } catch (cause) {
+    const problem = fromOwn("../package.json").optionalDependencies?.[name]
+      ? `lastword needs the package ${name}; install again without \`--omit=optional\``
+      : `this lastword package has no build for ${name.slice("lastword-".length)}; make one with \`npm pack\` in adapters/node of a clone`;
+    throw new Error(problem, { cause });
+  }
+}
+
+// A program cannot be started from inside Electron's archive, so an app keeps these files beside it.
+const folder = findFolder().replace(/\.asar(?=[\\/])/, ".asar.unpacked");
 
 /** The path of the `lastword` command that this package ships. */
-export const program = join(folder, `lastword-${platform}${process.platform === "win32" ? ".exe" : ""}`);
+export const program = join(folder, `lastword-${cpu}${process.platform === "win32" ? ".exe" : ""}`);
 
 export function loadNative<T>(): T {
   return createRequire(program)(join(folder, moduleName));

@@ -13,7 +13,7 @@ export function identify(pid: number): LocalProcess {
 
 /**
  * A probe for agents that were stored with {@link identify}. One that still runs is `"orphaned"`.
- * On Windows, and for another machine's agent, the answer is `"unknown"`. It signals nothing.
+ * For another machine's agent the answer is `"unknown"`. It signals nothing.
  */
 export function probeLocal(agent: { process: unknown }): Found {
   return native.probeLocal(JSON.stringify(agent.process ?? null)) as Found;

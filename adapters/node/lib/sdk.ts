@@ -2,7 +2,6 @@ import { builtin, program } from "./files";
 import type { AgentSpec } from "./generated";
 
 const { spawn } = builtin<typeof import("node:child_process")>("node:child_process");
-const { connect } = builtin<typeof import("node:net")>("node:net");
 
 /** The part of the SDK's `Options` that the adapter reads. */
 interface SdkOptions {
@@ -41,12 +40,14 @@ export class SdkAgent {
     const spawnClient = (wanted: { command: string; args: string[]; env: object }) => {
       hasSpawned = true;
       const env = { ...wanted.env, LASTWORD_SDK_SOCKET: socket, LASTWORD_SDK_PROGRAM: wanted.command };
-      return spawn(program, wanted.args, { env, stdio: ["pipe", "pipe", "ignore"] });
+      return spawn(program, wanted.args, { env, stdio: ["pipe", "pipe", "ignore"], windowsHide: true });
     };
     // After the spawn, the agent's own end tells what went wrong.
     await this.#start(spawnClient).catch((error) => {
       const failure = `${JSON.stringify({ failure: String(error) })}\n`;
-      if (!hasSpawned) connect(socket).on("error", () => {}).end(failure);
+      if (hasSpawned) return;
+      const relay = spawn(program, ["tool-relay", socket], { stdio: ["pipe", "ignore", "ignore"], windowsHide: true });
+      relay.on("error", () => {}).stdin.on("error", () => {}).end(failure);
     });
   }
 }

@@ -6,12 +6,11 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
 import Ajv from "ajv/dist/2020.js";
-import { Host } from "lastword";
-import { chromium } from "playwright-core";
-import { folder, setting } from "./support.mjs";
+import { Host, program } from "lastword";
+import { folder, setting, unlessWindows } from "./support.mjs";
 
 const lastword = (args, input) =>
-  execFileSync(setting("LASTWORD_TEST_COMMAND"), args, { input, encoding: "utf8", maxBuffer: Infinity });
+  execFileSync(program, args, { input, encoding: "utf8", maxBuffer: Infinity });
 
 test("the schema admits all that the server takes and says, and no mistake", () => {
   const isValid = new Ajv({ strict: false }).compile(JSON.parse(lastword(["schema"])));
@@ -70,6 +69,7 @@ async function timeline(t, name) {
   await team(data, name);
   lastword(["timeline", "--data", data, "-o", `${data}.html`]);
   const executablePath = execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim();
+  const { chromium } = await import("playwright-core");
   const browser = await chromium.launch({ executablePath, args: ["--disable-quic"] });
   t.after(() => browser.close());
   const page = await browser.newPage({ viewport: { width: 1280, height: 470 }, offline: true });
@@ -80,7 +80,7 @@ async function timeline(t, name) {
   return page;
 }
 
-test("the timeline has a lane for each session, and shows a turn's events on a click", async (t) => {
+test("the timeline has a lane for each session, and shows a turn's events on a click", unlessWindows("needs Chromium"), async (t) => {
   const page = await timeline(t, "deps");
   if (process.env.LASTWORD_UPDATE_PICTURE) await page.screenshot({ path: "../../docs/timeline.png" });
   const lanes = await page.locator("section").evaluateAll((all) =>
@@ -103,7 +103,7 @@ test("the timeline has a lane for each session, and shows a turn's events on a c
   assert.equal(await page.locator("aside:visible").count(), 0);
 });
 
-test("people's text stays text in the timeline", async (t) => {
+test("people's text stays text in the timeline", unlessWindows("needs Chromium"), async (t) => {
   const name = `"'><img src=x onerror=alert(1)></style><script>alert(1)</script>&amp;`;
   const page = await timeline(t, name);
   assert.equal(await page.locator("img, script").count(), 0);

@@ -7,7 +7,7 @@ import { test } from "node:test";
 import { setImmediate as turnOfTheLoop } from "node:timers/promises";
 import { Worker } from "node:worker_threads";
 import { Host, LastwordError, RefusedError, Translator, identify, probeLocal } from "lastword";
-import { folder, places, setting } from "./support.mjs";
+import { folder, places, setting, unlessWindows } from "./support.mjs";
 
 const session = "chat";
 
@@ -28,7 +28,7 @@ test("calls take effect in order, share syncs, and may outnumber the writer's qu
   assert.ok((await host.metrics()).largest_batch > 2);
 });
 
-test("the event loop runs while a commit waits and the queue is full", async (t) => {
+test("the event loop runs while a commit waits and the queue is full", unlessWindows("needs psql"), async (t) => {
   const [url, options] = places.PostgreSQL();
   const host = await chat(t, url, options);
   const locker = spawn("psql", ["-XAtq", url], { stdio: ["pipe", "pipe", "inherit"] });
@@ -105,7 +105,7 @@ test("effects have one loop at a time, and the next loop gets what is outstandin
   }
 });
 
-test("a standby takes over, and a replaced host's loop throws", async (t) => {
+test("a standby takes over, and a replaced host's loop throws", unlessWindows("needs psql"), async (t) => {
   const [url, options] = places.PostgreSQL();
   const first = await chat(t, url, options);
   const standby = Host.open(url, { ...options, standby: true, lease_ms: 1000 });
@@ -121,7 +121,7 @@ test("a standby takes over, and a replaced host's loop throws", async (t) => {
 
 test("a relaunch finds a local agent running, and then gone", async (t) => {
   const host = await chat(t);
-  const agent = spawn("sleep", ["60"]);
+  const agent = spawn(process.execPath, ["-e", "setTimeout(() => {}, 60_000)"]);
   await host.agentStarted({ session, agent: 1, process: identify(agent.pid) });
   await host.turnStart({ session, agent: 1, turn: "t1" });
   await host.relaunch(probeLocal);

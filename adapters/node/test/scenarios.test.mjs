@@ -9,6 +9,8 @@ import { places, setting } from "./support.mjs";
 const transcripts = setting("LASTWORD_TEST_TRANSCRIPTS");
 const files = readdirSync(transcripts);
 assert.notEqual(files.length, 0);
+// The package's code is the same for either store, and a database is slow to open that often.
+const inPostgres = process.env.LASTWORD_TEST_EVERY_SCENARIO ? files : ["t-evidence.json"];
 
 async function answerOf(host, { method, params }) {
   const name = method.replace(/^(open|close)$/, "$1_session").replace(/_(.)/g, (_, it) => it.toUpperCase());
@@ -21,7 +23,7 @@ async function answerOf(host, { method, params }) {
 }
 
 for (const [where, place] of Object.entries(places)) {
-  for (const file of files) {
+  for (const file of where === "PostgreSQL" ? inPostgres : files) {
     test(`${file} in ${where}`, async () => {
       for (const { title, steps } of JSON.parse(readFileSync(join(transcripts, file)))) {
         const [data, options] = place();

@@ -7,8 +7,10 @@ import { claudeSdk, LastwordError, program, Supervisor } from "lastword";
 import { folder } from "./support.mjs";
 
 const cases = JSON.parse(readFileSync(new URL("../../cli/tests/cli/supervisor/cases.json", import.meta.url)));
-const scripted = folder();
-writeFileSync(scripted, `#!/bin/sh\nexec "${program}" scripted-agent "$@"\n`, { mode: 0o755 });
+// The SDK runs a script with Node.
+const scripted = `${folder()}.js`;
+const start = `spawnSync(${JSON.stringify(program)}, ["scripted-agent", ...process.argv.slice(2)], { stdio: "inherit" })`;
+writeFileSync(scripted, `process.exit(require("node:child_process").${start}.status ?? 1);`);
 
 const agents = {
   directly: (agent) => agent,

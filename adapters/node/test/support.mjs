@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { after } from "node:test";
 
 const root = mkdtempSync(join(tmpdir(), "lastword-"));
-after(() => rmSync(root, { recursive: true }));
+after(() => rmSync(root, { recursive: true, maxRetries: 5 }));
 
 export const folder = () => join(root, randomUUID());
 
@@ -19,3 +19,6 @@ export function setting(name) {
   if (!process.env[name]) throw new Error(`${name} is not set; .ci/bindings shows how`);
   return process.env[name];
 }
+
+/** The options of a test that Windows cannot run. */
+export const unlessWindows = (reason) => ({ skip: process.platform === "win32" && reason });

@@ -9,7 +9,9 @@ test("a reader and a backup work beside a live host, and the rest after it", asy
   await host.openSession({ session: "chat" });
   await host.annotate({ session: "chat", data: { title: "Paint" } });
   await maintenance.backup(store, copy);
-  await assert.rejects(maintenance.compact(store), { reason: "locked", message: new RegExp(`process ${process.pid}`) });
+  // On Windows nobody can read who has a lock.
+  const message = process.platform === "win32" ? /locked/ : new RegExp(`process ${process.pid}`);
+  await assert.rejects(maintenance.compact(store), { reason: "locked", message });
 
   const reader = await Reader.open(store);
   assert.deepEqual((await reader.sessions()).sessions[0].data, { title: "Paint" });

@@ -1,5 +1,5 @@
 //! A store of format 1 in a database, which this release carries on. These tests need a server:
-//! `.ci/postgres cargo test -p lastword-postgres -- --ignored`.
+//! `.ci/postgres cargo test --test upgrade -- --ignored`.
 #![allow(clippy::unwrap_used, reason = "a test's helpers")]
 
 use std::collections::BTreeMap;

@@ -7,8 +7,6 @@ use std::collections::HashSet;
 use std::time::{Duration, Instant};
 use std::{io, thread};
 
-use rustix::process::Signal;
-
 use crate::process::Process;
 use crate::system::{self, Entry};
 
@@ -35,6 +33,13 @@ impl Family {
 
     pub fn includes_this_process(&self) -> bool {
         self.entries().unwrap_or_default().iter().any(|entry| entry.pid == std::process::id())
+    }
+
+    /// Ends it, and waits for that.
+    pub fn end(self) {
+        let mut termination = Termination::prepare(self);
+        termination.ask_to_exit();
+        termination.finish();
     }
 
     fn entries(&self) -> io::Result<Vec<Entry>> {
@@ -65,7 +70,7 @@ impl Family {
     }
 }
 
-/// SIGTERM, a grace period and SIGKILL, in steps, so that an agent's output can be read meanwhile.
+/// A request to exit, a grace period and a kill, in steps, so that an agent's output can be read meanwhile.
 #[derive(Debug)]
 pub(crate) struct Termination {
     family: Family,
@@ -75,16 +80,14 @@ pub(crate) struct Termination {
 }
 
 impl Termination {
-    /// Calls `before_signal` after the search for the members, which is slow, and then signals them.
-    pub fn begin(family: Family, before_signal: impl FnOnce()) -> Self {
+    /// Searches for the members, which is slow, and signals nothing. The grace period begins.
+    pub fn prepare(family: Family) -> Self {
         let members = family.members().unwrap_or_default();
-        before_signal();
-        for member in &members {
-            member.signal(Signal::TERM);
-            // A frozen process acts on SIGTERM only once it runs.
-            member.signal(Signal::CONT);
-        }
         Self { family, members, kill_at: Instant::now() + GRACE }
+    }
+
+    pub fn ask_to_exit(&self) {
+        self.members.iter().for_each(Process::ask_to_exit);
     }
 
     /// Puts the SIGKILL off, or brings it forward.
@@ -109,7 +112,7 @@ impl Termination {
             }
         }
         for member in &self.members {
-            member.signal(Signal::KILL);
+            member.kill();
         }
         self.members.is_empty() || Instant::now() >= self.kill_at + KILL_TIMEOUT
     }

@@ -16,8 +16,6 @@ mod spool;
 mod watchdog;
 
 use std::io;
-use std::os::fd::AsFd;
-use std::os::unix::net::UnixStream;
 
 use channel::Channel;
 pub use home::Home;
@@ -27,8 +25,8 @@ pub use messages::{Action, Commit, Note, Role, StopStatus};
 
 /// The whole of a holder's program. A host gives it a socket as its standard input.
 pub fn hold() -> io::Result<()> {
-    let stream = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
-    stream.local_addr().map_err(|_| io::Error::other("only a lastword host can start a holder"))?;
+    let stream = crate::system::stream_on_standard_input()
+        .map_err(|_| io::Error::other("only a lastword host can start a holder"))?;
     let mut host = Channel::open(stream)?;
     match host.wait_for(None)? {
         Start::Hold(terms) => server::serve(*terms, host),

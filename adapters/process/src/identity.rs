@@ -5,9 +5,10 @@ use std::env;
 use lastword_core::{Data, Found};
 use serde::{Deserialize, Serialize};
 
-use crate::family::{Family, Termination};
+use crate::family::Family;
+use crate::mark;
 use crate::process::Process;
-use crate::{mark, system};
+use crate::system::{self, machine_name};
 
 /// An agent's `process`. Its JSON is stored, so fields may only be added, and must be optional.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -217,9 +218,5 @@ pub fn end_regardless(identities: &[Identity]) {
         all.agents.extend(family.agents);
         all.marks.extend(family.marks);
     }
-    Termination::begin(all, || {}).finish();
-}
-
-fn machine_name() -> String {
-    rustix::system::uname().nodename().to_string_lossy().into()
+    all.end();
 }

@@ -88,8 +88,6 @@ pub(crate) fn is_transient(error: &io::Error) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use std::os::unix::net::UnixStream;
-
     use super::*;
 
     #[test]
@@ -102,8 +100,7 @@ mod tests {
 
     #[test]
     fn a_pipe_that_nobody_reads_is_closed_at_the_limit() {
-        let (ours, _theirs) = UnixStream::pair().unwrap();
-        ours.set_nonblocking(true).unwrap();
+        let (ours, _theirs) = crate::system::input_pipe().unwrap();
         let (mut pipe, mut unwritten) = (Some(ours), Outgoing(vec![0; MAX_UNWRITTEN_BYTES].into()));
         unwritten.flush(&mut pipe);
         assert!(pipe.is_some() && !unwritten.is_empty());

@@ -1,19 +1,14 @@
 //! One agent process, from its spawn until it is reaped.
 
-use std::os::fd::OwnedFd;
-use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::process::{Child, Command, Stdio};
+use std::process::Command;
 use std::time::{Duration, Instant};
 use std::{fmt, io};
-
-use rustix::event::{PollFd, PollFlags};
-use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
 
 use crate::family::{GRACE, TERMINATION_POLL, Termination};
 use crate::identity::Identity;
 use crate::pipes::Pipes;
 use crate::received::{EndCause, Exit, Output, Queue, Received};
-use crate::system;
+use crate::system::{self, Child, Interest};
 use crate::tool_socket::ToolSocket;
 use crate::waker::{Waker, has_passed};
 
@@ -32,7 +27,6 @@ const GRACE_AT_REST: Duration = Duration::from_secs(10);
 pub struct Link {
     identity: Identity,
     child: Child,
-    exit_notifier: Option<OwnedFd>,
     pipes: Pipes,
     tools: Option<ToolSocket>,
     waker: Waker,
@@ -51,24 +45,22 @@ enum State {
 }
 
 impl Link {
-    /// Runs the command with pipes, a session of its own, and the identity's local mark.
+    /// Runs the command with pipes and the identity's local mark. It gets no terminal, since a Ctrl-C
+    /// must reach the host alone, which records it first.
     pub fn spawn(
         mut command: Command,
         identity: Identity,
         tools: Option<ToolSocket>,
         waker: Waker,
     ) -> io::Result<Self> {
-        detach_from_terminal(&mut command);
-        let mut child = command
-            .envs(identity.variable())
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn()?;
-        let link = Self {
+        let (pipes, streams) = Pipes::new()?;
+        let variable = identity.variable();
+        let mark = variable.as_ref().map(|(name, _)| *name);
+        command.envs(variable);
+        let child = Child::spawn(command, streams, mark)?;
+        Ok(Self {
             identity: identity.with_pid(child.id()),
-            exit_notifier: system::exit_notifier(&child),
-            pipes: Pipes::take_from(&mut child),
+            pipes,
             child,
             tools,
             waker,
@@ -77,9 +69,7 @@ impl Link {
             family_deadline: None,
             was_killed: false,
             is_paused: false,
-        };
-        link.pipes.set_nonblocking()?;
-        Ok(link)
+        })
     }
 
     /// The identity that it was spawned with, which now has the pid.
@@ -108,19 +98,22 @@ impl Link {
     }
 
     /// Asks the agent's whole family to exit. [`Link::next`] kills what is left after 2 s.
+    /// Windows has no way to ask, so there it is killed at once.
     pub fn end(&mut self) {
         self.begin_ending(EndCause::Asked);
     }
 
-    /// As [`Link::end`], but the agent's own process gets 10 s.
+    /// As [`Link::end`], but the agent's own process gets 10 s. On Windows the end of its input is
+    /// what asks it to exit.
     pub fn end_at_rest(&mut self) {
-        if matches!(self.state, State::Running) {
-            self.end();
-            self.family_deadline = Some(Instant::now() + GRACE);
-            if let State::Ending(termination) = &mut self.state {
-                termination.kill_by(Instant::now() + GRACE_AT_REST);
-            }
+        let Some(mut termination) = self.announce_ending(EndCause::Asked) else { return };
+        match system::HAS_SIGNALS {
+            true => termination.ask_to_exit(),
+            false => self.pipes.close_input(),
         }
+        termination.kill_by(Instant::now() + GRACE_AT_REST);
+        self.family_deadline = Some(Instant::now() + GRACE);
+        self.state = State::Ending(termination);
     }
 
     /// The next output, or `None` at the deadline or on a wake.
@@ -157,7 +150,7 @@ impl Link {
             self.read_lines_and_calls();
         }
 
-        let has_exited = self.has_exited();
+        let has_exited = self.child.has_exited();
         if let State::Ending(termination) = &mut self.state {
             if let Some(deadline) = self.family_deadline.take_if(|_| has_exited) {
                 termination.kill_by(deadline.max(Instant::now()));
@@ -165,7 +158,7 @@ impl Link {
             if termination.grace_is_over() && !has_exited {
                 self.was_killed = true;
                 // This works even if the system's table of processes cannot be read.
-                let _ = self.child.kill();
+                self.child.kill();
             }
             if termination.advance() && has_exited {
                 self.reap();
@@ -190,9 +183,9 @@ impl Link {
 
     /// Sleeps until there may be more to do, or one of `interests` is ready. Says whether a wake
     /// ended the sleep.
-    pub(crate) fn wait<'fd>(
-        &'fd self,
-        mut interests: Vec<PollFd<'fd>>,
+    pub(crate) fn wait<'a>(
+        &'a self,
+        mut interests: Vec<Interest<'a>>,
         deadline: Option<Instant>,
     ) -> bool {
         interests
@@ -202,9 +195,9 @@ impl Link {
             interests.extend(self.tools.iter().flat_map(ToolSocket::interests));
         }
         let after = |interval| Some(Instant::now() + interval);
-        let next_check = match (&self.state, &self.exit_notifier) {
-            (State::Running, Some(notifier)) => {
-                interests.push(PollFd::new(notifier, PollFlags::IN));
+        let next_check = match (&self.state, self.child.exit_interest()) {
+            (State::Running, Some(exit)) => {
+                interests.push(exit);
                 self.exit_deadline()
             }
             (State::Running, None) if self.exit_deadline().is_none() => after(EXIT_POLL),
@@ -233,15 +226,22 @@ impl Link {
     }
 
     pub(crate) fn begin_ending(&mut self, cause: EndCause) {
-        if !matches!(self.state, State::Running) {
-            return;
+        if let Some(termination) = self.announce_ending(cause) {
+            termination.ask_to_exit();
+            self.state = State::Ending(termination);
         }
-        let termination = Termination::begin(self.identity.family(), || {
-            let cause = if self.has_exited() { EndCause::Exited } else { cause };
-            self.read_lines();
-            self.queue.extend([Output::Ending(cause)]);
-        });
-        self.state = State::Ending(termination);
+    }
+
+    /// None if the end has begun already. The caller asks the family to exit straight afterwards.
+    fn announce_ending(&mut self, cause: EndCause) -> Option<Termination> {
+        if !matches!(self.state, State::Running) {
+            return None;
+        }
+        let termination = Termination::prepare(self.identity.family());
+        let cause = if self.child.has_exited() { EndCause::Exited } else { cause };
+        self.read_lines();
+        self.queue.extend([Output::Ending(cause)]);
+        Some(termination)
     }
 
     fn reap(&mut self) {
@@ -249,18 +249,12 @@ impl Link {
         let status = self.child.wait();
         self.queue.extend([Output::Gone(Exit {
             code: status.as_ref().ok().and_then(|status| status.code()),
-            signal: status.as_ref().ok().and_then(|status| status.signal()),
+            signal: status.as_ref().ok().copied().and_then(system::signal_of),
             status: status.map_or_else(|error| error.to_string(), |status| status.to_string()),
             last_errors: self.pipes.last_errors(),
             was_killed: self.was_killed,
         })]);
         (self.state, self.tools) = (State::Gone, None);
-    }
-
-    /// This does not reap the child, so that its pid, and with it its group, cannot be reused.
-    fn has_exited(&self) -> bool {
-        let peek = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
-        !matches!(waitid(WaitId::Pid(Pid::from_child(&self.child)), peek), Ok(None))
     }
 
     /// When an agent that has closed its output must have exited.
@@ -269,27 +263,18 @@ impl Link {
     }
 }
 
-/// A terminal's Ctrl-C must reach the host alone, which records it first. A process group of its
-/// own is not enough: an interactive shell in it would ask for the terminal, which stops the group.
-#[allow(unsafe_code, reason = "the standard library has no stable way to call `setsid`")]
-pub(crate) fn detach_from_terminal(command: &mut Command) {
-    // SAFETY: between `fork` and `exec` this makes one system call, which is async-signal-safe,
-    // and it neither allocates nor takes a lock.
-    unsafe { command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) };
-}
-
 impl Drop for Link {
     fn drop(&mut self) {
         match &mut self.state {
-            State::Running => Termination::begin(self.identity.family(), || {}).finish(),
+            State::Running => self.identity.family().end(),
             State::Ending(termination) => termination.finish(),
             State::Gone => return,
         }
-        if !self.has_exited() {
-            let _ = self.child.kill();
-        }
+        self.child.kill();
         // A wait could last for ever, if the process is stuck in the kernel.
-        let _ = self.child.try_wait();
+        if self.child.has_exited() {
+            let _ = self.child.wait();
+        }
     }
 }
 

@@ -41,7 +41,7 @@ pub(crate) fn value(host: &Process) -> String {
 
 /// Whether the other end of this socket is a process of this host: one that descends from it, or
 /// that has one of its agents' marks, itself or through an ancestor. If so, what it asks is an
-/// agent's doing and not a person's. Only Linux and macOS tell: elsewhere, false.
+/// agent's doing and not a person's. Only Linux, macOS and Windows tell: elsewhere, false.
 pub fn is_from_an_agent(stream: &Stream) -> bool {
     let ancestry = system::peer_ancestry(stream);
     if ancestry.contains(&std::process::id()) {

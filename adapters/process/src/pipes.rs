@@ -1,22 +1,19 @@
 //! An agent's three pipes, none of which may ever block its host.
 
-use std::io::{self, Read};
-use std::os::fd::{AsFd, BorrowedFd};
-use std::process::{Child, ChildStderr, ChildStdin, ChildStdout};
+use std::io;
+use std::process::Stdio;
 use std::time::Instant;
 
-use rustix::event::{PollFd, PollFlags};
-use rustix::io::{ioctl_fionbio, ioctl_fionread};
-
 use crate::lines::{Incoming, Outgoing, READ_BYTES, read};
+use crate::system::{self, Interest, Pipe, Wanted, interest};
 
 const KEPT_ERROR_BYTES: usize = 2 << 10;
 
 /// A pipe is dropped when it ends or fails.
 pub(crate) struct Pipes {
-    input: Option<ChildStdin>,
-    output: Option<ChildStdout>,
-    errors: Option<ChildStderr>,
+    input: Option<Pipe>,
+    output: Option<Pipe>,
+    errors: Option<Pipe>,
     unwritten: Outgoing,
     is_closing_input: bool,
     unread: Incoming,
@@ -25,31 +22,30 @@ pub(crate) struct Pipes {
 }
 
 impl Pipes {
-    pub fn take_from(child: &mut Child) -> Self {
-        Self {
-            input: child.stdin.take(),
-            output: child.stdout.take(),
-            errors: child.stderr.take(),
+    /// Returns them with the agent's own ends.
+    pub fn new() -> io::Result<(Self, [Stdio; 3])> {
+        let (input, output, errors) =
+            (system::input_pipe()?, system::output_pipe()?, system::output_pipe()?);
+        let pipes = Self {
+            input: Some(input.0),
+            output: Some(output.0),
+            errors: Some(errors.0),
             unwritten: Outgoing::default(),
             is_closing_input: false,
             unread: Incoming::default(),
             last_errors: Vec::new(),
             output_closed_at: None,
-        }
+        };
+        Ok((pipes, [input.1, output.1, errors.1]))
     }
 
-    pub fn set_nonblocking(&self) -> io::Result<()> {
-        let mut pipes = self.readable().chain(self.input.as_ref().map(AsFd::as_fd));
-        Ok(pipes.try_for_each(|pipe| ioctl_fionbio(pipe, true))?)
+    pub fn read_interests(&self) -> impl Iterator<Item = Interest<'_>> {
+        self.output.iter().chain(&self.errors).map(|pipe| interest(pipe, Wanted::Input))
     }
 
-    pub fn read_interests(&self) -> impl Iterator<Item = PollFd<'_>> {
-        self.readable().map(|pipe| PollFd::from_borrowed_fd(pipe, PollFlags::IN))
-    }
-
-    pub fn write_interest(&self) -> Option<PollFd<'_>> {
+    pub fn write_interest(&self) -> Option<Interest<'_>> {
         let input = self.input.as_ref().filter(|_| !self.unwritten.is_empty());
-        input.map(|pipe| PollFd::new(pipe, PollFlags::OUT))
+        input.map(|pipe| interest(pipe, Wanted::Room))
     }
 
     pub fn write_line(&mut self, line: &str) {
@@ -92,17 +88,13 @@ impl Pipes {
     pub fn last_errors(&self) -> String {
         String::from_utf8_lossy(&self.last_errors).trim().into()
     }
-
-    fn readable(&self) -> impl Iterator<Item = BorrowedFd<'_>> {
-        self.output.iter().map(AsFd::as_fd).chain(self.errors.iter().map(AsFd::as_fd))
-    }
 }
 
 /// Reads all that is in the pipe now, and once more, to see whether it has ended. So a writer that
 /// never pauses can neither hold the caller up nor fill its memory.
-fn read_written(pipe: &mut Option<impl Read + AsFd>, mut take: impl FnMut(&[u8])) {
+fn read_written(pipe: &mut Option<Pipe>, mut take: impl FnMut(&[u8])) {
     let Some(open) = pipe else { return };
-    let written = ioctl_fionread(open).unwrap_or(0);
+    let written = system::waiting_bytes(open);
     let mut buffer = [0; READ_BYTES];
     let mut total = 0;
     while total <= written {

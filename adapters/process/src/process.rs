@@ -2,7 +2,6 @@
 
 use std::io;
 
-use rustix::process::{Pid, Signal, kill_process};
 use serde::{Deserialize, Serialize};
 
 use crate::system::{self, Entry};
@@ -35,13 +34,16 @@ impl Process {
         Ok(self.entry()?.is_some())
     }
 
+    pub fn ask_to_exit(&self) {
+        self.running_pid().into_iter().for_each(system::ask_to_exit);
+    }
+
+    pub fn kill(&self) {
+        self.running_pid().into_iter().for_each(system::kill);
+    }
+
     /// Looks once more, so that a reused pid is not signalled.
-    pub fn signal(&self, signal: Signal) {
-        if self.is_running().unwrap_or(false)
-            && let Some(pid) = self.pid.try_into().ok().and_then(Pid::from_raw)
-        {
-            // It may have exited since, which is what is wanted.
-            let _ = kill_process(pid, signal);
-        }
+    fn running_pid(&self) -> Option<u32> {
+        self.is_running().unwrap_or(false).then_some(self.pid)
     }
 }

@@ -1,12 +1,11 @@
 //! The lines that a transport takes to another machine: to start an agent, to find it and to end it.
 
 use std::ffi::OsStr;
-use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 use std::{io, thread};
 
-use rustix::process::{Pid, Signal, kill_process_group};
+use crate::system::Child;
 
 /// How long a probe or an attempt to end an agent may take.
 const TIMEOUT: Duration = Duration::from_secs(15);
@@ -51,12 +50,12 @@ fn quote(word: &OsStr) -> String {
 }
 
 /// The command's exit code, if it ends in time.
-pub(crate) fn run_briefly(mut command: Command) -> io::Result<Option<i32>> {
-    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).process_group(0);
-    let (mut child, deadline) = (command.spawn()?, Instant::now() + TIMEOUT);
-    while child.try_wait()?.is_none() {
+pub(crate) fn run_briefly(command: Command) -> io::Result<Option<i32>> {
+    let mut child = Child::spawn(command, [Stdio::null(), Stdio::null(), Stdio::null()], None)?;
+    let deadline = Instant::now() + TIMEOUT;
+    while !child.has_exited() {
         if Instant::now() > deadline {
-            kill_process_group(Pid::from_child(&child), Signal::KILL)?;
+            child.kill();
         }
         thread::sleep(Duration::from_millis(10));
     }

@@ -1,42 +1,49 @@
-//! What differs among operating systems. Linux has all of it in one file. Elsewhere `portable` has
-//! most of it, and can be tested on Linux.
+//! What differs among operating systems. `unix` and `windows` each define the names that this file
+//! passes on, and the rest of the crate is the same everywhere.
 
 mod entry;
-#[cfg(target_os = "linux")]
-mod linux;
-#[cfg(target_os = "macos")]
-mod macos;
-#[cfg(any(test, not(target_os = "linux")))]
-#[cfg_attr(target_os = "linux", allow(dead_code, reason = "Linux only runs its tests"))]
-mod portable;
-
-use std::os::unix::net::UnixStream;
+#[cfg(any(test, windows))]
+#[cfg_attr(unix, allow(dead_code, reason = "Unix only runs its tests"))]
+mod launcher;
+#[cfg(unix)]
+mod unix;
+#[cfg(windows)]
+mod windows;
 
 pub(crate) use entry::Entry;
-#[cfg(target_os = "linux")]
-pub(crate) use linux::*;
-#[cfg(target_os = "macos")]
-pub(crate) use macos::*;
-#[cfg(not(target_os = "linux"))]
-pub(crate) use portable::*;
+#[cfg(unix)]
+use unix as own;
+#[cfg(windows)]
+use windows as own;
 
-/// Whether the system tells who is at the other end of a socket.
-pub(crate) const NAMES_PEERS: bool = cfg!(any(target_os = "linux", target_os = "macos"));
+pub use own::child::spawn_detached;
+pub(crate) use own::child::{
+    Child, EndRequest, FAMILY_DIES_WITH_OWNER, HAS_SIGNALS, ask_to_exit, kill, signal_of,
+};
+#[cfg(windows)]
+pub use own::console;
+pub(crate) use own::files::file_id;
+pub use own::files::{create_private_folder, private_file};
+pub(crate) use own::pipe::{Pipe, input_pipe, output_pipe, waiting_bytes};
+pub(crate) use own::socket::{
+    Acceptor, connect_without_waiting, stream_on_standard_input, stream_to_child,
+};
+pub use own::socket::{Stream, connect};
+pub(crate) use own::table::{
+    NAMES_PEERS, boot, entries, entry, has_variable, holds_input_of, machine_name, pid_space,
+};
+pub(crate) use own::wait::{Flag, Interest, interest, poll};
+
+/// What a pipe or a socket is waited for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Wanted {
+    Input,
+    Room,
+    Either,
+}
 
 /// The process at the other end, and then its ancestors. It is empty if the system does not tell.
-pub(crate) fn peer_ancestry(stream: &UnixStream) -> Vec<u32> {
+pub(crate) fn peer_ancestry(stream: &Stream) -> Vec<u32> {
     let parent = |&pid: &u32| Some(entry(pid).ok()??.parent).filter(|&parent| parent != pid);
-    std::iter::successors(peer(stream), parent).collect()
-}
-
-/// With no id for a boot, the machine's name has to tell it from others.
-#[cfg(not(any(target_os = "linux", target_os = "macos")))]
-pub(crate) fn boot() -> String {
-    String::new()
-}
-
-/// The socket's permissions alone decide who connects.
-#[cfg(not(any(target_os = "linux", target_os = "macos")))]
-fn peer(_stream: &UnixStream) -> Option<u32> {
-    None
+    std::iter::successors(own::table::peer(stream), parent).collect()
 }

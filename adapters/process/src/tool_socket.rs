@@ -1,33 +1,30 @@
 //! How an agent that only starts MCP servers as programs reaches its tools.
 
 use std::collections::BTreeMap;
-use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::{Path, PathBuf};
 use std::{fmt, fs, io};
 
-use rustix::event::{PollFd, PollFlags};
-
 use crate::lines::{Incoming, Outgoing, READ_BYTES, read};
-use crate::local_socket::bind_private;
 use crate::random::random;
-use crate::system;
+use crate::relay::END_OF_INPUT;
+use crate::system::{self, Acceptor, Interest, Stream, Wanted, interest};
 
 const FOLDER: &str = "tools";
 /// An agent may start a server for each of its subagents.
 const MAX_CONNECTIONS: usize = 64;
 
-/// The socket to which [`relay_tools`](crate::relay_tools) connects. It belongs to one agent, and
+/// The socket to which a [`relay`](crate::relay) connects. It belongs to one agent, and
 /// admits only that agent's descendants. Dropping it removes its file.
 pub struct ToolSocket {
     path: PathBuf,
-    listener: UnixListener,
+    listener: Acceptor,
     connections: BTreeMap<u64, Connection>,
     last_number: u64,
 }
 
 #[derive(Default)]
 struct Connection {
-    stream: Option<UnixStream>,
+    stream: Option<Stream>,
     requests: Incoming,
     replies: Outgoing,
     /// Its client has sent its last message, and may still wait for replies.
@@ -44,8 +41,9 @@ impl Connection {
         }
         let mut open = self.stream.as_ref();
         let mut lines = self.requests.add(read(&mut open, buffer));
-        lines.retain(|line| !line.trim().is_empty());
-        (self.has_ended, self.unanswered) = (open.is_none(), self.unanswered + lines.len());
+        self.has_ended = open.is_none() || lines.iter().any(|line| line == END_OF_INPUT);
+        lines.retain(|line| !line.trim().is_empty() && line != END_OF_INPUT);
+        self.unanswered += lines.len();
         lines
     }
 
@@ -53,13 +51,13 @@ impl Connection {
         self.stream.is_none() || self.has_ended && self.unanswered == 0 && self.replies.is_empty()
     }
 
-    fn interest(&self) -> Option<PollFd<'_>> {
+    fn interest(&self) -> Option<Interest<'_>> {
         let wanted = match (self.replies.is_empty(), self.has_ended) {
-            (false, _) => PollFlags::OUT,
-            (true, false) => PollFlags::IN,
+            (false, _) => Wanted::Room,
+            (true, false) => Wanted::Input,
             (true, true) => return None,
         };
-        Some(PollFd::new(self.stream.as_ref()?, wanted))
+        Some(interest(self.stream.as_ref()?, wanted))
     }
 }
 
@@ -71,10 +69,8 @@ impl ToolSocket {
     }
 
     pub(crate) fn bind_at(path: PathBuf) -> io::Result<Self> {
-        let (listener, _) = bind_private(&path)?;
-        let socket = Self { path, listener, connections: BTreeMap::new(), last_number: 0 };
-        socket.listener.set_nonblocking(true)?;
-        Ok(socket)
+        let listener = Acceptor::bind(&path)?;
+        Ok(Self { path, listener, connections: BTreeMap::new(), last_number: 0 })
     }
 
     /// Removes the sockets that a dead host left. The caller holds the store's lock.
@@ -88,9 +84,9 @@ impl ToolSocket {
     }
 
     /// What to poll for.
-    pub(crate) fn interests(&self) -> impl Iterator<Item = PollFd<'_>> {
+    pub(crate) fn interests(&self) -> impl Iterator<Item = Interest<'_>> {
         let connections = self.connections.values().filter_map(Connection::interest);
-        connections.chain([PollFd::new(&self.listener, PollFlags::IN)])
+        connections.chain(self.listener.interests())
     }
 
     /// The lines that have come from the agent with this pid, each with its connection's number.
@@ -117,7 +113,7 @@ impl ToolSocket {
 
     fn accept(&mut self, agent: u32) {
         // Descent, unlike a mark, cannot be copied by another agent of this user.
-        if let Ok((stream, _)) = self.listener.accept()
+        if let Ok(stream) = self.listener.accept()
             && self.connections.len() < MAX_CONNECTIONS
             && (!system::NAMES_PEERS || system::peer_ancestry(&stream).contains(&agent))
             && stream.set_nonblocking(true).is_ok()

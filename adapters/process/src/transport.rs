@@ -30,7 +30,8 @@ impl Transport {
     pub fn run_from(folder: Option<&Path>, text: &str) -> Result<Self, String> {
         let words = shell_words::split(text).map_err(|error| error.to_string())?;
         let (program, arguments) = words.split_first().ok_or("it is empty")?;
-        let base = folder.filter(|_| program.contains('/')).unwrap_or(Path::new(""));
+        let base =
+            folder.filter(|_| program.contains(std::path::is_separator)).unwrap_or(Path::new(""));
         which::which(base.join(program))
             .map_err(|_| format!("cannot find the program {program:?}"))?;
         let folder = folder.filter(|folder| folder.is_dir()).map(Into::into);

@@ -110,7 +110,6 @@ impl Bridge {
     }
 
     /// The events that this filter admits, from now on.
-    #[cfg(unix)]
     pub fn events(&self, filter: &str) -> Stream {
         let subscribe = || {
             let filter =
@@ -123,12 +122,6 @@ impl Bridge {
             let next = events.as_mut().map_err(|failure| failure.clone())?.poll_next(context);
             next.map(|event| Ok(event.as_ref().map(crate::results::event_json)))
         })
-    }
-
-    /// There is no supervisor here, and so there are no events.
-    #[cfg(not(unix))]
-    pub fn events(&self, _filter: &str) -> Stream {
-        Stream::new(self.callbacks.clone(), |_| std::task::Poll::Ready(Ok(None)))
     }
 
     /// The effects, beginning with those outstanding.

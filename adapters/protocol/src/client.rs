@@ -51,7 +51,6 @@ pub fn call_method(
 }
 
 /// The events that follow a call of `subscribe_events`. Kinds that this release lacks are skipped.
-#[cfg(unix)]
 pub fn events(server: impl Read) -> impl Iterator<Item = lastword::supervisor::Event> {
     let lines = serde_json::Deserializer::from_reader(io::BufReader::new(server)).into_iter();
     lines.map_while(Result::ok).filter_map(|mut line: Value| {

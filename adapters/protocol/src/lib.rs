@@ -9,7 +9,6 @@
 pub mod bridge;
 pub mod client;
 mod commands;
-#[cfg(unix)]
 pub mod control;
 mod envelope;
 mod failure;
@@ -26,7 +25,6 @@ pub mod server;
 
 pub use failure::Failure;
 pub use options::{WAIT_FOR_VISITOR, parse_options};
-#[cfg(unix)]
 pub use results::event_json;
 pub use results::view_json;
 pub use served::Served;

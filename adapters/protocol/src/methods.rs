@@ -1,7 +1,6 @@
 //! The table of methods. Parsing, dispatch, `hello`'s list and the schema all follow from it.
 
 pub mod define;
-#[cfg(unix)]
 mod supervised;
 
 use lastword::history::{Explanation, Page, Query, Topic, TurnPage};
@@ -22,9 +21,7 @@ const MAX_PAGE: usize = 1000;
 pub fn all() -> impl Iterator<Item = Method> {
     let commands = Command::METHODS.iter().map(|(name, params)| Method::command(name, params));
     let methods = commands.chain(TABLE.iter().copied());
-    #[cfg(unix)]
-    let methods = methods.chain(supervised::TABLE.iter().copied());
-    methods
+    methods.chain(supervised::TABLE.iter().copied())
 }
 
 pub fn find(name: &str) -> Result<Method, Failure> {

@@ -23,7 +23,6 @@ enum Source {
     LogRead(Box<dyn FnOnce() -> Result<Value, Error> + Send>),
     Blocking(Box<dyn FnOnce() -> Result<Value, Failure> + Send>),
     /// It waits for an agent, so the results of later calls do not wait for it.
-    #[cfg_attr(not(unix), allow(dead_code, reason = "only a supervisor has such calls"))]
     Slow(Box<dyn FnOnce() -> Result<Value, Error> + Send>),
 }
 
@@ -76,7 +75,6 @@ impl<T: Serialize> Pending<T> {
         Self(Source::Blocking(Box::new(move || Ok(json!(wait()?)))), PhantomData)
     }
 
-    #[cfg(unix)]
     pub fn slow(wait: impl FnOnce() -> Result<T, Error> + Send + 'static) -> Self {
         Self(Source::Slow(Box::new(move || Ok(json!(wait()?)))), PhantomData)
     }

@@ -124,7 +124,6 @@ pub fn turns_json(page: &TurnPage) -> Value {
 }
 
 /// The parameters of `event`.
-#[cfg(unix)]
 pub fn event_json(event: &lastword::supervisor::Event) -> Value {
     with_data(json!(event), ["/prompt/input"])
 }

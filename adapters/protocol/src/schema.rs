@@ -70,7 +70,6 @@ impl Types {
         }
 
         self.given.subschema_for::<(Effect, Failure, Reason)>();
-        #[cfg(unix)]
         self.given.subschema_for::<lastword::supervisor::Event>();
         let mut types = self.given.take_definitions(true);
         types.extend(self.taken.take_definitions(true));
@@ -155,7 +154,7 @@ fn message_types(described: &Map<String, Value>) -> Map<String, Value> {
     };
     let notifications =
         [("changed", "Update"), ("effect", "Effect"), ("lost", "Failure")].into_iter();
-    let notifications = notifications.chain(cfg!(unix).then_some(("event", "Event")));
+    let notifications = notifications.chain([("event", "Event")]);
     let notifications =
         Vec::from_iter(notifications.map(|(name, params)| notification(name, params)));
     let commands = methods::all().filter(|method| matches!(method.kind, Kind::Command));

@@ -1,17 +1,13 @@
 //! What the methods act on.
 
 use std::path::Path;
-#[cfg(unix)]
 use std::sync::Arc;
 use std::time::Duration;
 
-#[cfg(unix)]
 use lastword::supervisor::{Holder, Supervisor};
 use lastword::{Error, Host, Request};
-#[cfg(unix)]
 use parking_lot::Mutex;
 
-#[cfg(unix)]
 use crate::control::Listener;
 use crate::failure::Failure;
 use crate::pending::Pending;
@@ -21,25 +17,16 @@ use crate::results::Answered;
 #[derive(Clone)]
 pub struct Served {
     pub(crate) host: Host,
-    #[cfg(unix)]
     supervisor: Option<Arc<Supervisor>>,
-    #[cfg(unix)]
     listener: Arc<Mutex<Option<Listener>>>,
 }
 
 impl From<Host> for Served {
     fn from(host: Host) -> Self {
-        Self {
-            host,
-            #[cfg(unix)]
-            supervisor: None,
-            #[cfg(unix)]
-            listener: Arc::default(),
-        }
+        Self { host, supervisor: None, listener: Arc::default() }
     }
 }
 
-#[cfg(unix)]
 impl From<Arc<Supervisor>> for Served {
     fn from(supervisor: Arc<Supervisor>) -> Self {
         let host = supervisor.host().clone();
@@ -47,7 +34,6 @@ impl From<Arc<Supervisor>> for Served {
     }
 }
 
-#[cfg(unix)]
 impl Served {
     /// `lastword` is the path of the command, which also holds the agents.
     pub fn supervised(
@@ -102,31 +88,5 @@ impl Served {
         let kept = self.supervisor.as_deref().filter(|supervisor| supervisor.keeps_alive());
         // After a detach, a quit only closes the socket.
         kept.map_or(Ok(()), Supervisor::detach).and(self.quit())
-    }
-}
-
-#[cfg(not(unix))]
-impl Served {
-    /// `lastword` is the path of the command.
-    pub fn supervised(_host: Host, _lastword: &Path, _: Option<Duration>) -> Result<Self, Error> {
-        let problem = "the supervisor needs Unix; use a host, and carry out its effects";
-        Err(lastword::Refusal::new(lastword::Reason::Invalid, problem).into())
-    }
-
-    /// There is no supervisor here, and so nothing to reach.
-    pub fn listen(&self) -> std::io::Result<()> {
-        Err(std::io::ErrorKind::Unsupported.into())
-    }
-
-    pub(crate) fn submit(&self, request: Request) -> Result<Pending<Answered>, Failure> {
-        Ok(Pending::answer(self.host.submit(request)))
-    }
-
-    pub(crate) fn quit(&self) -> Result<(), Error> {
-        Ok(())
-    }
-
-    pub(crate) fn lose_host(&self) -> Result<(), Error> {
-        Ok(())
     }
 }

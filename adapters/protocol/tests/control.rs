@@ -1,6 +1,5 @@
 //! The client, and the control socket's side of the protocol.
 
-#![cfg(unix)]
 #![allow(clippy::unwrap_used, reason = "a test's helpers")]
 
 use std::cell::RefCell;

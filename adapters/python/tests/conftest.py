@@ -28,3 +28,9 @@ def host(tmp_path):
     with Host(tmp_path / "store") as host:
         host.open_session("chat")
         yield host
+
+
+def pytest_runtest_setup(item):
+    for mark in item.iter_markers("unless_windows"):
+        if os.name == "nt":
+            pytest.skip(*mark.args)

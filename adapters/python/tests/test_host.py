@@ -25,6 +25,7 @@ def run_python(script, *arguments):
     assert (done.returncode, done.stderr) == (0, b"")
 
 
+@pytest.mark.unless_windows("needs psql")
 def test_a_blocked_call_does_not_hold_the_gil(postgres):
     store = uuid.uuid4().hex
     waiting = ["psql", "-XAtc", "SELECT count(*) FROM pg_locks WHERE NOT granted", postgres]
@@ -37,6 +38,7 @@ def test_a_blocked_call_does_not_hold_the_gil(postgres):
         assert call.result() == {"answer": "ok"}
 
 
+@pytest.mark.unless_windows("needs psql")
 def test_the_loop_runs_while_a_commit_waits_and_cancelling_takes_nothing_back(postgres):
     async def main(store):
         async with await AsyncHost.open(postgres, store=store) as host:
@@ -102,7 +104,7 @@ def test_a_cancelled_wait_loses_no_effect(tmp_path):
 
 
 def test_a_relaunch_finds_a_local_agent_running_and_then_gone(host):
-    with subprocess.Popen(["sleep", "60"]) as agent:
+    with subprocess.Popen([sys.executable, "-c", "import time; time.sleep(60)"]) as agent:
         host.agent_started("chat", 1, process=identify(agent.pid))
         host.turn_start("chat", 1, "t1")
         host.relaunch(probe_local)
@@ -150,6 +152,7 @@ def test_an_interpreter_ends_cleanly_with_a_host_open_and_threads_waiting(tmp_pa
         assert host.view("chat")["data"] == "last"
 
 
+@pytest.mark.unless_windows("needs fork")
 def test_a_forked_child_is_told_and_does_not_hang(tmp_path):
     script = """if 1:
         import os, sys, warnings, lastword

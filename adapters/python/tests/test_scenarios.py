@@ -21,7 +21,7 @@ def method(host, name):
 
 
 def play(file, new_store, open_host, wait):
-    for scenario in json.loads(file.read_text()):
+    for scenario in json.loads(file.read_bytes()):
         reopen = partial(open_host, **new_store(), manual_clock=True)
         host = wait(reopen())
         for step in scenario["steps"]:
@@ -38,7 +38,17 @@ def play(file, new_store, open_host, wait):
         wait(host.close())
 
 
-@each_file
+# The package's code is the same for either store, and a database is slow to open that often.
+IN_POSTGRES = [it for it in FILES if it.stem == "t-evidence" or "LASTWORD_TEST_EVERY_SCENARIO" in os.environ]
+assert IN_POSTGRES
+
+
+@pytest.mark.parametrize(
+    ("file", "new_store"),
+    [(file, "folder") for file in FILES] + [(file, "postgres") for file in IN_POSTGRES],
+    ids=lambda value: getattr(value, "stem", value),
+    indirect=["new_store"],
+)
 def test_blocking(file, new_store):
     play(file, new_store, Host, lambda result: result)
 

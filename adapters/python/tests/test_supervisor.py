@@ -7,10 +7,10 @@ import json
 from pathlib import Path
 
 import pytest
-from claude_agent_sdk import ClaudeAgentOptions
 from lastword import AsyncSupervisor, ClaudeSdk, LastwordError, Supervisor, program
 
-CASES = json.loads((Path(__file__).parents[2] / "cli/tests/cli/supervisor/cases.json").read_text())
+CASES = json.loads((Path(__file__).parents[2] / "cli/tests/cli/supervisor/cases.json").read_bytes())
+SDK = pytest.param(True, marks=pytest.mark.unless_windows("its stand-in for Claude Code is a shell script"))
 
 
 async def settled(value):
@@ -80,7 +80,7 @@ class Player:
             await settled(self.supervisor.close())
 
 
-@pytest.mark.parametrize("uses_sdk", [False, True], ids=["directly", "sdk"])
+@pytest.mark.parametrize("uses_sdk", [False, SDK], ids=["directly", "sdk"])
 @pytest.mark.parametrize("open_supervisor", [Supervisor, AsyncSupervisor.open], ids=["blocking", "asyncio"])
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["title"])
 def test_case(case, open_supervisor, uses_sdk, tmp_path):
@@ -91,6 +91,8 @@ def test_case(case, open_supervisor, uses_sdk, tmp_path):
     def agent_for(agent):
         if not (uses_sdk and agent and agent["kind"] == "scripted"):
             return agent
+        from claude_agent_sdk import ClaudeAgentOptions
+
         return ClaudeSdk(
             ClaudeAgentOptions(cli_path=scripted), **{k: v for k, v in agent.items() if k != "kind"}
         )

@@ -10,7 +10,8 @@ from lastword import AsyncHost, Host, LastwordError, Reader, maintenance
 def test_a_reader_and_a_backup_work_beside_a_live_host_and_the_rest_after_it(host, tmp_path):
     store = tmp_path / "store"
     maintenance.backup(store, tmp_path / "backup")
-    with pytest.raises(LastwordError, match=f"process {os.getpid()}"):
+    # On Windows nobody can read who has a lock.
+    with pytest.raises(LastwordError, match="locked" if os.name == "nt" else f"process {os.getpid()}"):
         maintenance.compact(store)
     reader = Reader(store)
     assert reader.view("chat") == host.view("chat")
@@ -32,6 +33,7 @@ print(flush=True), sys.stdin.read(), os._exit(0)
 """
 
 
+@pytest.mark.unless_windows("needs fork")
 def test_a_forked_child_does_not_keep_the_lock(tmp_path):
     command = [sys.executable, "-c", FORKS_AND_DIES, tmp_path]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as parent:

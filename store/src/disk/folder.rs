@@ -1,14 +1,22 @@
-//! A real folder. All of the store's platform code is here.
+//! A real folder. All of the store's platform code is here, and in the two modules below.
 
-use std::fs::{self, DirBuilder, File, Metadata, OpenOptions, TryLockError};
-use std::io::{self, ErrorKind, Read, Write};
 #[cfg(unix)]
-use std::os::unix::fs::MetadataExt;
+mod unix;
+#[cfg(windows)]
+mod windows;
+
+use std::fs::{self, File, TryLockError};
+use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 
 use parking_lot::Mutex;
 
 use super::{Disk, DiskFile};
+use system::{FileId, private, sync_folder, when_free};
+#[cfg(unix)]
+use unix as system;
+#[cfg(windows)]
+use windows as system;
 
 const LOCK: &str = "lock";
 
@@ -41,18 +49,17 @@ impl Folder {
     }
 
     fn opened(&self, file: File) -> io::Result<OpenFile> {
-        Ok(OpenFile { id: file_id(&file.metadata()?), file, folder: self.path.clone() })
+        Ok(OpenFile { id: system::id_of(&file)?, file, folder: self.path.clone() })
+    }
+
+    fn open_to_read(&self, name: &str) -> io::Result<File> {
+        when_free(|| File::open(self.path.join(name)))
     }
 
     /// It belongs to the folder's owner, whom a file of root's would lock out.
     fn create_new(&self, name: &str) -> io::Result<File> {
         let file = private().create_new(true).open(self.path.join(name))?;
-        #[cfg(unix)]
-        if let (Ok(own), Ok(folder)) = (file.metadata(), self.path.metadata())
-            && own.uid() == 0
-        {
-            let _ = std::os::unix::fs::fchown(&file, Some(folder.uid()), Some(folder.gid()));
-        }
+        system::give_to_owner_of(&self.path, &file);
         Ok(file)
     }
 }
@@ -63,10 +70,7 @@ impl Disk for Folder {
     }
 
     fn create_folder(&self) -> io::Result<()> {
-        let mut builder = DirBuilder::new();
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-        builder.recursive(true).create(&self.path)
+        system::create_private_folder(&self.path)
     }
 
     /// Any of them may be new, made by a run that died before it could sync.
@@ -135,7 +139,7 @@ impl Disk for Folder {
     }
 
     fn read(&self, name: &str, limit: u64) -> io::Result<Vec<u8>> {
-        let file = File::open(self.path.join(name))?;
+        let file = self.open_to_read(name)?;
         let length = file.metadata()?.len();
         if length > limit {
             return Err(ErrorKind::FileTooLarge.into());
@@ -147,13 +151,13 @@ impl Disk for Folder {
     }
 
     fn read_start(&self, name: &str, count: u64) -> io::Result<(Vec<u8>, u64)> {
-        let (file, mut bytes) = (File::open(self.path.join(name))?, Vec::new());
+        let (file, mut bytes) = (self.open_to_read(name)?, Vec::new());
         (&file).take(count).read_to_end(&mut bytes)?;
         Ok((bytes, file.metadata()?.len()))
     }
 
     fn open(&self, name: &str) -> io::Result<Box<dyn DiskFile>> {
-        Ok(Box::new(self.opened(private().open(self.path.join(name))?)?))
+        Ok(Box::new(self.opened(when_free(|| private().open(self.path.join(name)))?)?))
     }
 
     fn create(&self, name: &str) -> io::Result<Box<dyn DiskFile>> {
@@ -167,11 +171,11 @@ impl Disk for Folder {
     }
 
     fn rename(&self, from: &str, to: &str) -> io::Result<()> {
-        fs::rename(self.path.join(from), self.path.join(to))
+        when_free(|| fs::rename(self.path.join(from), self.path.join(to)))
     }
 
     fn remove(&self, name: &str) -> io::Result<()> {
-        fs::remove_file(self.path.join(name))
+        when_free(|| fs::remove_file(self.path.join(name)))
     }
 
     fn sync_names(&self) -> io::Result<()> {
@@ -181,29 +185,21 @@ impl Disk for Folder {
 
 impl DiskFile for OpenFile {
     fn write_at(&mut self, offset: u64, bytes: &[u8]) -> io::Result<()> {
-        #[cfg(unix)]
-        return std::os::unix::fs::FileExt::write_all_at(&self.file, bytes, offset);
-        #[cfg(not(unix))]
-        io::Seek::seek(&mut self.file, io::SeekFrom::Start(offset))
-            .and_then(|_| self.file.write_all(bytes))
+        system::write_at(&self.file, offset, bytes)
     }
 
     fn read_at(&mut self, offset: u64, bytes: &mut [u8]) -> io::Result<()> {
-        #[cfg(unix)]
-        return std::os::unix::fs::FileExt::read_exact_at(&self.file, bytes, offset);
-        #[cfg(not(unix))]
-        io::Seek::seek(&mut self.file, io::SeekFrom::Start(offset))
-            .and_then(|_| self.file.read_exact(bytes))
+        system::read_at(&self.file, offset, bytes)
     }
 
     fn is_named(&self, name: &str) -> io::Result<bool> {
-        match self.folder.join(name).metadata() {
+        match system::id_at(&self.folder.join(name)) {
             Err(error)
                 if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) =>
             {
                 Ok(false)
             }
-            found => Ok(file_id(&found?) == self.id),
+            found => Ok(found? == self.id),
         }
     }
 
@@ -218,35 +214,4 @@ impl DiskFile for OpenFile {
             _ => cause,
         })
     }
-}
-
-/// No other file can get it while this one is open.
-#[cfg(unix)]
-type FileId = (u64, u64);
-/// The standard library gives no file's id there, so only a missing file shows.
-#[cfg(not(unix))]
-type FileId = bool;
-
-fn file_id(file: &Metadata) -> FileId {
-    #[cfg(unix)]
-    return (file.dev(), file.ino());
-    #[cfg(not(unix))]
-    file.is_file()
-}
-
-fn private() -> OpenOptions {
-    let mut options = OpenOptions::new();
-    options.read(true).write(true);
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options
-}
-
-fn sync_folder(path: &Path) -> io::Result<()> {
-    let mut options = OpenOptions::new();
-    options.read(true);
-    // Windows opens a folder only with FILE_FLAG_BACKUP_SEMANTICS, and flushes only for writers.
-    #[cfg(windows)]
-    std::os::windows::fs::OpenOptionsExt::custom_flags(options.write(true), 0x0200_0000);
-    options.open(path)?.sync_all()
 }

@@ -74,7 +74,7 @@ impl Cast {
 
     fn folder_on(&self, is_remote: bool) -> Result<PathBuf> {
         let folder = self.folder.as_deref().unwrap_or(Path::new("."));
-        let real = folder.canonicalize().ok().filter(|_| !is_remote);
+        let real = lastword_process::real_path(folder).ok().filter(|_| !is_remote);
         real.map_or_else(|| std::path::absolute(folder), Ok).context("cannot find this folder")
     }
 

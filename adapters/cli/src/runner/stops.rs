@@ -12,46 +12,15 @@ use lastword::{Answer, By, Command, Error, Reason, SessionId, WaitId};
 use lastword_protocol::Failure;
 use lastword_protocol::control::Listener;
 use parking_lot::Mutex;
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
-use signal_hook::iterator::SignalsInfo;
-use signal_hook::iterator::exfiltrator::WithRawSiginfo;
 
 use super::Run;
 use crate::prompts::{Desk, reason_as_message};
+use crate::system::{self, SIGINT, Signal, Signals};
 use crate::{stores, terminal, threads};
 
-/// On Linux, the `si_code` of a signal that a terminal has sent.
-#[cfg(not(target_os = "macos"))]
-const SI_KERNEL: i32 = 0x80;
 /// A run that has been asked to end exits if its output takes nothing for this many checks in a row.
 const BLOCKED_CHECKS: u32 = 20;
 const BETWEEN_CHECKS: Duration = Duration::from_millis(100);
-
-pub struct Signals(SignalsInfo<WithRawSiginfo>);
-
-impl Signals {
-    pub fn catch() -> io::Result<Self> {
-        SignalsInfo::new([SIGINT, SIGTERM].into_iter().chain(hang_up())).map(Self)
-    }
-
-    pub fn pass_to(mut self, stopper: Stopper) -> io::Result<()> {
-        threads::spawn(move || {
-            for info in &mut self.0 {
-                #[cfg(target_os = "macos")]
-                let is_from_terminal = info.si_pid == 0;
-                #[cfg(not(target_os = "macos"))]
-                let is_from_terminal = info.si_code == SI_KERNEL;
-                let was_stopped = stopper.note_signal(info.si_signo, is_from_terminal);
-                // While a database is down the first would keep the next from being acted on.
-                let (own, signal) = (stopper.clone(), info.si_signo);
-                if threads::spawn(move || own.on_signal(signal, was_stopped)).is_err() {
-                    stopper.on_signal(signal, was_stopped);
-                }
-            }
-        })
-    }
-}
 
 /// What has been asked of the run so far.
 #[derive(Default)]
@@ -92,6 +61,20 @@ impl Stopper {
         (Self { run, asked: Arc::default(), door: Mutex::new(Door::Open).into(), nudge }, nudges)
     }
 
+    pub fn act_on(&self, mut signals: Signals) -> io::Result<()> {
+        let this = self.clone();
+        threads::spawn(move || {
+            while let Some(Signal { number, is_from_terminal }) = signals.wait() {
+                let was_stopped = this.note_signal(number, is_from_terminal);
+                // While a database is down the first would keep the next from being acted on.
+                let own = this.clone();
+                if threads::spawn(move || own.on_signal(number, was_stopped)).is_err() {
+                    this.on_signal(number, was_stopped);
+                }
+            }
+        })
+    }
+
     pub fn answer_on(&self, listener: Listener) -> io::Result<Listener> {
         let this = self.clone();
         listener.start(self.run.supervisor.clone().into(), move |command| this.by_person(command))
@@ -118,7 +101,7 @@ impl Stopper {
     /// A shell ends its loop only if the program dies of the Ctrl-C. It too reads that as 130.
     pub fn pass_on_ctrl_c(&self) {
         if self.asked.lock().was_ctrl_c_typed {
-            let _ = signal_hook::low_level::emulate_default_handler(SIGINT);
+            system::die_of_ctrl_c();
         }
     }
 
@@ -237,15 +220,11 @@ impl Stopper {
         let mut blocked = 0;
         while blocked < BLOCKED_CHECKS {
             thread::sleep(BETWEEN_CHECKS);
-            let (out, err) = (rustix::stdio::stdout(), rustix::stdio::stderr());
-            let mut outputs = [&out, &err].map(|output| PollFd::new(output, PollFlags::OUT));
-            let ready = poll(&mut outputs, Some(&Timespec::default()));
-            blocked = if ready.is_ok_and(|count| count < outputs.len()) { blocked + 1 } else { 0 };
+            blocked = if system::is_output_blocked() { blocked + 1 } else { 0 };
         }
         let _ = self.run.supervisor.quit();
         self.pass_on_ctrl_c();
-        // Not `process::exit`, which would flush the output.
-        signal_hook::low_level::exit(128 + self.quit_signal().unwrap_or(SIGINT));
+        system::exit_without_flushing(128 + self.quit_signal().unwrap_or(SIGINT));
     }
 }
 
@@ -268,12 +247,4 @@ impl Desk for Stopper {
             terminal::warn(error);
         }
     }
-}
-
-/// SIGHUP, unless it is ignored, as under `nohup`. Only Linux tells that without `unsafe`.
-fn hang_up() -> Option<i32> {
-    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
-    let ignored = mask.and_then(|mask| u64::from_str_radix(mask.trim(), 16).ok()).unwrap_or(0);
-    (ignored >> (SIGHUP - 1) & 1 == 0).then_some(SIGHUP)
 }

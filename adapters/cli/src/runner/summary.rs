@@ -80,6 +80,10 @@ impl Summary {
             let which = if send.send == prepared.send { "the message" } else { "a later message" };
             format!("{which} was not sent; `lastword resume` sends it").into()
         });
+        // Such as the message to carry on, if the agent has lost the conversation.
+        let last = view.sends.last().filter(|send| send.send != prepared.send);
+        let refusal =
+            last.filter(|it| it.state == SendState::Refused).and_then(|it| it.detail.clone());
         let script = prepared.script.as_ref().map(|script| run.host.view(script)).transpose()?;
         let digest = script.map(|script| script.digest).unwrap_or_default();
         let report = task.report.and_then(|it| entry_of(&it, digest.get(prepared.earlier_news..)?));
@@ -105,7 +109,11 @@ impl Summary {
             outcome,
             exit_code: exit_code(outcome, signal),
             label: view.label.filter(|_| has_label),
-            error: failure.map(|error| error.to_string().into()).or(task.detail).or(unsent),
+            error: failure
+                .map(|error| error.to_string().into())
+                .or(task.detail)
+                .or(unsent)
+                .or(refusal),
             resets_at: view.resets_at,
             text: text.unwrap_or_default(),
             answer,

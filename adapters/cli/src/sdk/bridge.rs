@@ -2,27 +2,26 @@
 
 use std::env;
 use std::io::{self, BufRead, BufReader, Write};
-use std::os::unix::net::{UnixListener, UnixStream};
-use std::os::unix::process::ExitStatusExt;
 use std::process::{ChildStdin, Command, ExitCode, Stdio};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use lastword::agents::parse_line;
+use lastword_process::END_OF_INPUT;
+use lastword_process::local_socket::{Listener, Stream};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
-use signal_hook::consts::SIGTERM;
 
 use super::Greeting;
 use super::routes::{self, Route};
-use crate::threads;
+use crate::{system, threads};
 
 const REFUSAL: &str = "send and stop through lastword's session, so that the books know of it";
 
 struct Bridge {
     /// None once either side has closed its own output.
     to_agent: Mutex<Option<ChildStdin>>,
-    to_sdk: Mutex<UnixStream>,
+    to_sdk: Mutex<Stream>,
     /// The request id of the SDK's `initialize`, until that is answered.
     sdks_handshake: Mutex<Option<Value>>,
 }
@@ -56,7 +55,7 @@ pub fn main(arguments: Vec<String>) -> Result<ExitCode> {
         .spawn()
         .with_context(|| format!("cannot start {program:?}"))?;
     // The agent gets the same signal, and its last words must still be passed on.
-    signal_hook::flag::register(SIGTERM, Arc::default())?;
+    system::ignore_requests_to_exit()?;
 
     let bridge = Arc::new(Bridge {
         to_agent: Mutex::new(agent.stdin.take()),
@@ -71,28 +70,24 @@ pub fn main(arguments: Vec<String>) -> Result<ExitCode> {
     let from_agent = BufReader::new(agent.stdout.take().context("the agent has no output")?);
     bridge.pass_on_from_agent(from_agent, &handshake, sdk_answers_prompts);
 
-    let status = agent.wait()?;
-    let code = status.code().or(status.signal().map(|signal| 128 + signal));
+    let code = system::exit_code(agent.wait()?);
     Ok(ExitCode::from(code.and_then(|code| u8::try_from(code).ok()).unwrap_or(1)))
 }
 
-/// Only this user can enter the socket's folder.
-fn await_client() -> Result<UnixStream> {
-    let mut private = tempfile::Builder::new();
-    let folder =
-        private.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700)).tempdir()?;
+fn await_client() -> Result<Stream> {
+    let folder = tempfile::tempdir()?;
     let socket = folder.path().join("sdk");
-    let listener = UnixListener::bind(&socket)?;
+    let listener = Listener::bind(&socket)?;
     writeln!(io::stdout(), "{}", json!({"type": "lastword_bridge", "socket": socket}))?;
     // If the host dies first, no client will come.
     let (arrived, arrival) = std::sync::mpsc::channel();
     threads::spawn(move || arrived.send(listener.accept()))?;
-    let host = std::os::unix::process::parent_id();
+    let host = system::parent_id();
     loop {
         if let Ok(accepted) = arrival.recv_timeout(std::time::Duration::from_secs(1)) {
-            return Ok(accepted?.0);
+            return accepted?.context("the socket was closed");
         }
-        if std::os::unix::process::parent_id() != host {
+        if system::parent_id() != host {
             bail!("the host has gone");
         }
     }
@@ -105,7 +100,7 @@ impl Bridge {
     }
 
     fn pass_on_from_sdk(&self, from_sdk: impl BufRead) {
-        for line in lines(from_sdk) {
+        for line in lines(from_sdk).take_while(|line| line != END_OF_INPUT) {
             let frame = parse_line(&line).unwrap_or_default();
             if frame["request"]["subtype"] == "initialize" {
                 *self.sdks_handshake.lock() = Some(frame["request_id"].clone());
@@ -159,5 +154,6 @@ impl Bridge {
 }
 
 fn lines(input: impl BufRead) -> impl Iterator<Item = String> {
-    input.split(b'\n').map_while(Result::ok).map(|line| String::from_utf8_lossy(&line).into())
+    let lines = input.split(b'\n').map_while(Result::ok).filter(|line| !line.is_empty());
+    lines.map(|line| String::from_utf8_lossy(&line).into())
 }

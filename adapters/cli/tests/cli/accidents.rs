@@ -1,7 +1,6 @@
 //! Accidents around a store, met by the command.
 
 use std::fs;
-use std::os::unix::fs::MetadataExt;
 
 use serde_json::json;
 
@@ -19,6 +18,7 @@ fn files_with(user: &User, words: &str) -> String {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a Unix shell")]
 fn nothing_is_acknowledged_into_files_that_are_no_longer_the_stores() {
     for accident in [
         "rm -r store",
@@ -47,6 +47,7 @@ fn nothing_is_acknowledged_into_files_that_are_no_longer_the_stores() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "a folder cannot be locked")]
 fn removing_the_lock_admits_no_second_writer() {
     let user = User::new();
     let mut first = user.start(SERVE);
@@ -66,6 +67,7 @@ fn git_ignores_a_new_store_but_not_a_folder_that_has_other_files() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a Unix shell")]
 fn a_stop_that_cannot_be_written_ends_the_agent_and_counts_later() {
     let user = User::new();
     user.detach("chat", &["--keep-alive=10m", "--retry=3", "drone"]);
@@ -109,6 +111,7 @@ fn an_agent_on_a_full_disk_can_be_stopped_with_or_without_its_host() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a Unix shell")]
 fn a_forgotten_workers_words_are_in_no_file_after_compacting() {
     let user = User::new();
     // The escape keeps the word itself out of the leader's own prompt.
@@ -127,7 +130,10 @@ fn a_forgotten_workers_words_are_in_no_file_after_compacting() {
 }
 
 #[test]
+#[cfg(unix)]
 fn what_root_creates_in_a_store_belongs_to_the_stores_owner() {
+    use std::os::unix::fs::MetadataExt;
+
     let user = User::new();
     fs::create_dir(user.path("store")).unwrap();
     // Anyone else can only see that the owner stays.
@@ -201,12 +207,13 @@ fn too_few_threads_give_an_error_and_no_panic() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a Unix shell")]
 fn a_ctrl_c_after_the_store_was_replaced_by_a_copy_counts_in_the_copy() {
     let user = User::new();
     let run = user.run("chat", &["--data=store", "--retry=2", "Ready.; think"]);
     run.says("Ready.");
     shell(&user, "cp -a store copy && rm -r store && mv copy store").exits(0);
-    run.signal(rustix::process::Signal::INT);
+    run.signal(crate::support::Signal::INT);
     run.finish().warns("not recorded");
     let view = user.call(&["show", "chat", "--data=store", "--json"]).exits(0).json();
     assert_has(&view["turns"][0], json!({"outcome": "interrupted", "by": "person"}));

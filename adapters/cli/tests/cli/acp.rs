@@ -2,9 +2,8 @@
 
 use std::fs;
 use std::io::{Read, Write};
-use std::os::unix::fs::PermissionsExt;
-use std::os::unix::net::UnixStream;
 
+use lastword_process::local_socket;
 use serde_json::json;
 
 use crate::support::{Running, User, column, wait_for};
@@ -27,6 +26,7 @@ pub fn run(user: &User, script: &str, arguments: &[&str]) -> Running {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a Unix shell")]
 fn a_worker_reports_through_the_relay_however_long_the_stores_path() {
     let user = User::new();
     let script =
@@ -38,6 +38,7 @@ fn a_worker_reports_through_the_relay_however_long_the_stores_path() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a Unix shell")]
 fn nobody_but_the_agent_can_use_its_socket() {
     let user = User::new();
     let _run = run(&user, "greet; read -r line; read -r line", &["--worker", "--data=s", "Paint"]);
@@ -46,18 +47,19 @@ fn nobody_but_the_agent_can_use_its_socket() {
         let mut paths = fs::read_dir(&folder).ok()?.flatten().map(|file| file.path());
         paths.find(|path| path.extension().is_some_and(|extension| extension == "tools"))
     });
-    assert_eq!(fs::metadata(&folder).unwrap().permissions().mode() & 0o077, 0);
+    crate::support::assert_is_private(&folder);
 
-    let mut stranger = wait_for("the listener", || UnixStream::connect(&socket).ok());
+    let mut stranger = wait_for("the listener", || local_socket::connect(&socket).ok());
     let mut reply = String::new();
     let _ = writeln!(stranger, "{REPORT}");
-    let _ = stranger.shutdown(std::net::Shutdown::Write);
+    let _ = writeln!(stranger, "{}", lastword_process::END_OF_INPUT);
     let _ = stranger.read_to_string(&mut reply);
     assert_eq!(reply, "");
     assert!(!user.call(&["status", "--data=s"]).exits(0).out.contains("Painted"));
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a Unix shell")]
 fn another_version_is_refused_with_the_end_of_its_errors() {
     let user = User::new();
     let script = r#"echo 'Preview build.' >&2; answer '{"protocolVersion":2}'; sleep 60"#;
@@ -68,6 +70,7 @@ fn another_version_is_refused_with_the_end_of_its_errors() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a Unix shell")]
 fn half_of_an_emoji_costs_neither_a_report_nor_a_turns_end() {
     let report = REPORT.replace("Painted", r"Painted \ud83d");
     let end = r#"printf '{"id":%s,"error":{"code":1,"message":"\\ud83d"}}\n' "$(id)""#;
@@ -83,6 +86,7 @@ fn half_of_an_emoji_costs_neither_a_report_nor_a_turns_end() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a Unix shell")]
 fn an_agent_that_closes_its_output_is_ended() {
     let user = User::new();
     let ended = run(&user, "greet; read -r line; exec sleep 600 >&-", &["Hi"]).finish();
@@ -91,6 +95,7 @@ fn an_agent_that_closes_its_output_is_ended() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a Unix shell")]
 fn a_conversation_is_not_given_to_another_kind_of_agent() {
     let user = User::new();
     user.run("job", &["Hello"]).finish().exits(0);
@@ -99,6 +104,7 @@ fn a_conversation_is_not_given_to_another_kind_of_agent() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a Unix shell")]
 fn a_recording_traces_to_the_same_turns() {
     let user = User::new();
     let script = format!("echo Starting.; greet; read -r line; {END}; read -r line; exit");
@@ -107,7 +113,7 @@ fn a_recording_traces_to_the_same_turns() {
     assert_eq!(json!(live), json!(["completed", "failed"]));
     let traced = user.call(&["trace", "--agent=acp", "--json", "rec"]).exits(0).json();
     assert_eq!(column(&traced["turns"], "outcome"), live);
-    assert_eq!(fs::metadata(user.path("rec")).unwrap().permissions().mode() & 0o077, 0);
+    crate::support::assert_is_private(&user.path("rec"));
 
     let kept = fs::read(user.path("rec")).unwrap();
     run(&user, "", &["--worker", "--record=rec", "Hi"]).finish().exits(1).warns("name a new file");

@@ -2,11 +2,10 @@
 
 use std::fs;
 
-use rustix::process::Signal;
 use serde_json::json;
 
 use crate::support::server::Server;
-use crate::support::{User, column};
+use crate::support::{Signal, User, column};
 
 #[test]
 fn a_run_carries_on_after_a_crash_or_a_passing_failure() {
@@ -28,6 +27,18 @@ fn it_gives_up_after_its_tries_and_on_a_failure_that_lasts() {
     assert_eq!(column(&turns("overload"), "outcome"), ["failed", "failed"]);
     assert_eq!(column(&turns("fail"), "outcome"), ["failed"]);
     user.call(&["explain", "overload"]).exits(0).says("used up its tries");
+}
+
+#[test]
+#[cfg_attr(windows, ignore = "needs a Unix shell")]
+fn it_says_so_if_the_agent_has_lost_the_conversation() {
+    let script = format!(
+        "case $* in *--resume=*) echo 'No conversation found' >&2; exit 1;; esac
+         exec '{}' scripted-agent",
+        env!("CARGO_BIN_EXE_lastword")
+    );
+    let ended = User::new().run_shell(&script, &["--retry=1", "exit"]).finish();
+    ended.exits(3).warns("the agent no longer has this conversation");
 }
 
 #[test]

@@ -2,11 +2,10 @@
 
 use std::fs;
 
-use rustix::process::Signal;
 use serde_json::json;
 
 use crate::support::server::Server;
-use crate::support::{User, assert_has, column, wait_for};
+use crate::support::{Signal, User, assert_has, column, wait_for};
 
 fn until_asking(user: &User, session: &str) {
     user.view_when(session, |view| view["state"] == "asking");
@@ -232,6 +231,7 @@ fn a_stop_with_no_host_reaches_a_whole_team_that_was_kept_alive() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a Unix shell")]
 fn an_agent_cannot_answer_or_send_in_a_persons_name() {
     for has_crashed in [false, true] {
         let (user, program) = (User::new(), env!("CARGO_BIN_EXE_lastword"));

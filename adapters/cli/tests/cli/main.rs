@@ -1,6 +1,5 @@
 //! The `lastword` binary, with its scripted agent in place of a real one.
 
-#![cfg(unix)]
 #![allow(clippy::print_stderr, clippy::unwrap_used)]
 
 mod accidents;
@@ -13,6 +12,8 @@ mod maintain;
 mod manual;
 mod memory;
 mod output;
+// Each test starts a server with Debian's scripts.
+#[cfg(unix)]
 mod postgres;
 mod prompts;
 // The other machine must run Linux.
@@ -32,9 +33,10 @@ mod team_failures;
 mod tour;
 mod trace;
 mod why;
+#[cfg(windows)]
+mod windows;
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 
 use support::{Running, User};
 
@@ -53,10 +55,12 @@ impl User {
 
     /// SIGKILL for the program that has the session's own store open.
     fn kill_host(&self, session: &str) {
-        let lock =
-            fs::read_to_string(self.path(&format!("state/lastword/{session}/lock"))).unwrap();
-        let pid = lock.trim().parse().unwrap();
-        support::signal(pid, rustix::process::Signal::KILL);
+        // On Windows nobody can read a locked file, but the socket's begins with the pid too.
+        let file = if cfg!(windows) { "control/socket" } else { "lock" };
+        let text =
+            fs::read_to_string(self.path(&format!("state/lastword/{session}/{file}"))).unwrap();
+        let pid = text.split([' ', '-']).next().unwrap().parse().unwrap();
+        support::signal(pid, support::Signal::KILL);
         support::wait_for("its end", || (!self.processes().contains(&pid)).then_some(()));
     }
 
@@ -72,7 +76,7 @@ impl User {
     fn run_shell(&self, script: &str, arguments: &[&str]) -> Running {
         let program = self.path("agent");
         fs::write(&program, format!("#!/bin/sh\n{script}\n")).unwrap();
-        fs::set_permissions(program, fs::Permissions::from_mode(0o700)).unwrap();
+        support::make_executable(&program);
         self.start(&[&["run", "--program", "./agent", "--session", "chat"], arguments].concat())
     }
 }

@@ -1,14 +1,14 @@
 //! The manual's examples of the command, with the scripted agent as `claude`.
 
 use std::fs;
-use std::os::unix::fs::{PermissionsExt, symlink};
 
-use crate::support::User;
+use crate::support::{User, make_executable};
 
 /// Those that need another agent, machine or moment. They must fail for just that reason.
 const EXCUSES: [&str; 2] = ["cannot find the program", "asks nothing"];
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a Unix shell")]
 fn they_run() {
     let pages = [
         include_str!("../../../../README.md"),
@@ -18,12 +18,14 @@ fn they_run() {
     for page in pages {
         let mut user = User::new();
         fs::create_dir(user.path("bin")).unwrap();
-        symlink(env!("CARGO_BIN_EXE_lastword"), user.path("bin/lastword")).unwrap();
+        #[cfg(unix)]
+        std::os::unix::fs::symlink(env!("CARGO_BIN_EXE_lastword"), user.path("bin/lastword"))
+            .unwrap();
         for (name, script) in [("claude", "exec lastword scripted-agent"), ("git", "echo A diff.")]
         {
             let path = user.path("bin").join(name);
             fs::write(&path, format!("#!/bin/sh\n{script}\n")).unwrap();
-            fs::set_permissions(path, fs::Permissions::from_mode(0o700)).unwrap();
+            make_executable(&path);
         }
         fs::write(user.path("task.txt"), "Paint it.").unwrap();
         user.environment.push(("PATH", user.path("bin").display().to_string()));

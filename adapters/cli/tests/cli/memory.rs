@@ -4,10 +4,9 @@ use std::fs;
 
 use lastword::Host;
 use lastword::command::Annotate;
-use rustix::process::Signal;
 use serde_json::json;
 
-use crate::support::{User, column};
+use crate::support::{Signal, User, column};
 
 #[test]
 fn a_follow_up_has_the_agent_model_and_folder_of_the_first_run() {
@@ -116,6 +115,7 @@ fn a_workers_name_is_the_teams_everywhere() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a Unix shell")]
 fn a_message_that_was_never_sent_is_dropped_by_the_next_run_and_sent_by_resume() {
     for resumes in [false, true] {
         let user = User::new();

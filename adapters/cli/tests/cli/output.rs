@@ -3,11 +3,10 @@
 use std::fs;
 use std::process::Stdio;
 
-use rustix::process::Signal;
 use serde_json::json;
 
 use crate::serve::parse;
-use crate::support::{User, assert_has, column, signal, wait_for};
+use crate::support::{Signal, User, assert_has, column, signal, wait_for};
 
 #[test]
 fn quiet_prints_only_the_final_answer() {
@@ -58,6 +57,7 @@ fn events_are_json_lines() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a Unix shell")]
 fn piped_input_is_added_when_asked_for_and_else_left_with_a_warning() {
     let user = User::new();
     fs::write(user.path("input"), "\u{feff}The diff\r\n").unwrap();
@@ -90,6 +90,7 @@ fn a_flag_of_codex_gets_a_pointed_error() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a Unix shell")]
 fn an_agent_is_known_by_name_and_a_missing_one_says_how_to_install_it() {
     let mut user = User::new();
     user.environment.push(("PATH", "/nowhere".into()));
@@ -107,12 +108,15 @@ fn a_run_whose_output_nobody_reads_holds_its_agent_back_and_can_be_ended() {
         let mut run = user.command(&["run", "--agent=scripted", "-s", "chat", "flood 100000"]);
         let mut run = run.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
         let output = run.stdout.take().unwrap();
+        #[cfg(unix)]
         wait_for("a full pipe", || {
             (rustix::io::ioctl_fionread(&output).unwrap() > 40_000).then_some(())
         });
+        user.at_work("chat");
         signal(run.id(), which);
         assert_eq!(wait_for("the exit", || run.try_wait().unwrap()).code(), Some(code));
         assert_ne!(user.view("chat")["turns"][0]["outcome"], "completed");
         user.wait_until_no_process_is_left();
+        drop(output);
     }
 }

@@ -1,18 +1,19 @@
 //! `lastword run` when its agent asks something.
 
-use std::fs::File;
-use std::io::{Read, Write};
-use std::process::Stdio;
-
-use rustix::fs::{Mode, OFlags};
-use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
-
-use crate::support::{Running, User, wait_for};
+use crate::support::{Running, User};
 
 const ALLOW: &str = "Allow it?";
 
 /// Runs a script at a terminal, and types each answer once its question shows.
+#[cfg(unix)]
 fn at_a_terminal(script: &str, dialogue: &[(&str, &str)]) -> (Option<i32>, String) {
+    use std::fs::File;
+    use std::io::{Read, Write};
+    use std::process::Stdio;
+
+    use rustix::fs::{Mode, OFlags};
+    use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
+
     let mut person = File::from(openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap());
     rustix::io::fcntl_setfd(&person, rustix::io::FdFlags::CLOEXEC).unwrap();
     grantpt(&person).and_then(|()| unlockpt(&person)).unwrap();
@@ -28,18 +29,24 @@ fn at_a_terminal(script: &str, dialogue: &[(&str, &str)]) -> (Option<i32>, Strin
     let mut run = run.spawn().unwrap();
     for (question, answer) in dialogue {
         let mut screen = Vec::new();
-        wait_for(question, || {
+        crate::support::wait_for(question, || {
             let _ = person.read_to_end(&mut screen);
             String::from_utf8_lossy(&screen).contains(question).then_some(())
         });
         person.write_all(answer.as_bytes()).unwrap();
     }
-    wait_for("the exit", || run.try_wait().unwrap());
+    crate::support::wait_for("the exit", || run.try_wait().unwrap());
     let output = run.wait_with_output().unwrap();
     (output.status.code(), String::from_utf8(output.stdout).unwrap())
 }
 
+#[cfg(windows)]
+fn at_a_terminal(_: &str, _: &[(&str, &str)]) -> (Option<i32>, String) {
+    unreachable!("the tests that call this are ignored")
+}
+
 #[test]
+#[cfg_attr(windows, ignore = "needs a Unix terminal")]
 fn only_yes_allows() {
     let dialogue = [(ALLOW, "\n"), (ALLOW, "maybe\n"), (ALLOW, "Y\n"), (ALLOW, "\x04")];
     let (code, out) = at_a_terminal("ask Edit; ask Bash; ask Write", &dialogue);
@@ -51,6 +58,7 @@ fn only_yes_allows() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a Unix terminal")]
 fn stop_at_a_prompt_is_a_persons_stop() {
     let (code, out) = at_a_terminal("ask Bash", &[(ALLOW, "s\n")]);
     assert_eq!(code, Some(130));
@@ -58,6 +66,7 @@ fn stop_at_a_prompt_is_a_persons_stop() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a Unix terminal")]
 fn a_question_takes_a_number_or_words() {
     let dialogue = [("2. blue", "2\n"), ("2. gloss", "oil\n")];
     let (_, out) = at_a_terminal("choose red blue; choose matt gloss", &dialogue);
@@ -79,6 +88,7 @@ fn a_question_that_nobody_can_answer_is_shown() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a Unix terminal")]
 fn a_request_takes_always_and_a_reason_for_a_denial() {
     let dialogue = [("[a]lways", "a\n"), (ALLOW, "no, use the other one\n")];
     let (_, out) = at_a_terminal("ask Edit; ask Bash", &dialogue);

@@ -7,10 +7,9 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 use std::{env, thread};
 
-use rustix::process::Signal;
 use serde_json::json;
 
-use crate::support::{Running, User, assert_has, signal};
+use crate::support::{Running, Signal, User, assert_has, signal};
 
 const CLIENT: &str = r#"#!/bin/sh
 [ -e "$HOME/down" ] && { echo 'No route.' >&2; exit 255; }

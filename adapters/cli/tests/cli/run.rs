@@ -2,10 +2,9 @@ use std::fs;
 use std::process::{Command, Stdio};
 
 use lastword::{By, Host};
-use rustix::process::Signal;
 use serde_json::json;
 
-use crate::support::{User, assert_has, column, wait_for};
+use crate::support::{Signal, User, assert_has, column, wait_for};
 
 const INIT: &str = r#"{"type":"system","subtype":"init","session_id":"s1"}"#;
 /// A shell agent's answer to `initialize`.
@@ -67,6 +66,7 @@ fn json_holds_the_text_the_turns_and_the_report() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a Unix shell")]
 fn an_agent_that_dies_at_its_start_is_not_started_again() {
     let user = User::new();
     let ended = user.run_shell("echo 'No licence.' >&2; exit 2", &["Hello"]).finish().exits(1);
@@ -75,6 +75,7 @@ fn an_agent_that_dies_at_its_start_is_not_started_again() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a Unix shell")]
 fn a_message_that_the_agent_took_to_its_grave_is_unconfirmed() {
     let user = User::new();
     let ended = user.run_shell(&format!("{STARTS_UP}\nread message"), &["Hello"]).finish();
@@ -83,6 +84,7 @@ fn a_message_that_the_agent_took_to_its_grave_is_unconfirmed() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a Unix shell")]
 fn an_agent_that_has_more_to_do_is_given_time_for_it() {
     let turn = r#"echo '{"type":"system","subtype":"init"}'; echo '{"type":"result"}'"#;
     let state = |it| {
@@ -112,6 +114,7 @@ fn what_ignores_sigterm_or_leaves_the_family_is_ended_too() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a Unix shell")]
 fn an_agent_that_reads_nothing_and_floods_its_errors_can_be_stopped() {
     let user = User::new();
     let mut run = user.run_shell(&format!("{STARTS_UP}; exec yes >&2"), &["-"]);
@@ -135,6 +138,7 @@ fn ctrl_c_is_a_persons_stop() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a Unix shell")]
 fn a_turn_that_the_agent_opens_right_behind_a_stop_is_no_failure() {
     let user = User::new();
     let stopped = r#"{"type":"result","terminal_reason":"aborted_streaming"}"#;
@@ -149,6 +153,7 @@ fn a_turn_that_the_agent_opens_right_behind_a_stop_is_no_failure() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a Unix shell")]
 fn a_run_that_is_cut_while_a_subagent_works_has_not_completed() {
     let task = json!({"task_id": "helper", "task_type": "local_agent"});
     let tasks = json!({"type": "system", "subtype": "background_tasks_changed", "tasks": [task]});
@@ -163,6 +168,7 @@ fn a_run_that_is_cut_while_a_subagent_works_has_not_completed() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a Unix shell")]
 fn a_worker_that_goes_on_by_itself_after_its_time_is_stopped_again() {
     let stopped = r#"{"type":"result","terminal_reason":"aborted_streaming"}"#;
     let script = format!(
@@ -202,8 +208,10 @@ fn a_second_ctrl_c_ends_an_agent_that_does_not_listen() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "a test cannot close a console's window")]
 fn sigterm_and_sighup_are_nobodys_stop() {
     // Under `nohup` the run would inherit an ignored SIGHUP. A handled one is reset for it.
+    #[cfg(unix)]
     signal_hook::flag::register(signal_hook::consts::SIGHUP, Default::default()).unwrap();
     for (signal, code) in [(Signal::TERM, 143), (Signal::HUP, 129)] {
         let user = User::new();
@@ -250,6 +258,7 @@ fn after_the_grace_the_agent_is_ended() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a Unix shell")]
 fn a_timeout_stops_an_agent_that_never_starts_up() {
     let user = User::new();
     user.run_shell("exec sleep 60", &["--timeout=0.2", "Hello"]).finish().exits(124);
@@ -266,6 +275,7 @@ fn m_in_a_timeout_is_minutes() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a Unix shell")]
 fn a_session_continues_its_conversation() {
     let user = User::new();
     user.run("chat", &["One"]).finish().exits(0);
@@ -386,6 +396,7 @@ fn a_stall_ends_the_run_under_its_limit() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a Unix shell")]
 fn what_the_agent_says_as_it_exits_is_kept() {
     let words = r#"{"type":"assistant","message":{"content":[{"type":"text","text":"Bye."}]}}"#;
     let script = format!(
@@ -397,6 +408,7 @@ fn what_the_agent_says_as_it_exits_is_kept() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a Unix shell")]
 fn the_errors_of_an_agent_that_dies_after_a_stop_stay_off_the_output() {
     let user = User::new();
     let script = format!("{STARTS_UP}; read m; echo '{INIT}'; read m; echo boom >&2; exit 1");

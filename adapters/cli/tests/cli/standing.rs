@@ -1,7 +1,6 @@
 //! What `status`, `show`, `log` and `timeline` say became of the work.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 
 use serde_json::json;
 
@@ -142,7 +141,7 @@ fn the_timeline_tells_reports_apart_has_no_empty_lane_and_is_private() {
         [1, 1, 0]
     );
     assert_eq!(count(r#"<section class="lane">"#), 1);
-    assert_eq!(fs::metadata(user.path("page.html")).unwrap().permissions().mode() & 0o777, 0o600);
+    crate::support::assert_is_private(&user.path("page.html"));
 }
 
 #[test]

@@ -1,6 +1,5 @@
 use std::fs;
-use std::os::unix::process::CommandExt;
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Stdio};
 
 use lastword::Host;
 use lastword::command::{AgentStarted, TurnStart};
@@ -36,7 +35,9 @@ fn start_waiting_for(user: &User, own_name: &str, mark: &str, names: &[&str]) ->
     );
     let mut shell = user.program("sh");
     shell.args(["-c", &script]).env(mark, "1").stderr(Stdio::null());
-    shell.process_group(0).spawn().unwrap()
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(&mut shell, 0);
+    shell.spawn().unwrap()
 }
 
 #[test]
@@ -73,6 +74,7 @@ fn on_a_backup_it_leaves_the_originals_agent_alone() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a Unix shell")]
 fn orphans_are_ended_together_and_so_are_the_leftovers_of_dead_agents() {
     for agents_are_dead in [false, true] {
         let (user, names) = (User::new(), ["a", "b", "c"]);
@@ -132,7 +134,8 @@ fn news_of_a_dead_hosts_worker_is_shown() {
 fn a_reused_pid_is_never_signalled() {
     let user = User::new();
 
-    let mut stranger = Command::new("sleep").arg("60").process_group(0).spawn().unwrap();
+    // It waits for its input.
+    let mut stranger = user.command(&["scripted-agent"]).spawn().unwrap();
     let mut process = left_by_a_dead_host(stranger.id());
     process["started"] = json!("1");
     leave_turn(&user, &process);

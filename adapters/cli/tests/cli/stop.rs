@@ -1,9 +1,8 @@
 use std::fs;
 use std::io::{BufRead, BufReader, Write};
-use std::os::unix::fs::PermissionsExt;
-use std::os::unix::net::UnixStream;
 
 use lastword::Host;
+use lastword_process::local_socket;
 use serde_json::json;
 
 use crate::serve::{parse, request};
@@ -41,8 +40,7 @@ fn only_this_user_can_reach_the_socket_and_it_takes_only_a_persons_commands() {
     let run = user.run("chat", &["--data=store", "Ready; think"]);
     run.says("Ready");
     let socket = user.path("store/control/socket");
-    let mode = |path| fs::metadata(path).unwrap().permissions().mode() & 0o777;
-    assert_eq!((mode(socket.parent().unwrap()), mode(&socket)), (0o700, 0o600));
+    [socket.parent().unwrap(), &socket].into_iter().for_each(crate::support::assert_is_private);
 
     let send = request("send", json!({"session": "chat", "send": "m", "by": "orchestrator"}));
     let stranger = request("close", json!({"session": "other"}));
@@ -51,12 +49,12 @@ fn only_this_user_can_reach_the_socket_and_it_takes_only_a_persons_commands() {
         (stranger.to_string(), "unknown_session"),
         ("not JSON".into(), "parse_error"),
     ] {
-        let mut client = UnixStream::connect(&socket).unwrap();
+        let mut client = local_socket::connect(&socket).unwrap();
         writeln!(client, "{line}").unwrap();
         let reply = BufReader::new(client).lines().next().unwrap().unwrap();
         assert_eq!(parse(&reply)[0]["error"]["data"]["reason"], reason);
     }
-    let _silent = UnixStream::connect(&socket).unwrap();
+    let _silent = local_socket::connect(&socket).unwrap();
     user.call(&["stop", "chat", "--data=store"]).exits(0);
     run.finish().exits(130);
     assert!(!socket.exists());
@@ -83,6 +81,7 @@ fn it_ends_the_agent_of_a_dead_host() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a Unix shell")]
 fn a_process_that_the_agent_left_cannot_make_a_persons_stop() {
     for has_crashed in [false, true] {
         let user = User::new();

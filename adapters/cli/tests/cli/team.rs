@@ -1,9 +1,8 @@
 use std::fs;
 
-use rustix::process::Signal;
 use serde_json::{Value, json};
 
-use crate::support::{User, assert_has, column, wait_for};
+use crate::support::{Signal, User, assert_has, column, wait_for};
 
 /// The scripted agent's step for a tool call.
 pub fn call(tool: &str, arguments: Value) -> String {

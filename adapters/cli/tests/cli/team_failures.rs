@@ -3,11 +3,10 @@
 use std::fs;
 
 use lastword::command::{AgentStarted, Annotate, Open, TurnStart};
-use rustix::process::Signal;
 use serde_json::json;
 
 use crate::acp::{self, END};
-use crate::support::{User, column, wait_for};
+use crate::support::{Signal, User, column, wait_for};
 use crate::team::{call, on, script, start};
 
 #[test]
@@ -24,6 +23,7 @@ fn after_a_crash_the_orchestrator_hears_of_every_worker() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "freezes a process")]
 fn news_that_never_opened_a_turn_is_told_later() {
     let user = User::new();
     let run = user.run("lead", &["--team", &start("a", "await go; report done Painted")]);
@@ -97,6 +97,7 @@ fn a_leader_that_cannot_be_told_fails_the_run() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a Unix shell")]
 fn a_stopped_leader_gives_out_no_more_work() {
     let user = User::new();
     let late = r#"{"id":1,"method":"tools/call","params":{"name":"start_worker","arguments":{"name":"a","task":"think"}}}"#;

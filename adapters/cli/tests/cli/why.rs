@@ -131,6 +131,7 @@ fn a_terminal_gets_colour_unless_it_asks_for_none() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a Unix shell")]
 fn bash_completes_commands_and_values() {
     let user = User::new();
     fs::write(user.path("script"), user.call(&["completions", "bash"]).exits(0).out).unwrap();

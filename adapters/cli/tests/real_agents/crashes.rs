@@ -29,6 +29,7 @@ fn crash_after(agent: Agent, stop: Option<&[&str]>) -> Value {
     let run = rig.run(&["Paint the fence."]);
     let command = rig.command_runs();
     rig.user.at_work("chat");
+    rig.has_saved("Paint the fence.");
     // The process that lastword started may be only a launcher.
     let agents = rig.user.agents_processes().into_iter().filter(|pid| *pid != command);
     agents.for_each(|pid| signal(pid, Signal::STOP));

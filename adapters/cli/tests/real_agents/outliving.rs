@@ -52,6 +52,7 @@ fn a_killed_agents_work_is_carried_on_in_its_conversation(agent: Agent) {
     let rig = Rig::new(agent, [Run(LONG_COMMAND), Say("Painted.")]);
     let run = rig.run(&["--retry=1", "Paint the fence."]);
     rig.command_runs();
+    rig.has_saved("Paint the fence.");
     signal(rig.user.at_work("chat"), Signal::KILL);
 
     run.finish().exits(0).says("Painted.");

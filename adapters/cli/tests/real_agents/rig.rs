@@ -93,6 +93,14 @@ impl Rig {
         wait_for(words, || (self.writes(recording, words) > 0).then_some(()));
     }
 
+    /// Waits until Claude Code, Codex or Gemini CLI has these words in its own files. One that is killed
+    /// sooner can have no conversation to resume.
+    pub fn has_saved(&self, words: &str) {
+        let mut search = self.user.program("grep");
+        search.args(["-rqsF", words, ".claude/projects", ".codex/sessions", ".gemini/tmp"]);
+        wait_for("the agent's own record", || search.status().unwrap().success().then_some(()));
+    }
+
     /// Waits for [`LONG_COMMAND`] to run, and returns its pid.
     pub fn command_runs(&self) -> u32 {
         let pid = || fs::read_to_string(self.user.path("pid")).ok()?.trim().parse().ok();

@@ -3,6 +3,7 @@
 #![allow(dead_code, reason = "each test binary uses a part")]
 
 pub mod server;
+mod system;
 
 use std::cell::Cell;
 use std::fs::{self, File};
@@ -12,12 +13,13 @@ use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
-use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 use tempfile::TempDir;
 
+pub use system::*;
+
 /// Only a failing test waits this long.
-pub const PATIENCE: Duration = Duration::from_secs(60);
+pub const PATIENCE: Duration = Duration::from_secs(15);
 
 pub struct User {
     home: TempDir,
@@ -37,6 +39,9 @@ impl User {
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = self.program(env!("CARGO_BIN_EXE_lastword"));
         command.args(arguments);
+        if matches!(arguments, ["run" | "attach", ..]) {
+            give_own_console(&mut command);
+        }
         command
     }
 
@@ -48,8 +53,9 @@ impl User {
             .env_clear()
             .env("PATH", env::var_os("PATH").unwrap())
             .env("HOME", self.home.path())
-            .env("TMPDIR", self.home.path())
-            .env("XDG_STATE_HOME", self.path("state"))
+            .env(TEMPORARY_FOLDER, self.home.path())
+            .env(STATE_FOLDER, self.path("state"))
+            .envs(systems_variables(self.home.path()))
             .envs(self.environment.iter().cloned())
             .stdin(Stdio::piped());
         command
@@ -238,43 +244,6 @@ pub fn wait_for<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
         assert!(Instant::now() < deadline, "gave up waiting for {what}");
         thread::sleep(Duration::from_millis(10));
     }
-}
-
-/// Each process with its variables.
-#[cfg(target_os = "linux")]
-fn environments() -> Vec<(u32, Vec<Vec<u8>>)> {
-    let pids =
-        fs::read_dir("/proc").unwrap().filter_map(|it| it.ok()?.file_name().to_str()?.parse().ok());
-    let variables = |pid| fs::read(format!("/proc/{pid}/environ")).unwrap_or_default();
-    pids.map(|pid| (pid, variables(pid).split(|&byte| byte == 0).map(Vec::from).collect()))
-        .collect()
-}
-
-#[cfg(not(target_os = "linux"))]
-fn environments() -> Vec<(u32, Vec<Vec<u8>>)> {
-    let variables = |it: &sysinfo::Process| {
-        it.environ().iter().map(|it| it.as_encoded_bytes().into()).collect()
-    };
-    sysinfo::System::new_all()
-        .processes()
-        .iter()
-        .map(|(pid, it)| (pid.as_u32(), variables(it)))
-        .collect()
-}
-
-/// From now on the process can write to no file.
-pub fn forbid_writes(pid: u32) {
-    #[cfg(target_os = "linux")]
-    {
-        use rustix::process::{Resource, Rlimit, prlimit};
-        let nothing = Rlimit { current: Some(0), maximum: Some(0) };
-        prlimit(Pid::from_raw(pid.try_into().unwrap()), Resource::Fsize, nothing).unwrap();
-    }
-    assert!(pid > 0 && cfg!(target_os = "linux"), "only Linux can limit another process");
-}
-
-pub fn signal(pid: u32, which: Signal) {
-    let _ = kill_process(Pid::from_raw(pid.try_into().unwrap()).unwrap(), which);
 }
 
 /// One field of each row.

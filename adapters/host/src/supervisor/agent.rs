@@ -245,7 +245,7 @@ impl Agent {
         let folder = self.folder.as_deref().unwrap_or(Path::new("."));
         let absolute = match self.remote {
             Some(_) => std::path::absolute(folder),
-            None => folder.canonicalize(),
+            None => lastword_process::real_path(folder),
         };
         absolute.as_deref().unwrap_or(folder).to_string_lossy().into()
     }

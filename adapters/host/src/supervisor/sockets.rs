@@ -1,8 +1,9 @@
 //! What a host's own programs need for the local sockets that agents can reach.
 
 use std::io::{self, Read, Write};
-use std::os::unix::net::UnixStream;
 use std::path::Path;
+
+use lastword_process::local_socket::Stream;
 
 /// The whole of a [tool relay](super::Agent::tool_relay). Give it the program's last argument, and
 /// its standard input and output. It returns when either side has ended.
@@ -11,12 +12,12 @@ pub fn relay_tools(
     input: impl Read + Send + 'static,
     output: impl Write,
 ) -> io::Result<()> {
-    lastword_process::relay_tools(socket, input, output)
+    lastword_process::relay(socket, input, output)
 }
 
 /// Whether the other end of this socket descends from this process, or was started by one of its
 /// supervised agents and has gone to the background. If so, what it asks is an agent's doing and not
-/// a person's. Only Linux and macOS tell: elsewhere, false.
-pub fn is_from_an_agent(stream: &UnixStream) -> bool {
+/// a person's. Only Linux, macOS and Windows tell: elsewhere, false. On Unix it takes a `UnixStream`.
+pub fn is_from_an_agent(stream: &Stream) -> bool {
     lastword_process::is_from_an_agent(stream)
 }

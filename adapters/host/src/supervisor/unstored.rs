@@ -1,12 +1,10 @@
 //! A person's Stop when the store takes nothing: it is left for the next host, and the agent is
 //! ended all the same.
 
-use std::env;
-use std::fs::{self, DirBuilder, File};
-use std::os::unix::fs::DirBuilderExt;
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
-use lastword_process::{Identity, end_regardless, end_together};
+use lastword_process::{Identity, create_private_folder, end_regardless, end_together};
 
 use super::holder::home_of;
 use super::probing::identity_of;
@@ -40,7 +38,7 @@ pub fn leave_stop(store: &Location, command: &Command, at: Timestamp) -> Option<
     };
     store.folder().and_then(leave_in).or_else(|| {
         let folder = state_folder(store)?;
-        DirBuilder::new().recursive(true).mode(0o700).create(&folder).ok()?;
+        create_private_folder(&folder).ok()?;
         leave_in(&folder)
     })
 }
@@ -108,15 +106,11 @@ fn left_stops(store: &Location) -> Vec<(String, PathBuf)> {
 
 /// Beside the command's own stores, where every host of this user's finds it.
 fn state_folder(store: &Location) -> Option<PathBuf> {
-    let usual =
-        if cfg!(target_os = "macos") { "Library/Application Support" } else { ".local/state" };
-    let chosen = env::var_os("XDG_STATE_HOME").map(PathBuf::from).filter(|it| it.is_absolute());
     let name = match store.folder() {
         Some(folder) => folder.canonicalize().ok()?.display().to_string(),
         None => store.to_string(),
     };
-    let state = chosen.or_else(|| Some(env::home_dir()?.join(usual)))?;
-    Some(state.join("lastword").join(format!("@stops-{}", checksum(&name))))
+    Some(lastword_process::state_folder()?.join(format!("@stops-{}", checksum(&name))))
 }
 
 fn parse(name: &str) -> Option<(Timestamp, &str, &str)> {

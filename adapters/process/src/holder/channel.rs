@@ -3,28 +3,27 @@
 
 use std::collections::VecDeque;
 use std::io::{self, ErrorKind, Read, Write};
-use std::os::unix::net::UnixStream;
 use std::time::Instant;
 
-use rustix::event::{PollFd, PollFlags};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::messages::VERSION;
 use crate::lines::{READ_BYTES, is_transient};
+use crate::system::{Interest, Stream, Wanted, interest};
 use crate::waker::{has_passed, poll_until};
 
 const LENGTH_BYTES: usize = size_of::<u64>();
 
 pub(super) struct Channel {
-    pub stream: UnixStream,
+    pub stream: Stream,
     unwritten: VecDeque<u8>,
     unread: Frames,
     has_ended: bool,
 }
 
 impl Channel {
-    pub fn open(stream: UnixStream) -> io::Result<Self> {
+    pub fn open(stream: Stream) -> io::Result<Self> {
         stream.set_nonblocking(true)?;
         let unwritten = VERSION.to_le_bytes().into();
         Ok(Self { stream, unwritten, unread: Frames::default(), has_ended: false })
@@ -51,7 +50,7 @@ impl Channel {
     /// Once this has returned true, the peer gets all that was sent, even if this process dies.
     pub fn flush_by(&mut self, deadline: Instant) -> bool {
         while !self.flush() && !has_passed(Some(deadline)) {
-            poll_until(&mut [PollFd::new(&self.stream, PollFlags::OUT)], Some(deadline));
+            poll_until(&mut [interest(&self.stream, Wanted::Room)], Some(deadline));
         }
         self.unwritten.is_empty()
     }
@@ -84,9 +83,11 @@ impl Channel {
         }
     }
 
-    pub fn interest(&self) -> PollFd<'_> {
-        let room = if self.unwritten.is_empty() { PollFlags::empty() } else { PollFlags::OUT };
-        PollFd::new(&self.stream, PollFlags::IN | room)
+    pub fn interest(&self) -> Interest<'_> {
+        interest(
+            &self.stream,
+            if self.unwritten.is_empty() { Wanted::Input } else { Wanted::Either },
+        )
     }
 }
 

@@ -2,14 +2,13 @@
 
 use std::collections::HashSet;
 use std::fs;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use super::channel::Channel;
 use super::messages::{Opening, StopStatus};
 use crate::identity::{HolderMark, Identity};
-use crate::local_socket::{Stream, connect_without_waiting};
-use crate::{mark, system};
+use crate::mark;
+use crate::system::{self, Stream, connect_without_waiting};
 
 const FOLDER: &str = "holders";
 /// The extension of a spool that is saved beside its holder's socket.
@@ -25,8 +24,8 @@ pub struct Home {
 impl Home {
     /// For a store in a folder. It stays the same store if it is moved within its disk.
     pub fn of_folder(store: &Path, socket_folder: &Path) -> Self {
-        let inode = fs::metadata(store).map(|found| format!("{}:{}", found.dev(), found.ino()));
-        Self::named(inode.unwrap_or_else(|_| store.display().to_string()), socket_folder)
+        let id = system::file_id(store).map(|(disk, file)| format!("{disk}:{file}"));
+        Self::named(id.unwrap_or_else(|_| store.display().to_string()), socket_folder)
     }
 
     /// For a store that only its name tells from others.
@@ -98,8 +97,8 @@ impl Home {
         let _ = fs::remove_dir(&self.folder);
     }
 
-    /// Whether the other end of this socket belongs to an agent that has a holder here. Only Linux and macOS
-    /// tell: elsewhere, false.
+    /// Whether the other end of this socket belongs to an agent that has a holder here. Only Linux, macOS and
+    /// Windows tell: elsewhere, false.
     pub fn has_agent_behind(&self, stream: &Stream) -> bool {
         has_agent_behind(stream, &self.folder)
     }

@@ -7,8 +7,6 @@ use std::process::{Child, Command};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use rustix::process::Signal;
-
 use super::channel::{Channel, frame};
 use super::home::{Home, SPOOL};
 use super::messages::{
@@ -16,10 +14,9 @@ use super::messages::{
 };
 use super::spool::Spool;
 use super::watchdog::spawn_with_channel;
-use crate::family::Termination;
 use crate::identity::Identity;
-use crate::local_socket::connect_without_waiting;
 use crate::received::{EndCause, Exit, Output, Queue, Received};
+use crate::system::connect_without_waiting;
 use crate::waker::{Waker, has_passed};
 
 /// A holder that takes longer than this to start, to answer or to end its agent is given up.
@@ -285,7 +282,7 @@ impl HeldLink {
     /// Kills the holder and ends the agent's family, and says so in the agent's last outputs.
     fn lose_holder(&mut self) {
         if let Some(holder) = self.identity.holder_process() {
-            holder.signal(Signal::KILL);
+            holder.kill();
         }
         if let Some(mut child) = self.child.take() {
             let _ = child.kill();
@@ -298,7 +295,7 @@ impl HeldLink {
         if self.is_gone {
             return;
         }
-        Termination::begin(self.identity.family(), || {}).finish();
+        self.identity.family().end();
         let status = "its holder died".into();
         let exit = Exit {
             code: None,

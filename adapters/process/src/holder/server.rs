@@ -1,13 +1,9 @@
 //! The holder's own side: one thread, which waits for nothing but `poll`.
 
-use std::io::{self, ErrorKind, Read};
-use std::os::unix::net::{UnixListener, UnixStream};
+use std::io::{self, ErrorKind};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 use std::{env, fs};
-
-use rustix::event::{PollFd, PollFlags};
-use signal_hook::consts::SIGTERM;
 
 use super::channel::Channel;
 use super::home::{SPOOL, has_agent_behind};
@@ -18,10 +14,10 @@ use super::spool::Spool;
 use super::watchdog::Watchdog;
 use crate::identity::Identity;
 use crate::link::Link;
-use crate::local_socket::{Address, bind_private};
 use crate::process::Process;
 use crate::received::{EndCause, Output};
 use crate::remote::run_briefly;
+use crate::system::{Acceptor, EndRequest, FAMILY_DIES_WITH_OWNER};
 use crate::tool_socket::ToolSocket;
 use crate::waker::{Waker, has_passed};
 
@@ -42,10 +38,8 @@ struct Holder {
     remote_end: Option<Program>,
     ending_remote: Option<JoinHandle<()>>,
     spool: Spool,
-    listener: UnixListener,
-    address: Address,
-    /// Becomes readable at a SIGTERM.
-    signals: UnixStream,
+    listener: Acceptor,
+    end_request: EndRequest,
     callers: Vec<Channel>,
     attached: Option<Attached>,
     /// None while a host is attached. A visitor does not count.
@@ -78,8 +72,8 @@ pub(super) fn serve(terms: Terms, mut host: Channel) -> io::Result<()> {
     host.send(&Started::Ok(holder.link.identity().to_data().to_string()));
     holder.attached = Some(Attached { channel: host, is_paused: false, wanted_syncs: 0 });
     holder.run();
-    let Holder { address, listener, callers, ending_remote, .. } = holder;
-    let removed = fs::remove_file(&address.path);
+    let Holder { listener, callers, ending_remote, .. } = holder;
+    let removed = fs::remove_file(listener.path());
     // Whoever has called meanwhile then finds the saved spool.
     drop((listener, callers));
     ending_remote.into_iter().for_each(|thread| drop(thread.join()));
@@ -94,17 +88,15 @@ impl Holder {
         if let Some(holder) = &mut identity.holder {
             holder.process = Process::current();
         }
-        let (signals, signaller) = UnixStream::pair()?;
-        signals.set_nonblocking(true)?;
-        signal_hook::low_level::pipe::register(SIGTERM, signaller)?;
-        let (listener, address) = bind_private(socket.as_ref())?;
+        let end_request = EndRequest::catch()?;
+        let listener = Acceptor::bind(socket.as_ref())?;
         // First, since the mark finds the agent even if this process dies as it spawns it.
-        let mut watchdog = Watchdog::spawn(&identity).ok();
-        let link = listener.set_nonblocking(true).and_then(|()| {
-            let tools = tool_socket.map(|path| ToolSocket::bind_at(path.into())).transpose()?;
-            Link::spawn(agent.into(), identity, tools, Waker::new()?)
-        });
-        let link = link.inspect_err(|_| drop(fs::remove_file(&address.path)))?;
+        let mut watchdog =
+            (!FAMILY_DIES_WITH_OWNER).then(|| Watchdog::spawn(&identity).ok()).flatten();
+        let tools = tool_socket.map(|path| ToolSocket::bind_at(path.into())).transpose();
+        let link =
+            tools.and_then(|tools| Link::spawn(agent.into(), identity, tools, Waker::new()?));
+        let link = link.inspect_err(|_| drop(fs::remove_file(listener.path())))?;
         if let Some(watchdog) = &mut watchdog {
             watchdog.watch(link.identity());
         }
@@ -119,8 +111,7 @@ impl Holder {
             ending_remote: None,
             spool: Spool::default(),
             listener,
-            address,
-            signals,
+            end_request,
             callers: Vec::new(),
             attached: None,
             alone_since: None,
@@ -175,7 +166,7 @@ impl Holder {
     }
 
     fn hear_callers(&mut self) {
-        while let Ok((stream, _)) = self.listener.accept() {
+        while let Ok(stream) = self.listener.accept() {
             self.callers.extend(Channel::open(stream));
         }
         for mut caller in std::mem::take(&mut self.callers) {
@@ -191,7 +182,7 @@ impl Holder {
 
     fn answer(&mut self, mut caller: Channel, opening: Opening) {
         // An agent could otherwise approve its own requests, or another's.
-        let folder = self.address.path.parent();
+        let folder = self.listener.path().parent();
         let is_agent = folder.is_some_and(|folder| has_agent_behind(&caller.stream, folder));
         match opening {
             _ if is_agent => caller.send(&Greeting::Forbidden),
@@ -218,9 +209,9 @@ impl Holder {
     }
 
     fn end_if_due(&mut self) {
-        self.was_signalled |= matches!(self.signals.read(&mut [0; 16]), Ok(1..));
+        self.was_signalled |= self.end_request.take();
         // With no checkpoint or no socket, no host could ever take the agent up.
-        let is_lost = || self.spool.checkpoint.is_none() || !self.address.path.exists();
+        let is_lost = || self.spool.checkpoint.is_none() || !self.listener.path().exists();
         let cause = match self.alone_since {
             _ if self.was_signalled => EndCause::HolderEnded,
             None => return,
@@ -286,15 +277,15 @@ impl Holder {
 
     /// Says whether the holder is done. On a full disk it stays, so that a host can still come.
     fn save(&mut self) -> bool {
-        let saved = self.spool.save(&self.address.path.with_extension(SPOOL));
-        saved.is_ok() || self.was_signalled || !self.address.path.exists()
+        let saved = self.spool.save(&self.listener.path().with_extension(SPOOL));
+        saved.is_ok() || self.was_signalled || !self.listener.path().exists()
     }
 
     fn wait(&self) {
         let channels = self.callers.iter().chain(self.attached.as_ref().map(|it| &it.channel));
         let mut interests = Vec::from_iter(channels.map(Channel::interest));
-        interests.push(PollFd::new(&self.listener, PollFlags::IN));
-        interests.push(PollFd::new(&self.signals, PollFlags::IN));
+        interests.extend(self.listener.interests());
+        interests.extend(self.end_request.interest());
 
         let now = Instant::now();
         let check = self.alone_since.map(|_| now + CHECK);

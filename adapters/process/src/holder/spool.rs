@@ -2,8 +2,7 @@
 
 use std::collections::VecDeque;
 use std::fs::{self, File};
-use std::io::{self, ErrorKind, Read, Write};
-use std::os::unix::fs::OpenOptionsExt;
+use std::io::{self, ErrorKind, Read, Seek, Write};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -11,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::channel::{Frames, frame};
 use super::messages::{Commit, Note, VERSION};
 use crate::received::{Output, Received};
+use crate::system::private_file;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Spool {
@@ -51,8 +51,7 @@ impl Spool {
     pub fn save(&self, path: &Path) -> io::Result<()> {
         let draft = path.with_extension("draft");
         let saved = (|| {
-            let mut file =
-                File::options().write(true).create(true).truncate(true).mode(0o600).open(&draft)?;
+            let mut file = private_file().create(true).truncate(true).open(&draft)?;
             file.write_all(&VERSION.to_le_bytes())?;
             file.write_all(&frame(self))?;
             file.sync_all()?;
@@ -63,7 +62,7 @@ impl Spool {
 
     /// Returns it with its file, to which further commits are appended as frames.
     pub fn load(path: &Path) -> io::Result<(Self, File)> {
-        let mut file = File::options().read(true).append(true).open(path)?;
+        let mut file = File::options().read(true).write(true).open(path)?;
         let (mut bytes, mut frames) = (Vec::new(), Frames::default());
         file.read_to_end(&mut bytes)?;
         frames.add(&bytes);
@@ -72,6 +71,7 @@ impl Spool {
             spool.commit(&mut commit);
         }
         file.set_len((bytes.len() - frames.left()) as u64)?;
+        file.seek(io::SeekFrom::End(0))?;
         Ok((spool, file))
     }
 }

@@ -1,15 +1,12 @@
 //! A second process, which does nothing but end the agent's family if the holder is killed.
 
-use std::os::fd::OwnedFd;
-use std::os::unix::net::UnixStream;
 use std::process::{Child, Command, Stdio};
 use std::{env, io};
 
 use super::channel::Channel;
 use super::messages::Start;
-use crate::family::Termination;
 use crate::identity::Identity;
-use crate::link::detach_from_terminal;
+use crate::system;
 
 /// Dropping it ends the watchdog, and spares the agent.
 pub(super) struct Watchdog {
@@ -46,16 +43,14 @@ impl Drop for Watchdog {
 pub(super) fn watch(mut holder: Channel) -> io::Result<()> {
     let last = std::iter::from_fn(|| holder.wait_for(None).ok()).last();
     if let Some(identity) = last.as_ref().and_then(Identity::from_data) {
-        Termination::begin(identity.family(), || {}).finish();
+        identity.family().end();
     }
     Ok(())
 }
 
 /// The child shares no terminal, process group or pipe with this process, so it outlives it unnoticed.
-pub(super) fn spawn_with_channel(mut command: Command) -> io::Result<(Child, Channel)> {
-    let (ours, theirs) = UnixStream::pair()?;
+pub(super) fn spawn_with_channel(command: Command) -> io::Result<(Child, Channel)> {
+    let (ours, theirs) = system::stream_to_child()?;
     let channel = Channel::open(ours)?;
-    detach_from_terminal(&mut command);
-    command.stdin(OwnedFd::from(theirs)).stdout(Stdio::null()).stderr(Stdio::null());
-    Ok((command.spawn()?, channel))
+    Ok((system::spawn_detached(command, [theirs, Stdio::null(), Stdio::null()])?, channel))
 }

@@ -6,7 +6,8 @@ use lastword_process::{Identity, Link, end_together, is_from_an_agent};
 use serde_json::{Value, json};
 use tempfile::tempdir;
 
-use crate::support::{HELPER, next_line, process, rest, shell, spawn, wait_until};
+use crate::shell::{HELPER, shell, spawn};
+use crate::support::{next_line, process, rest, wait_until};
 
 fn to_json(identity: &Identity) -> Value {
     serde_json::from_str(&identity.to_data()).unwrap()

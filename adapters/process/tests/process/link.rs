@@ -5,7 +5,8 @@ use lastword_core::Found;
 use lastword_process::{EndCause, Identity, Link, Output, Waker};
 use tempfile::tempdir;
 
-use crate::support::{line, next, next_line, process, rest, shell, spawn, wait_until};
+use crate::shell::{shell, spawn};
+use crate::support::{line, next, next_line, process, rest, wait_until};
 
 #[test]
 fn lines_are_numbered_and_the_exit_comes_last() {

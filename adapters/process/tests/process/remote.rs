@@ -22,7 +22,8 @@ fn a_transport_finds_and_ends_what_has_the_mark() {
     use lastword_core::Found;
     use lastword_process::{Identity, Transport};
 
-    use crate::support::{next_line, rest, spawn};
+    use crate::shell::spawn;
+    use crate::support::{next_line, rest};
 
     let transport: Transport = "sh -c".parse().unwrap();
     let mark = Identity::for_agent(Some(transport.name())).remote().unwrap().mark.clone();

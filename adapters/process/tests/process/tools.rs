@@ -4,7 +4,8 @@ use std::time::Instant;
 use lastword_process::{Link, Output, ToolSocket, local_socket};
 use tempfile::{TempDir, tempdir};
 
-use crate::support::{line, next, rest, shell, spawn_with, wait_until};
+use crate::shell::shell;
+use crate::support::{line, next, rest, spawn_with, wait_until};
 
 fn spawn_with_tools(script: &str, folder: &TempDir) -> (Link, std::path::PathBuf) {
     let tools = ToolSocket::bind(&folder.path().join("long".repeat(50))).unwrap();

@@ -58,7 +58,6 @@ pub trait Subscriptions {
     /// As `subscribe` for all, beginning with every session and leaving out the changes that no view shows.
     fn watch(&mut self, host: &Host) -> Result<(), Error>;
     fn unsubscribe(&mut self);
-    #[cfg(unix)]
     fn subscribe_events(&mut self, events: lastword::supervisor::Events) -> Result<(), Error>;
     fn subscribe_effects(&mut self, host: &Host) -> Result<(), Error>;
 }

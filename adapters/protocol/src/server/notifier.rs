@@ -88,7 +88,6 @@ impl Subscriptions for Notifier<'_, '_> {
         Ok(())
     }
 
-    #[cfg(unix)]
     fn subscribe_events(&mut self, events: lastword::supervisor::Events) -> Result<(), Error> {
         /// More than a pipe holds, with the buffer of the client that reads it.
         const BYTES_IN_TRANSIT: usize = 256 << 10;

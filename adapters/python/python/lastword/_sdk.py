@@ -4,7 +4,7 @@ import asyncio
 import dataclasses
 import json
 import shutil
-import socket
+import subprocess
 from collections.abc import Callable
 from contextlib import suppress
 from importlib.resources import files
@@ -55,9 +55,9 @@ class ClaudeSdk:
                         asyncio.get_running_loop().call_soon(self._on_message, message, client)
         except Exception as error:
             # If the client had connected, the socket is gone, and the agent's own end tells what went wrong.
-            with suppress(OSError), socket.socket(socket.AF_UNIX) as connection:
-                connection.connect(bridge)
-                connection.sendall(json.dumps({"failure": str(error)}).encode() + b"\n")
+            relay, failure = [program(), "tool-relay", bridge], json.dumps({"failure": str(error)}).encode()
+            with suppress(OSError):
+                await asyncio.to_thread(subprocess.run, relay, input=failure, capture_output=True)
 
     def _claude(self) -> str:
         bundled = shutil.which(str(files("claude_agent_sdk") / "_bundled" / "claude"))

@@ -2,15 +2,14 @@
 
 use std::fs;
 use std::io::Write;
-use std::os::unix::net::UnixListener;
 use std::process::Command;
 
-use rustix::process::Signal;
+use lastword_process::local_socket::Listener;
 use serde_json::json;
 
 use super::{KEEP_ALIVE, go, holder_of, holders_files, host, host_at_work, result, status};
 use crate::support::server::{Server, one_story, text_of};
-use crate::support::{User, assert_has, signal, wait_for};
+use crate::support::{Signal, User, assert_has, signal, wait_for};
 
 #[test]
 fn a_killed_holder_leaves_no_agent_behind() {
@@ -26,7 +25,8 @@ fn a_killed_holder_leaves_no_agent_behind() {
 
 #[test]
 fn a_host_whose_holder_is_ended_says_so_and_goes_on() {
-    for how in [Signal::KILL, Signal::TERM] {
+    // Windows cannot ask a holder to end.
+    for how in [Signal::KILL].into_iter().chain(cfg!(unix).then_some(Signal::TERM)) {
         let user = User::new();
         let mut server = host_at_work(&user, KEEP_ALIVE, "spawn; drone");
         signal(holder_of(&server.view("chat")), how);
@@ -43,6 +43,7 @@ fn a_host_whose_holder_is_ended_says_so_and_goes_on() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "nothing can ask a holder to end")]
 fn a_holder_that_is_told_to_end_saves_what_it_has() {
     let user = User::new();
     let mut server = host_at_work(&user, KEEP_ALIVE, "await go; Done.");
@@ -56,6 +57,7 @@ fn a_holder_that_is_told_to_end_saves_what_it_has() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a Unix shell")]
 fn a_copy_of_the_store_neither_attaches_nor_stops() {
     let user = User::new();
     host_at_work(&user, KEEP_ALIVE, "await go; Done.").crash();
@@ -77,6 +79,7 @@ fn a_copy_of_the_store_neither_attaches_nor_stops() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "only there does a holder follow its folder")]
 fn a_store_that_is_moved_keeps_its_holder_and_one_that_is_deleted_does_not() {
     let user = User::new();
     host_at_work(&user, KEEP_ALIVE, "think").crash();
@@ -87,6 +90,7 @@ fn a_store_that_is_moved_keeps_its_holder_and_one_that_is_deleted_does_not() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a Unix shell")]
 fn the_agent_cannot_attach_to_its_holder() {
     let user = User::new();
     let program = env!("CARGO_BIN_EXE_lastword");
@@ -104,6 +108,7 @@ fn the_agent_cannot_attach_to_its_holder() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a Unix shell")]
 fn nor_can_it_make_a_persons_stop_through_a_later_host() {
     let user = User::new();
     let program = env!("CARGO_BIN_EXE_lastword");
@@ -127,12 +132,12 @@ fn a_holder_of_another_version_is_ended_with_its_agent() {
     let mut server = host_at_work(&user, KEEP_ALIVE, "drone");
     let socket = holders_files(&user).remove(0);
     fs::remove_file(&socket).unwrap();
-    let later_release = UnixListener::bind(&socket).unwrap();
+    let later_release = Listener::bind(&socket).unwrap();
     server.view("chat");
     server.crash();
 
     let settling = user.start(&["status", "--data=books"]);
-    let (mut caller, _) = later_release.accept().unwrap();
+    let mut caller = later_release.accept().unwrap().unwrap();
     caller.write_all(&2_u32.to_le_bytes()).unwrap();
     settling.finish().exits(0).says("Failed after");
     user.wait_until_no_process_is_left();
@@ -170,6 +175,7 @@ fn a_full_spool_holds_the_agent_back_and_loses_nothing() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs the program `true`")]
 fn a_program_that_is_no_holder_is_named() {
     use lastword::supervisor::{AgentKind, AgentSpec, Holder, Supervisor};
 
@@ -189,6 +195,7 @@ fn a_full_disk_loses_no_verdict() {
     let user = User::new();
     let disk = tempfile::tempdir_in(std::env::var("LASTWORD_TEST_SMALL_DISK").unwrap()).unwrap();
     let mut server = host(&user, &[]);
+    #[cfg(unix)]
     std::os::unix::fs::symlink(&disk, user.path("books/holders")).unwrap();
     server.call(
         "send",
@@ -223,6 +230,7 @@ fn host_that_can_fail(user: &User, script: &str) -> Server {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "limits another process")]
 fn a_verdict_that_the_store_could_not_take_is_kept_for_the_next_host() {
     let user = User::new();
     let server = host_that_can_fail(&user, "await go; Done.");
@@ -233,6 +241,7 @@ fn a_verdict_that_the_store_could_not_take_is_kept_for_the_next_host() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "limits another process")]
 fn so_is_a_stop_and_the_work_is_not_carried_on() {
     let user = User::new();
     let mut server = host_that_can_fail(&user, "think");

@@ -1,7 +1,6 @@
 //! By default, a holder only keeps what the agent says after its host has died.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::time::SystemTime;
 
 use lastword::Timestamp;
@@ -60,6 +59,7 @@ fn a_wrap_up_that_an_old_end_earns_is_not_overdue() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a Unix shell")]
 fn a_cancel_that_only_answers_the_closed_input_is_no_verdict() {
     let user = User::new();
     let cancelled = END.replace("end_turn", "cancelled");
@@ -103,7 +103,7 @@ fn a_saved_spool_is_private_and_has_no_secret() {
 
     let [spool] = &holders_files(&user)[..] else { panic!("{:?}", holders_files(&user)) };
     for path in [spool.as_path(), spool.parent().unwrap()] {
-        assert_eq!(fs::metadata(path).unwrap().permissions().mode() & 0o077, 0, "{path:?}");
+        crate::support::assert_is_private(path);
     }
     let contents = String::from_utf8_lossy(&fs::read(spool).unwrap()).into_owned();
     assert!(contents.contains("Said.") && !contents.contains("hunter2"), "{contents}");

@@ -1,9 +1,8 @@
 //! `serve --supervise`, for a host in any language.
 
-use rustix::process::Signal;
 use serde_json::{Value, json};
 
-use crate::support::{Running, User, assert_has, signal, wait_for};
+use crate::support::{Running, Signal, User, assert_has, signal, wait_for};
 
 const OPTIONS: &str = r#"{"labels": {"by_cause": {"quit": {"label": "Paused", "mark": "muted"}}}}"#;
 
@@ -65,6 +64,7 @@ fn a_wait_for_a_result_holds_up_no_later_call() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "freezes a process")]
 fn the_first_view_after_a_crash_has_the_outcome_though_the_agent_survived() {
     let user = User::new();
     let mut server = start(&user);

@@ -10,7 +10,7 @@ use rustix::event::{EventfdFlags, eventfd};
 use rustix::io::Errno;
 use rustix::process::{Pid, PidfdFlags, pidfd_open};
 
-use super::entry::Entry;
+use crate::system::Entry;
 
 /// The kernel's `PF_EXITING`.
 const EXITING_FLAG: u64 = 4;

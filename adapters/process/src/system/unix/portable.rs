@@ -9,7 +9,7 @@ use std::sync::Arc;
 use nix::unistd::{Pid, getpgid, getsid};
 use sysinfo::{ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
 
-use super::entry::Entry;
+use crate::system::Entry;
 
 pub fn pid_space() -> String {
     String::new()
