@@ -1,6 +1,6 @@
 //! One agent process, from its spawn until it is reaped.
 
-use std::process::Command;
+use std::process::{Command, ExitStatus};
 use std::time::{Duration, Instant};
 use std::{fmt, io};
 
@@ -250,7 +250,7 @@ impl Link {
         self.queue.extend([Output::Gone(Exit {
             code: status.as_ref().ok().and_then(|status| status.code()),
             signal: status.as_ref().ok().copied().and_then(system::signal_of),
-            status: status.map_or_else(|error| error.to_string(), |status| status.to_string()),
+            status: status.map_or_else(|error| error.to_string(), in_words),
             last_errors: self.pipes.last_errors(),
             was_killed: self.was_killed,
         })]);
@@ -261,6 +261,11 @@ impl Link {
     fn exit_deadline(&self) -> Option<Instant> {
         self.pipes.output_closed_at().map(|closed_at| closed_at + EXIT_GRACE)
     }
+}
+
+/// The same on every system.
+fn in_words(status: ExitStatus) -> String {
+    status.to_string().replace("exit code", "exit status")
 }
 
 impl Drop for Link {

@@ -105,7 +105,7 @@ fn attach_follows_a_run_and_leaving_it_stops_nothing() {
     let attached = user.start(&["attach", "chat"]);
     attached.says("\n");
     // Not SIGINT, which a test runner in the background passes on as ignored.
-    attached.signal(Signal::TERM);
+    attached.signal(if cfg!(unix) { Signal::TERM } else { Signal::KILL });
     attached.finish();
     assert_has(&user.view("chat"), json!({"label": "Working", "stops": []}));
 

@@ -14,12 +14,15 @@ fn a_follow_up_has_the_agent_model_and_folder_of_the_first_run() {
     fs::create_dir(user.path("tree")).unwrap();
     user.run("chat", &["--folder=tree", "--model=big", "Hi"]).finish().exits(0);
     user.call(&["run", "-s", "chat", "argument model"]).exits(0).says("big\n");
-    assert_eq!(user.view("chat")["agent_config"]["folder"], json!(user.path("tree")));
+    assert_eq!(
+        user.view("chat")["agent_config"]["folder"],
+        json!(lastword_process::real_path(&user.path("tree")).unwrap())
+    );
 
     user.call(&["run", "-s", "chat", "-m", "small", "-C", ".", "argument model"]).says("small\n");
     assert_eq!(
         user.view("chat")["agent_config"]["folder"],
-        json!(user.path("").canonicalize().unwrap())
+        json!(lastword_process::real_path(&user.path("")).unwrap())
     );
 }
 

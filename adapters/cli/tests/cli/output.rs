@@ -103,7 +103,9 @@ fn an_agent_is_known_by_name_and_a_missing_one_says_how_to_install_it() {
 
 #[test]
 fn a_run_whose_output_nobody_reads_holds_its_agent_back_and_can_be_ended() {
-    for (which, code) in [(Signal::TERM, 143), (Signal::INT, 130)] {
+    for (which, code) in
+        [(Signal::INT, 130)].into_iter().chain(cfg!(unix).then_some((Signal::TERM, 143)))
+    {
         let user = User::new();
         let mut run = user.command(&["run", "--agent=scripted", "-s", "chat", "flood 100000"]);
         let mut run = run.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();

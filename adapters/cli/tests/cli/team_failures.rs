@@ -43,6 +43,7 @@ fn news_that_never_opened_a_turn_is_told_later() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a Unix shell")]
 fn a_worker_whose_agent_cannot_start_is_news_too() {
     let user = User::new();
     let steps = call("start_worker", json!({"name": "a", "task": "Hi", "agent": "broken"}));
@@ -68,6 +69,7 @@ fn lead(user: &User, rest: &str) -> crate::support::Running {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a Unix shell")]
 fn news_is_not_lost_with_a_leader_that_dies_before_it_reads_it() {
     let user = User::new();
     lead(&user, "touch go; read -r line").finish().exits(3).says("> Painted");
@@ -80,6 +82,7 @@ fn news_is_not_lost_with_a_leader_that_dies_before_it_reads_it() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a Unix shell")]
 fn news_stays_unread_if_the_turn_that_it_opens_fails() {
     let user = User::new();
     let fail = r#"echo "{\"id\":$(id),\"error\":{\"code\":-32603,\"message\":\"Overloaded\"}}""#;
@@ -88,6 +91,7 @@ fn news_stays_unread_if_the_turn_that_it_opens_fails() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a Unix shell")]
 fn a_leader_that_cannot_be_told_fails_the_run() {
     let user = User::new();
     let run = lead(&user, "touch expired");
@@ -113,6 +117,7 @@ fn a_stopped_leader_gives_out_no_more_work() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a Unix shell")]
 fn a_worker_cannot_make_a_persons_stop() {
     let user = User::new();
     let program = env!("CARGO_BIN_EXE_lastword");

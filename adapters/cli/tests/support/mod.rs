@@ -19,7 +19,7 @@ use tempfile::TempDir;
 pub use system::*;
 
 /// Only a failing test waits this long.
-pub const PATIENCE: Duration = Duration::from_secs(15);
+pub const PATIENCE: Duration = Duration::from_secs(60);
 
 pub struct User {
     home: TempDir,
