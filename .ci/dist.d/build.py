@@ -60,7 +60,9 @@ def pack_npm_main(scratch: Path) -> None:
     shutil.copy(NODE / "README.md", package)
     manifest = {key: value for key, value in MANIFEST.items() if key not in ("scripts", "devDependencies")}
     manifest["files"] = ["dist", "LICENSE-*"]
-    npm_pack(package, manifest | {"optionalDependencies": {f"lastword-{it.name}": VERSION for it in PLATFORMS}})
+    npm_pack(
+        package, manifest | {"optionalDependencies": {f"lastword-{it.name}": VERSION for it in PLATFORMS}}
+    )
 
 
 def pack_npm(platform: Platform, built: Path, scratch: Path) -> None:
@@ -93,7 +95,9 @@ def pack_wheel(platform: Platform, built: Path, scratch: Path) -> None:
     run("maturin", "pep517", "write-dist-info", "--metadata-directory", wheel, folder=PYTHON)
     about = with_licences(wheel / f"{name}.dist-info")
     tag = f"cp311-abi3-{platform.wheel_tag}"
-    (about / "WHEEL").write_text(f"Wheel-Version: 1.0\nGenerator: lastword\nRoot-Is-Purelib: false\nTag: {tag}\n")
+    (about / "WHEEL").write_text(
+        f"Wheel-Version: 1.0\nGenerator: lastword\nRoot-Is-Purelib: false\nTag: {tag}\n"
+    )
     run(sys.executable, "-m", "wheel", "pack", "--dest-dir", DIST, wheel)
 
 

@@ -1,6 +1,6 @@
-"""Installs the packages of this machine's platform from target/dist, and runs them with no compiler on the PATH.
+"""Installs this machine's packages from target/dist, and runs them with no compiler on the PATH.
 
-    python check.py linux-x64
+It takes the platform's name, such as `linux-x64`.
 """
 
 import os
@@ -23,7 +23,9 @@ def example(page: str, language: str) -> str:
 def expect(words: str, *command: str | Path, code: int = 0) -> None:
     """Runs it where no program can be found by name."""
     print(*command, flush=True)
-    ended = subprocess.run(command, env=os.environ | {"PATH": os.getcwd()}, capture_output=True, text=True)
+    ended = subprocess.run(
+        command, env=os.environ | {"PATH": os.getcwd()}, capture_output=True, encoding="utf-8"
+    )
     if ended.returncode != code or words not in ended.stdout + ended.stderr:
         sys.exit(f"expected {words!r} and exit code {code}, but got {ended}")
 
@@ -45,7 +47,15 @@ def check_npm(platform: Platform) -> None:
     Path("package.json").write_text("{}")
     Path("host.mjs").write_text(example("supervisor.md", "js"), "utf-8")
     # Offline, so that no package of the same name can come from a registry.
-    install = [npm, "install", "--offline", "--cache=npm-cache", "--ignore-scripts", "--no-audit", "--no-fund"]
+    install = [
+        npm,
+        "install",
+        "--offline",
+        "--cache=npm-cache",
+        "--ignore-scripts",
+        "--no-audit",
+        "--no-fund",
+    ]
     subprocess.run([*install, str(one("lastword-[0-9]*.tgz"))], check=True)
     expect(f"needs the package lastword-{platform.name};", node, "host.mjs", code=1)
     unknown = "Object.defineProperty(process, 'arch', { value: 'mips' }); require('lastword')"
@@ -66,7 +76,15 @@ def check_wheel(platform: Platform) -> None:
     subprocess.run([sys.executable, "-m", "venv", "venv"], check=True)
     programs = Path("venv", "Scripts" if os.name == "nt" else "bin").absolute()
     python, command = (programs / f"{name}{platform.program_suffix}" for name in ("python", "lastword"))
-    expect("Successfully installed", python, "-m", "pip", "install", "--no-index", one(f"*-{platform.wheel_tag}.whl"))
+    expect(
+        "Successfully installed",
+        python,
+        "-m",
+        "pip",
+        "install",
+        "--no-index",
+        one(f"*-{platform.wheel_tag}.whl"),
+    )
     expect("re-attaches", command, "tour")
     expect("no_report", python, "-c", example("supervisor.md", "python"))
 
@@ -74,7 +92,7 @@ def check_wheel(platform: Platform) -> None:
 if __name__ == "__main__":
     [chosen] = (platform for platform in PLATFORMS if [platform.name] == sys.argv[1:])
     for check in check_archive, check_npm, check_wheel:
-        with tempfile.TemporaryDirectory() as scratch:
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
             os.chdir(scratch)
             try:
                 check(chosen)

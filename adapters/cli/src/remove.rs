@@ -118,7 +118,8 @@ fn delete(folder: &Path, lock: lastword::Host) -> Result<()> {
     let bin = bin.with_context(problem)?.keep().canonicalize().with_context(problem)?;
     // Windows moves no folder in which a file is open, which then keeps a run safe in the lock's place.
     let lock = cfg!(unix).then_some(lock);
-    std::fs::rename(folder, bin.join("store")).with_context(problem)?;
+    let moved = crate::system::move_folder(folder, &bin.join("store"));
+    moved.inspect_err(|_| drop(std::fs::remove_dir(&bin))).with_context(problem)?;
     drop(lock);
     std::fs::remove_dir_all(&bin).with_context(|| format!("cannot remove {bin:?}"))
 }

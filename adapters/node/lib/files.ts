@@ -27,7 +27,8 @@ function usesMusl(): boolean {
 
 /** This package's own `dist`. */
 function findOwnFolder(): string {
-  if (typeof __dirname === "string" && existsSync(join(__dirname, "files.js")) && existsSync(join(__dirname, "generated.js"))) return __dirname;
+  const isBeside = (name: string) => typeof __dirname === "string" && existsSync(join(__dirname, name));
+  if (isBeside(moduleName) || (isBeside("files.js") && isBeside("generated.js"))) return __dirname;
   try {
     const bundle = typeof __filename === "string" ? __filename : resolve(process.argv[1]);
     return join(dirname(createRequire(bundle).resolve("lastword/package.json")), "dist");
@@ -53,7 +54,9 @@ function findFolder(): string {
 }
 
 // A program cannot be started from inside Electron's archive, so an app keeps these files beside it.
-const folder = findFolder().replace(/\.asar(?=[\\/])/, ".asar.unpacked");
+const found = findFolder();
+const unpacked = found.replace(/\.asar(?=[\\/])/, ".asar.unpacked");
+const folder = existsSync(join(unpacked, moduleName)) ? unpacked : found;
 
 /** The path of the `lastword` command that this package ships. */
 export const program = join(folder, `lastword-${cpu}${process.platform === "win32" ? ".exe" : ""}`);

@@ -55,9 +55,11 @@ test("the command reaches a supervisor that listens", { timeout: 60_000 }, async
   const data = folder();
   const supervisor = await Supervisor.open(data, { listen: true });
   const events = (await supervisor.session("chat", { agent: { kind: "scripted" } })).events();
-  // A child of this process would count as one of its agents, so the shell leaves the command behind.
-  const detached = ["-c", '(sleep 0.2; "$0" send chat Hello. --data "$1") >/dev/null &', program, data];
-  await promisify(execFile)("sh", detached);
+  // A descendant of this process would count as one of its agents, so the one in between exits first.
+  const send = `child_process.execFileSync(...${JSON.stringify([program, ["send", "chat", "Hello.", "--data", data]])})`;
+  const left = `process.stdin.resume().on("end", () => setTimeout(() => ${send}, 500))`;
+  const leave = `child_process.spawn(process.execPath, ["-e", ${JSON.stringify(left)}], { detached: true }); process.exit()`;
+  await promisify(execFile)(process.execPath, ["-e", leave]);
   for await (const event of events) if (event.answer === "Hello.") break;
   await supervisor.close();
 });

@@ -25,6 +25,7 @@ pub use messages::{Action, Commit, Note, Role, StopStatus};
 
 /// The whole of a holder's program. A host gives it a socket as its standard input.
 pub fn hold() -> io::Result<()> {
+    crate::system::close_inherited_pipes();
     let stream = crate::system::stream_on_standard_input()
         .map_err(|_| io::Error::other("only a lastword host can start a holder"))?;
     let mut host = Channel::open(stream)?;

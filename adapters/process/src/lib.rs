@@ -34,7 +34,9 @@ pub use relay::{END_OF_INPUT, relay};
 pub use remote::{remote_end_line, remote_line};
 #[cfg(windows)]
 pub use system::console;
-pub use system::{create_private_folder, private_file, spawn_detached};
+pub use system::{
+    close_inherited_pipes, command_for, create_private_folder, private_file, spawn_detached,
+};
 pub use tool_socket::ToolSocket;
 #[cfg(feature = "transport")]
 pub use transport::Transport;

@@ -227,6 +227,10 @@ impl Link {
 
     pub(crate) fn begin_ending(&mut self, cause: EndCause) {
         if let Some(termination) = self.announce_ending(cause) {
+            // All at once, or the agent could see its tool die, and act on that.
+            if !system::HAS_SIGNALS {
+                self.child.kill();
+            }
             termination.ask_to_exit();
             self.state = State::Ending(termination);
         }

@@ -2,6 +2,7 @@
 //! is such a program.
 
 use std::io::{self, Read, Write};
+use std::net::Shutdown;
 use std::path::Path;
 use std::thread;
 
@@ -23,6 +24,8 @@ pub fn relay(
     thread::Builder::new().name("lastword-relay".into()).spawn(move || {
         let _ = copy_unbuffered(&mut input, &mut requests);
         let _ = requests.write_all(format!("\n{END_OF_INPUT}\n").as_bytes());
+        // A host of the first release knows only this.
+        let _ = requests.shutdown(Shutdown::Write);
     })?;
     copy_unbuffered(&mut replies, &mut output)
 }

@@ -16,10 +16,10 @@ use unix as own;
 #[cfg(windows)]
 use windows as own;
 
-pub use own::child::spawn_detached;
 pub(crate) use own::child::{
     Child, EndRequest, FAMILY_DIES_WITH_OWNER, HAS_SIGNALS, ask_to_exit, kill, signal_of,
 };
+pub use own::child::{close_inherited_pipes, command_for, spawn_detached};
 #[cfg(windows)]
 pub use own::console;
 pub(crate) use own::files::file_id;
@@ -44,6 +44,5 @@ pub(crate) enum Wanted {
 
 /// The process at the other end, and then its ancestors. It is empty if the system does not tell.
 pub(crate) fn peer_ancestry(stream: &Stream) -> Vec<u32> {
-    let parent = |&pid: &u32| Some(entry(pid).ok()??.parent).filter(|&parent| parent != pid);
-    std::iter::successors(own::table::peer(stream), parent).collect()
+    own::table::peer(stream).map(own::table::ancestry).unwrap_or_default()
 }

@@ -77,11 +77,12 @@ impl Disk for Folder {
     fn sync_parents(&self) -> io::Result<()> {
         use ErrorKind::{InvalidInput, PermissionDenied, ReadOnlyFilesystem, Unsupported};
         for parent in self.path.ancestors().skip(1) {
-            match sync_folder(parent).as_ref().map_err(io::Error::kind) {
+            let synced = sync_folder(parent);
+            match synced.as_ref().map_err(io::Error::kind) {
                 // Nothing of ours was created in such a folder.
                 Ok(())
                 | Err(PermissionDenied | ReadOnlyFilesystem | InvalidInput | Unsupported) => {}
-                Err(kind) => return Err(kind.into()),
+                Err(_) => return synced,
             }
         }
         Ok(())

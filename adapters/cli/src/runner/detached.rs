@@ -53,6 +53,7 @@ fn await_ready(said: io::PipeReader) -> bool {
 }
 
 pub fn main() -> Result<ExitCode> {
+    lastword_process::close_inherited_pipes();
     let plan: Plan =
         serde_json::from_reader(io::stdin().lock()).context("cannot read the run's plan")?;
     super::carry_out(&plan, Audience::Detached).or_else(|error| match error.downcast_ref() {

@@ -2,7 +2,7 @@
 
 use std::env;
 use std::io::{self, BufRead, BufReader, Write};
-use std::process::{ChildStdin, Command, ExitCode, Stdio};
+use std::process::{ChildStdin, ExitCode, Stdio};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
@@ -45,7 +45,7 @@ pub fn main(arguments: Vec<String>) -> Result<ExitCode> {
         name.as_encoded_bytes().starts_with(b"LASTWORD_")
             || name == "CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS"
     });
-    let mut agent = Command::new(&program)
+    let mut agent = lastword_process::command_for(&program)
         .args(sdks_arguments.iter().chain(&arguments))
         .env_clear()
         .envs(environment)

@@ -5,6 +5,7 @@ mod terminal;
 use std::fs::File;
 use std::io;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::Path;
 use std::process::{Command, ExitStatus};
 use std::sync::Arc;
 
@@ -103,4 +104,8 @@ pub fn allow_many_pipes() {
         // Without it, a worker past the limit fails to start, and says why.
         let _ = setrlimit(Resource::Nofile, Rlimit { current: Some(wanted), maximum });
     }
+}
+
+pub fn move_folder(from: &Path, to: &Path) -> io::Result<()> {
+    std::fs::rename(from, to)
 }

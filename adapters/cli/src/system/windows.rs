@@ -2,6 +2,7 @@
 
 use std::io;
 use std::os::windows::process::CommandExt;
+use std::path::Path;
 use std::process::{Command, ExitStatus};
 use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
@@ -75,6 +76,17 @@ pub fn is_output_blocked() -> bool {
         passed.send(())
     });
     trying.is_ok() && passing.recv_timeout(QUICK_WRITE).is_err()
+}
+
+/// It waits up to 2 s, since a virus scanner opens files as soon as their writer has closed them.
+pub fn move_folder(from: &Path, to: &Path) -> io::Result<()> {
+    for _ in 0..40 {
+        if std::fs::rename(from, to).is_ok() {
+            return Ok(());
+        }
+        std::thread::sleep(Duration::from_millis(50));
+    }
+    std::fs::rename(from, to)
 }
 
 /// There is no such limit.

@@ -343,3 +343,11 @@ fn a_stop_after_a_quit_gives_its_own_exit_code() {
     user.call(&["stop", "chat"]).exits(0);
     user.call(&["wait", "chat"]).exits(130);
 }
+
+#[test]
+fn whoever_reads_its_output_waits_for_neither_the_run_nor_its_holder() {
+    let user = User::new();
+    let mut run = user.command(&["run", "--agent=scripted", "-d", "-s", "chat", "await go"]);
+    assert_eq!(run.output().unwrap().stdout, b"chat\n");
+    assert_eq!(user.view("chat")["working"], true);
+}

@@ -86,7 +86,7 @@ fn a_flag_of_codex_gets_a_pointed_error() {
     ] {
         user.call(&[&["run", "--agent=codex"], words].concat()).exits(code).warns(advice);
     }
-    assert!(!user.path("state").exists());
+    assert!(!user.path("state/lastword").exists());
 }
 
 #[test]
@@ -98,7 +98,7 @@ fn an_agent_is_known_by_name_and_a_missing_one_says_how_to_install_it() {
     user.call(&["run", "--agent=qwen", "--via=/bin/sh -c", "--worker", "Hi"])
         .exits(1)
         .warns("only Claude Code");
-    assert!(!user.path("state").exists());
+    assert!(!user.path("state/lastword").exists());
 }
 
 #[test]

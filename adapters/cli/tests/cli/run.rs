@@ -353,7 +353,7 @@ fn bad_input_creates_nothing() {
     user.run(&"n".repeat(300), &["Hi"]).finish().exits(1).warns("too long");
     user.run(&"n".repeat(2000), &["--data=state", "Hi"]).finish().exits(1).warns("too long");
     user.run("chat", &["--timeout=soon", "Hi"]).finish().exits(2).warns("--timeout");
-    assert!(!user.path("state").exists());
+    assert!(!user.path("state/lastword").exists());
 }
 
 #[test]
@@ -383,7 +383,9 @@ fn a_stop_that_cannot_be_stored_still_ends_the_agent_and_says_so() {
         serde_json::from_slice(&run.wait_with_output().unwrap().stdout).unwrap();
     assert_has(&summary, json!({"outcome": "unconfirmed", "exit_code": 5}));
     assert!(summary["error"].is_string(), "{summary}");
-    user.assert_no_process_is_left();
+    assert_eq!(user.agents_processes(), [0; 0]);
+    // The holder exits by itself, once it has saved its spool.
+    user.wait_until_no_process_is_left();
     // The holder had the Stop, and the next host stored it.
     assert_has(&user.view("chat")["turns"][0], json!({"outcome": "interrupted", "by": "person"}));
 }

@@ -44,8 +44,8 @@ fn start_waiting_for(user: &User, own_name: &str, mark: &str, names: &[&str]) ->
 fn it_creates_nothing() {
     let user = User::new();
     user.call(&["status"]).exits(0).says("No sessions yet");
-    user.call(&["status", "--data=state"]).exits(1).warns("state");
-    assert!(!user.path("state").exists());
+    user.call(&["status", "--data=state/lastword"]).exits(1).warns("state");
+    assert!(!user.path("state/lastword").exists());
 }
 
 #[test]

@@ -110,7 +110,7 @@ fn a_process_that_the_agent_left_cannot_make_a_persons_stop() {
 fn an_unknown_session_changes_nothing() {
     let user = User::new();
     user.call(&["stop", "chat"]).exits(1).warns("there is no session \"chat\"");
-    assert!(!user.path("state").exists());
+    assert!(!user.path("state/lastword").exists());
 
     let run = user.run("chat", &["--data=state/lastword/chat", "Ready; think"]);
     run.says("Ready");

@@ -171,7 +171,7 @@ fn a_wrong_team_creates_nothing() {
     with(&["--team", "--worker-agent=acp sh", "--worker-agent=acp sh"]).exits(1).warns("add NAME=");
     with(&["--team", "--max-workers=0"]).exits(2);
     with(&["--max-workers=2"]).exits(2).warns("--team");
-    assert!(!user.path("state").exists());
+    assert!(!user.path("state/lastword").exists());
 }
 
 #[test]

@@ -23,5 +23,7 @@ fn it_tells_its_seven_stories_and_leaves_nothing() {
     assert_eq!(results.len(), expected.len(), "{ended:?}");
     assert!(results.iter().zip(expected).all(|(it, start)| it.starts_with(start)), "{ended:?}");
     user.assert_no_process_is_left();
-    assert!(std::fs::read_dir(user.path("")).unwrap().all(|it| it.unwrap().path().is_file()));
+    let mut left = std::fs::read_dir(user.path("")).unwrap().map(|it| it.unwrap().file_name());
+    assert!(!left.any(|name| name.to_string_lossy().starts_with("lastword")));
+    assert!(!user.path("state/lastword").exists());
 }

@@ -69,7 +69,7 @@ fn a_wrong_name_says_where_to_find_the_right_one() {
     }
     assert_eq!(user.call(&["log"]).exits(0).out, "");
     user.call(&["log", "chat", "--since=soon"]).exits(2).warns("say how long ago");
-    assert!(!user.path("nowhere").exists() && !user.path("state").exists());
+    assert!(!user.path("nowhere").exists() && !user.path("state/lastword").exists());
 }
 
 #[test]

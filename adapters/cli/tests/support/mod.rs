@@ -29,7 +29,15 @@ pub struct User {
 
 impl User {
     pub fn new() -> Self {
-        Self { home: TempDir::new().unwrap(), environment: Vec::new(), commands: Cell::new(0) }
+        let home = TempDir::new().unwrap();
+        // There the state folder has a fixed place, to which `state` then leads.
+        #[cfg(target_os = "macos")]
+        {
+            let state = home.path().join("Library/Application Support");
+            fs::create_dir_all(&state).unwrap();
+            std::os::unix::fs::symlink(state, home.path().join("state")).unwrap();
+        }
+        Self { home, environment: Vec::new(), commands: Cell::new(0) }
     }
 
     pub fn path(&self, name: &str) -> PathBuf {

@@ -134,6 +134,7 @@ pub(super) enum Reply {
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Commit {
     /// What the next host goes on from. `None` keeps the one before.
+    #[serde(with = "serde_bytes")]
     pub checkpoint: Option<Vec<u8>>,
     /// The outputs up to this number are in the checkpoint, and are dropped.
     pub taken: u64,

@@ -14,6 +14,7 @@ use crate::system::private_file;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Spool {
+    #[serde(with = "serde_bytes")]
     pub checkpoint: Option<Vec<u8>>,
     /// The number of the last output that was dropped.
     pub taken: u64,

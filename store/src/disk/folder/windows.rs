@@ -10,6 +10,8 @@ use std::time::Duration;
 const FILE_FLAG_BACKUP_SEMANTICS: u32 = 0x0200_0000;
 /// Access is denied, the file is being shared, or its deletion is pending.
 const IN_USE: [i32; 3] = [5, 32, 303];
+/// How a network share refuses to flush a folder.
+const UNSUPPORTED: [i32; 2] = [1, 50];
 /// The pauses grow by a millisecond each, and add up to about 2 s.
 const TRIES: u64 = 64;
 
@@ -48,7 +50,11 @@ pub fn read_at(mut file: &File, offset: u64, bytes: &mut [u8]) -> io::Result<()>
 
 /// A folder opens only with that flag, and is flushed only for a writer.
 pub fn sync_folder(path: &Path) -> io::Result<()> {
-    private().custom_flags(FILE_FLAG_BACKUP_SEMANTICS).open(path)?.sync_all()
+    let synced = private().custom_flags(FILE_FLAG_BACKUP_SEMANTICS).open(path)?.sync_all();
+    synced.map_err(|error| match error.raw_os_error().is_some_and(|it| UNSUPPORTED.contains(&it)) {
+        true => io::Error::new(ErrorKind::Unsupported, error),
+        false => error,
+    })
 }
 
 /// Waits for a reader or a virus scanner to let go of a file. If it does not, the error is

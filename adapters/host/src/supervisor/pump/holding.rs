@@ -36,6 +36,7 @@ pub(super) struct Commits {
 #[derive(Serialize, Deserialize)]
 struct Checkpoint {
     driver: String,
+    #[serde(with = "serde_bytes")]
     story: Vec<u8>,
     fingerprint: u32,
 }

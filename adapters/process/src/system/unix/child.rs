@@ -70,6 +70,14 @@ pub fn spawn_detached(mut command: Command, streams: [Stdio; 3]) -> io::Result<p
     command.stdin(input).stdout(output).stderr(errors).spawn()
 }
 
+/// Here a child inherits only what it is meant to.
+pub fn close_inherited_pipes() {}
+
+/// A command that runs this program as a shell would.
+pub fn command_for(program: &str) -> Command {
+    Command::new(program)
+}
+
 pub fn signal_of(status: ExitStatus) -> Option<i32> {
     status.signal()
 }

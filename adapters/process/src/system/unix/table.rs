@@ -11,6 +11,12 @@ pub use super::portable::*;
 /// Whether the system tells who is at the other end of a socket.
 pub const NAMES_PEERS: bool = cfg!(any(target_os = "linux", target_os = "macos"));
 
+/// The process, and then its ancestors.
+pub fn ancestry(pid: u32) -> Vec<u32> {
+    let parent = |&pid: &u32| Some(entry(pid).ok()??.parent).filter(|&parent| parent != pid);
+    std::iter::successors(Some(pid), parent).collect()
+}
+
 pub fn machine_name() -> String {
     rustix::system::uname().nodename().to_string_lossy().into()
 }

@@ -7,7 +7,10 @@ use std::path::{Path, PathBuf};
 use std::process::{self, Command, ExitStatus, Stdio};
 use std::{env, fs, io};
 
-use windows_sys::Win32::Foundation::{HANDLE, HANDLE_FLAG_INHERIT, NTSTATUS, SetHandleInformation};
+use windows_sys::Win32::Foundation::{
+    CloseHandle, GetHandleInformation, HANDLE, HANDLE_FLAG_INHERIT, NTSTATUS, SetHandleInformation,
+};
+use windows_sys::Win32::Storage::FileSystem::{FILE_TYPE_PIPE, GetFileType};
 use windows_sys::Win32::System::Threading::{
     CREATE_BREAKAWAY_FROM_JOB, CREATE_NO_WINDOW, CREATE_SUSPENDED, OpenProcess, PROCESS_TERMINATE,
     TerminateProcess,
@@ -20,6 +23,9 @@ use crate::system::launcher::{self, Target};
 
 // The standard library gives no handle on a child's thread, which `ResumeThread` would need.
 windows_link::link!("ntdll.dll" "system" fn NtResumeProcess(process: HANDLE) -> NTSTATUS);
+
+/// Handles are multiples of 4, and a program's first ones are the lowest.
+const LAST_SEARCHED_HANDLE: usize = 4 << 10;
 
 pub const HAS_SIGNALS: bool = false;
 pub const FAMILY_DIES_WITH_OWNER: bool = true;
@@ -82,21 +88,37 @@ pub fn spawn_detached(command: Command, streams: [Stdio; 3]) -> io::Result<proce
 }
 
 fn prepare(command: Command, [input, output, errors]: [Stdio; 3]) -> Command {
-    keep_own_streams_from_children();
     let mut command = resolved(&command).unwrap_or(command);
     command.stdin(input).stdout(output).stderr(errors);
     command
 }
 
-/// Otherwise whoever reads this process's output would wait for its children too. Node does the same as it
-/// starts. A child that is meant to share a stream gets a copy of it, as before.
-fn keep_own_streams_from_children() {
-    for stream in
-        [io::stdin().as_raw_handle(), io::stdout().as_raw_handle(), io::stderr().as_raw_handle()]
-    {
-        // SAFETY: it touches no memory, and fails for a stream that is missing.
-        unsafe { SetHandleInformation(stream, HANDLE_FLAG_INHERIT, 0) };
+/// A child gets every inheritable handle of its parent, and whoever reads such a pipe would wait for it. So
+/// one that [`spawn_detached`] has started calls this first. Its own streams stay, and go to no child.
+pub fn close_inherited_pipes() {
+    let own =
+        [io::stdin().as_raw_handle(), io::stdout().as_raw_handle(), io::stderr().as_raw_handle()];
+    for handle in (4..LAST_SEARCHED_HANDLE).step_by(4).map(std::ptr::without_provenance_mut) {
+        let mut flags = 0;
+        // SAFETY: a value that is no handle gives an error. No library makes an inheritable pipe before
+        // `main`, so such a one came from the parent, and nothing here owns it.
+        unsafe {
+            if GetHandleInformation(handle, &mut flags) == 0 || flags & HANDLE_FLAG_INHERIT == 0 {
+                continue;
+            }
+            if own.contains(&handle) {
+                SetHandleInformation(handle, HANDLE_FLAG_INHERIT, 0);
+            } else if GetFileType(handle) == FILE_TYPE_PIPE {
+                CloseHandle(handle);
+            }
+        }
     }
+}
+
+/// A command that runs this program as a shell would, and an npm launcher without one.
+pub fn command_for(program: &str) -> Command {
+    let plain = Command::new(program);
+    resolved(&plain).unwrap_or(plain)
 }
 
 /// The command with its program found as a shell finds it, and with what an npm launcher starts in the

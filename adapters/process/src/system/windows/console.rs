@@ -34,7 +34,9 @@ pub fn catch_events() -> io::Result<Receiver<Event>> {
     let (sender, events) = mpsc::channel();
     EVENTS.set(sender).map_err(|_| io::Error::other("the console's events are caught already"))?;
     // SAFETY: the callback lasts as long as the program.
-    check(unsafe { SetConsoleCtrlHandler(Some(pass_on), 1) }).map(|()| events)
+    check(unsafe { SetConsoleCtrlHandler(Some(pass_on), 1) })?;
+    // SAFETY: it touches no memory. It undoes an inherited wish to ignore Ctrl-C, as under `start /b`.
+    check(unsafe { SetConsoleCtrlHandler(None, 0) }).map(|()| events)
 }
 
 /// The system runs this on a new thread.

@@ -8,13 +8,19 @@ use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 use windows_sys::Wdk::System::SystemInformation::{
     NtQuerySystemInformation, SystemProcessInformation,
 };
-use windows_sys::Win32::Foundation::STATUS_INFO_LENGTH_MISMATCH;
+use windows_sys::Win32::Foundation::{
+    ERROR_INVALID_PARAMETER, FILETIME, STATUS_INFO_LENGTH_MISMATCH,
+};
 use windows_sys::Win32::System::Pipes::GetNamedPipeClientProcessId;
+use windows_sys::Win32::System::Threading::{
+    GetProcessTimes, OpenProcess, PROCESS_QUERY_LIMITED_INFORMATION, PROCESS_SYNCHRONIZE,
+};
 use windows_sys::Win32::System::WindowsProgramming::SYSTEM_PROCESS_INFORMATION;
 
-use super::handles::check;
+use super::handles::{check, is_any, own};
 use super::job::Job;
 use super::socket::Stream;
+use super::wait::is_signalled;
 use crate::system::Entry;
 
 pub const NAMES_PEERS: bool = true;
@@ -35,8 +41,30 @@ pub fn machine_name() -> String {
     System::host_name().unwrap_or_default()
 }
 
+/// It leaves out the parent, which only the whole table has.
 pub fn entry(pid: u32) -> io::Result<Option<Entry>> {
-    Ok(read()?.into_iter().find(|entry| entry.pid == pid))
+    let rights = PROCESS_QUERY_LIMITED_INFORMATION | PROCESS_SYNCHRONIZE;
+    // SAFETY: the handle is new.
+    let process = match unsafe { own(OpenProcess(rights, 0, pid)) } {
+        Ok(process) => process,
+        Err(error) if is_any(&error, &[ERROR_INVALID_PARAMETER]) => return Ok(None),
+        // It is another user's.
+        Err(_) => return Ok(read()?.into_iter().find(|entry| entry.pid == pid)),
+    };
+    let [mut created, mut exited, mut kernel, mut user] = [FILETIME::default(); 4];
+    // SAFETY: it writes only these four.
+    check(unsafe {
+        GetProcessTimes(process.as_raw_handle(), &mut created, &mut exited, &mut kernel, &mut user)
+    })?;
+    let created = u64::from(created.dwHighDateTime) << 32 | u64::from(created.dwLowDateTime);
+    Ok((!is_signalled(&process)).then(|| row(pid, 0, created)))
+}
+
+/// The process, and then its ancestors.
+pub fn ancestry(pid: u32) -> Vec<u32> {
+    let table = read().unwrap_or_default();
+    let parent = |pid: &u32| table.iter().find(|entry| entry.pid == *pid).map(|entry| entry.parent);
+    std::iter::successors(Some(pid), parent).take(table.len() + 1).collect()
 }
 
 /// Every process, and whether it is in the job of one of these marks.
@@ -89,21 +117,21 @@ fn read() -> io::Result<Vec<Entry>> {
         }
         offset += row.NextEntryOffset as usize;
     }
-    let entry = |(&pid, &(parent, created)): (&u32, &(u32, u64))| Entry {
-        pid,
+    let entry = |(&pid, &(parent, created)): (&u32, &(u32, u64))| {
         // A row keeps the pid of a parent that has exited, and a later process may have that.
-        parent: rows.get(&parent).filter(|(_, theirs)| *theirs <= created).map_or(0, |_| parent),
-        group: 0,
-        session: 0,
-        started: created.to_string(),
-        is_exiting: false,
-        is_zombie: false,
+        let is_parent = rows.get(&parent).is_some_and(|(_, theirs)| *theirs <= created);
+        row(pid, if is_parent { parent } else { 0 }, created)
     };
     Ok(rows.iter().map(entry).collect())
 }
 
+fn row(pid: u32, parent: u32, created: u64) -> Entry {
+    let started = created.to_string();
+    Entry { pid, parent, group: 0, session: 0, started, is_exiting: false, is_zombie: false }
+}
+
 fn read_bytes() -> io::Result<Vec<u8>> {
-    let mut size = 512_u32 << 10;
+    let mut size = 1_u32 << 20;
     loop {
         let (mut bytes, mut needed) = (vec![0_u8; size as usize], 0);
         // SAFETY: it writes at most `size` bytes, and the count. The heap aligns them as it requires.
