@@ -12,8 +12,8 @@ use windows_sys::Win32::Foundation::{
 };
 use windows_sys::Win32::Storage::FileSystem::{FILE_TYPE_PIPE, GetFileType};
 use windows_sys::Win32::System::Threading::{
-    CREATE_BREAKAWAY_FROM_JOB, CREATE_NO_WINDOW, CREATE_SUSPENDED, OpenProcess, PROCESS_TERMINATE,
-    TerminateProcess,
+    CREATE_BREAKAWAY_FROM_JOB, CREATE_NO_WINDOW, CREATE_SUSPENDED, DETACHED_PROCESS, OpenProcess,
+    PROCESS_TERMINATE, TerminateProcess,
 };
 
 use super::handles::own;
@@ -75,13 +75,13 @@ impl Child {
     }
 }
 
-/// Starts a process that no event of this one's console reaches, with these as its standard input, output
-/// and error. It leaves this one's job, if the job allows that.
+/// Starts a process that has no console, with these as its standard input, output and error.
+/// It leaves this one's job, if the job allows that.
 pub fn spawn_detached(command: Command, streams: [Stdio; 3]) -> io::Result<process::Child> {
     let mut command = prepare(command, streams);
-    match command.creation_flags(CREATE_NO_WINDOW | CREATE_BREAKAWAY_FROM_JOB).spawn() {
+    match command.creation_flags(DETACHED_PROCESS | CREATE_BREAKAWAY_FROM_JOB).spawn() {
         Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
-            command.creation_flags(CREATE_NO_WINDOW).spawn()
+            command.creation_flags(DETACHED_PROCESS).spawn()
         }
         spawned => spawned,
     }

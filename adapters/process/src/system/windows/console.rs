@@ -36,7 +36,8 @@ pub fn catch_events() -> io::Result<Receiver<Event>> {
     // SAFETY: the callback lasts as long as the program.
     check(unsafe { SetConsoleCtrlHandler(Some(pass_on), 1) })?;
     // SAFETY: it touches no memory. It undoes an inherited wish to ignore Ctrl-C, as under `start /b`.
-    check(unsafe { SetConsoleCtrlHandler(None, 0) }).map(|()| events)
+    unsafe { SetConsoleCtrlHandler(None, 0) };
+    Ok(events)
 }
 
 /// The system runs this on a new thread.
