@@ -105,7 +105,8 @@ fn an_agent_on_a_full_disk_can_be_stopped_with_or_without_its_host() {
           "$LASTWORD" stop $name --data disk/$name --close --wait && "$LASTWORD" status --data disk/$name
         done"#;
     fs::write(user.path("story"), story).unwrap();
-    let ended = shell(&user, "unshare --mount sh story").exits(0).warns("make room on the disk");
+    let as_root = "unshare --mount $([ $(id -u) = 0 ] || echo --map-root-user) sh story";
+    let ended = shell(&user, as_root).exits(0).warns("make room on the disk");
     assert_eq!(ended.out.matches("Interrupted after").count(), 2, "{ended:?}");
     user.wait_until_no_process_is_left();
 }

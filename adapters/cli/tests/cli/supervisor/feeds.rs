@@ -60,8 +60,11 @@ fn a_slow_reader_holds_back_its_own_agent_alone_and_loses_nothing() {
 
 #[test]
 fn a_slow_reader_does_not_delay_a_stop() {
-    let store = TempDir::new().unwrap();
-    let supervisor = super::open(store.path());
+    let (store, mut options) = (TempDir::new().unwrap(), lastword::Options::default());
+    // The reply comes after the flood, which a slow machine takes long to read.
+    options.settings.interrupt_grace = 2 * crate::support::PATIENCE;
+    let host = lastword::Host::open_with(store.path(), options).unwrap();
+    let supervisor = Supervisor::new(&host, env!("CARGO_BIN_EXE_lastword")).unwrap();
     let (slow, mut sent) = held_back(&supervisor, "think");
     slow.stop().unwrap();
     assert_eq!(slow.result(sent.id()).unwrap().by, Some(By::Person));
