@@ -83,6 +83,7 @@ impl Truth {
     pub fn step_clock(&mut self, by: i64) {
         self.clock_offset += by;
         self.clock_stepped_at = Some(self.now);
+        self.allow_for_long_waits();
         self.tally.reach(match by < 0 {
             true => Situation::ClockSteppedBack,
             false => Situation::ClockSteppedForward,

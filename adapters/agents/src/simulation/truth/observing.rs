@@ -219,6 +219,15 @@ impl Truth {
         }
     }
 
+    /// A lone worker's wait may begin by the new clock, and then ends by it too (K3).
+    pub(super) fn allow_for_long_waits(&mut self) {
+        self.each_open_task(|task, clock| {
+            if let Some(timeout) = task.timeout.as_mut().filter(|_| !task.is_team) {
+                timeout.due = timeout.due.min(clock + Duration::from_millis(LONG_WAIT));
+            }
+        });
+    }
+
     fn each_open_task(&mut self, change: impl Fn(&mut Task, Timestamp)) {
         let clock = self.clock();
         let tasks = self.sessions.values_mut().flat_map(|history| &mut history.tasks);
