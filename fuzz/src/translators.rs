@@ -95,7 +95,8 @@ fn hear(translator: &mut dyn Translator, line: &str, now: Timestamp) -> Vec<Step
     // A damaged frame gets a notice, and what can be read of it counts.
     let is_damaged = frame.is_none() && line.contains('{');
     if !is_damaged && is_unknown(&frame.unwrap_or_default()) {
-        let is_harmless = matches!(steps[..], [] | [Step::Submit(Command::Heartbeat(_))]);
+        // A line can hold several values, and each is a sign of life.
+        let is_harmless = steps.iter().all(|it| matches!(it, Step::Submit(Command::Heartbeat(_))));
         assert!(is_harmless, "the unknown line {line} gives {steps:?}");
     }
     steps
