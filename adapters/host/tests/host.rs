@@ -205,7 +205,8 @@ fn a_folder_that_cannot_be_used_is_a_clear_error() {
     std::fs::write(folder.path().join("file"), "").unwrap();
     let error = Host::open(folder.path().join("file/store")).unwrap_err().to_string();
     assert!(
-        error.contains("store\"") && error.ends_with("a folder that you can write to"),
+        error.contains(if cfg!(windows) { r"file\\store" } else { "file/store" })
+            && error.ends_with("a folder that you can write to"),
         "{error}"
     );
     assert!(matches!(Reader::open(&folder), Err(Error::NoStore { .. })));

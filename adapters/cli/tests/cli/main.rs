@@ -59,8 +59,10 @@ impl User {
         let file = if cfg!(windows) { "control/socket" } else { "lock" };
         let text = fs::read_to_string(self.path(&format!("state/lastword/{session}/{file}")));
         // With no socket, it has ended by itself.
-        let Some(text) = text.ok().filter(|text| !text.is_empty()) else { return };
-        let pid = text.split([' ', '-']).next().unwrap().parse().unwrap();
+        if cfg!(windows) && text.is_err() {
+            return;
+        }
+        let pid = text.unwrap().split([' ', '-']).next().unwrap().parse().unwrap();
         support::signal(pid, support::Signal::KILL);
         support::wait_for("its end", || (!self.processes().contains(&pid)).then_some(()));
     }

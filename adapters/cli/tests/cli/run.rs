@@ -365,7 +365,11 @@ fn a_locked_or_unusable_folder_is_left_as_it_is() {
     assert!(!user.path("locked/control").exists());
 
     fs::write(user.path("file"), "Mine.").unwrap();
-    user.run("chat", &["--data=file/store", "Hi"]).finish().exits(1).warns("store\": ");
+    user.run("chat", &["--data=file/store", "Hi"]).finish().exits(1).warns(if cfg!(windows) {
+        r"file\\store"
+    } else {
+        "file/store"
+    });
     assert_eq!(fs::read_to_string(user.path("file")).unwrap(), "Mine.");
 }
 

@@ -23,7 +23,11 @@ fn it_tells_its_seven_stories_and_leaves_nothing() {
     assert_eq!(results.len(), expected.len(), "{ended:?}");
     assert!(results.iter().zip(expected).all(|(it, start)| it.starts_with(start)), "{ended:?}");
     user.assert_no_process_is_left();
-    let mut left = std::fs::read_dir(user.path("")).unwrap().map(|it| it.unwrap().file_name());
-    assert!(!left.any(|name| name.to_string_lossy().starts_with("lastword")));
+    // On macOS each test's home begins with a state folder.
+    let is_given = |path: &std::path::Path| {
+        cfg!(target_os = "macos") && (path.ends_with("Library") || path.ends_with("state"))
+    };
+    let mut left = std::fs::read_dir(user.path("")).unwrap().map(|it| it.unwrap().path());
+    assert!(left.all(|path| path.is_file() || is_given(&path)));
     assert!(!user.path("state/lastword").exists());
 }
