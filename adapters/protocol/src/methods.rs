@@ -20,8 +20,7 @@ const MAX_PAGE: usize = 1000;
 /// Every command of the rules, and then the table.
 pub fn all() -> impl Iterator<Item = Method> {
     let commands = Command::METHODS.iter().map(|(name, params)| Method::command(name, params));
-    let methods = commands.chain(TABLE.iter().copied());
-    methods.chain(supervised::TABLE.iter().copied())
+    commands.chain(TABLE.iter().copied()).chain(supervised::TABLE.iter().copied())
 }
 
 pub fn find(name: &str) -> Result<Method, Failure> {

@@ -153,8 +153,7 @@ fn message_types(described: &Map<String, Value>) -> Map<String, Value> {
         json!({"properties": properties, "required": ["method", "params"]})
     };
     let notifications =
-        [("changed", "Update"), ("effect", "Effect"), ("lost", "Failure")].into_iter();
-    let notifications = notifications.chain([("event", "Event")]);
+        [("changed", "Update"), ("effect", "Effect"), ("lost", "Failure"), ("event", "Event")];
     let notifications =
         Vec::from_iter(notifications.map(|(name, params)| notification(name, params)));
     let commands = methods::all().filter(|method| matches!(method.kind, Kind::Command));
