@@ -1,5 +1,7 @@
 //! Hands each command to its rule, and applies what holds for all of them.
 
+use std::mem;
+
 use crate::command::Bounded;
 use crate::draft::{Draft, Drafted, Scope};
 use crate::event::{Fact, UsedKey};
@@ -9,6 +11,8 @@ use crate::rules::{
     sessions, stops, tasks, teams, turns, waits, wrap_up,
 };
 use crate::*;
+
+const KEPT_EVENTS: usize = 256;
 
 /// What [`decide`] made of some commands.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -24,9 +28,54 @@ pub struct Decision {
 impl Decision {
     /// Does what passing each event to [`evolve`] would, but faster: deciding has folded them
     /// already. The state must be the one that was decided on, unchanged.
-    pub fn apply(self, state: &mut State) -> Vec<Answer> {
+    pub fn apply(mut self, state: &mut State) -> Vec<Answer> {
         self.drafted.apply(state);
         self.answers
+    }
+}
+
+/// Decides one unit after another, as [`decide`] does, and reuses its allocations.
+#[doc(hidden)]
+#[derive(Debug, Default)]
+pub struct Decider {
+    answers: Vec<Answer>,
+    events: Vec<Event>,
+    drafted: Drafted,
+}
+
+impl Decider {
+    /// Returns the events to store.
+    pub fn decide(
+        &mut self,
+        state: &State,
+        settings: &Settings,
+        now: Timestamp,
+        requests: &[Request],
+    ) -> Result<&[Event], Refusal> {
+        let earlier = (mem::take(&mut self.events), mem::take(&mut self.drafted));
+        let mut draft = Draft::new(state, settings, now, earlier);
+        self.answers.clear();
+        for request in requests {
+            let key = check_limits(request)?;
+            draft.now = request.at.unwrap_or(now);
+            self.answers.push(match key {
+                Some(key) => once(&mut draft, &request.command, key)?,
+                None => carry_out(&mut draft, &request.command)?,
+            });
+        }
+        (self.events, self.drafted) = draft.finish();
+        Ok(&self.events)
+    }
+
+    /// As [`Decision::apply`], for the unit that was decided last.
+    pub fn apply(&mut self, state: &mut State) -> &[Answer] {
+        self.drafted.apply(state);
+        // A relaunch makes events for every session, and that room is not worth keeping.
+        if self.events.capacity() > KEPT_EVENTS {
+            (self.events, self.drafted) = Default::default();
+        }
+        self.events.clear();
+        &self.answers
     }
 }
 
@@ -38,17 +87,9 @@ pub fn decide(
     now: Timestamp,
     requests: &[Request],
 ) -> Result<Decision, Refusal> {
-    let mut draft = Draft::new(state, settings, now);
-    let mut answers = Vec::with_capacity(requests.len());
-    for request in requests {
-        let key = check_limits(request)?;
-        draft.now = request.at.unwrap_or(now);
-        answers.push(match key {
-            Some(key) => once(&mut draft, &request.command, key)?,
-            None => carry_out(&mut draft, &request.command)?,
-        });
-    }
-    let (events, drafted) = draft.finish();
+    let mut decider = Decider::default();
+    decider.decide(state, settings, now, requests)?;
+    let Decider { answers, events, drafted } = decider;
     Ok(Decision { answers, events, drafted })
 }
 
@@ -77,7 +118,7 @@ fn once(draft: &mut Draft, command: &Command, key: &Key) -> Reply {
     };
     let remembered = match keeper {
         Some(id) => draft.peek(id).map(|session| &session.keys),
-        None => Some(&draft.shared.keys),
+        None => Some(&draft.shared().keys),
     };
     let is_same = |used: &&UsedKey| used.key == *key && used.scope == scope;
     if let Some(first) = remembered.and_then(|keys| keys.iter().find(is_same)) {

@@ -21,7 +21,7 @@ pub(crate) struct Draft<'a> {
     pub now: Timestamp,
     /// What the clock says, which is later if the command carries a time of its own.
     pub clock: Timestamp,
-    pub shared: Arc<Shared>,
+    changed_shared: Option<Arc<Shared>>,
     pub events: Vec<Event>,
     /// The sessions whose open task a change may have ended.
     pub tasks_to_review: BTreeSet<SessionId>,
@@ -32,16 +32,21 @@ pub(crate) struct Draft<'a> {
 }
 
 /// What a draft's events add up to.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Drafted {
-    shared: Arc<Shared>,
+    /// If they changed it.
+    shared: Option<Arc<Shared>>,
     copies: Vec<Copy>,
+    /// Empty, and kept for its allocation.
+    unsettled: Vec<Reverse<usize>>,
 }
 
 impl Drafted {
-    pub fn apply(self, state: &mut State) {
-        state.shared = self.shared;
-        for Copy { session, forgotten, .. } in self.copies {
+    pub fn apply(&mut self, state: &mut State) {
+        if let Some(shared) = self.shared.take() {
+            state.shared = shared;
+        }
+        for Copy { session, forgotten, .. } in self.copies.drain(..) {
             if forgotten { state.remove(&session.id) } else { state.put(session) }
         }
     }
@@ -57,23 +62,41 @@ struct Copy {
 }
 
 impl<'a> Draft<'a> {
-    pub fn new(base: &'a State, settings: &'a Settings, now: Timestamp) -> Self {
+    /// It takes over the allocations of what an earlier draft finished with.
+    pub fn new(
+        base: &'a State,
+        settings: &'a Settings,
+        now: Timestamp,
+        earlier: (Vec<Event>, Drafted),
+    ) -> Self {
+        let (mut events, Drafted { mut copies, unsettled, .. }) = earlier;
+        events.clear();
+        copies.clear();
         Self {
             base,
             settings,
             now,
             clock: now,
-            shared: base.shared.clone(),
-            events: Vec::new(),
+            changed_shared: None,
+            events,
             tasks_to_review: BTreeSet::new(),
-            copies: Vec::new(),
+            copies,
             places: BTreeMap::new(),
-            unsettled: BinaryHeap::new(),
+            unsettled: unsettled.into(),
         }
     }
 
     pub fn finish(self) -> (Vec<Event>, Drafted) {
-        (self.events, Drafted { shared: self.shared, copies: self.copies })
+        let Self { events, changed_shared: shared, copies, unsettled, .. } = self;
+        (events, Drafted { shared, copies, unsettled: unsettled.into_vec() })
+    }
+
+    pub fn shared(&self) -> &Shared {
+        self.changed_shared.as_ref().unwrap_or(&self.base.shared)
+    }
+
+    fn shared_mut(&mut self) -> &mut Shared {
+        Arc::make_mut(self.changed_shared.get_or_insert_with(|| self.base.shared.clone()))
     }
 
     fn place(&self, id: &SessionId) -> Option<usize> {
@@ -98,14 +121,14 @@ impl<'a> Draft<'a> {
     }
 
     pub fn create(&mut self, id: &SessionId, parent: Option<SessionId>) {
-        let session = Session::new(id.clone(), parent.clone(), self.shared.first_ordinal);
+        let session = Session::new(id.clone(), parent.clone(), self.shared().first_ordinal);
         self.adopt(Arc::new(session.opened(self.now)));
         self.record(Some(id.clone()), Fact::Opened { parent });
     }
 
     /// Decides a fact about the whole store.
     pub fn emit(&mut self, fact: Fact) {
-        Arc::make_mut(&mut self.shared).evolve(&fact);
+        self.shared_mut().evolve(&fact);
         self.record(None, fact);
     }
 
@@ -210,13 +233,13 @@ pub(crate) struct Scope<'d, 'a> {
 impl<'a> Scope<'_, 'a> {
     pub fn emit(&mut self, fact: Fact) {
         let draft = &mut *self.draft;
-        let copy = &mut draft.copies[self.place];
         if let Fact::Forgotten { ordinal } = fact {
-            copy.forgotten = true;
-            Arc::make_mut(&mut draft.shared).outlive(ordinal);
+            draft.copies[self.place].forgotten = true;
+            draft.shared_mut().outlive(ordinal);
         } else {
-            Arc::make_mut(&mut copy.session).evolve(draft.now, &fact);
+            Arc::make_mut(&mut draft.copies[self.place].session).evolve(draft.now, &fact);
         }
+        let copy = &mut draft.copies[self.place];
         if !std::mem::replace(&mut copy.is_unsettled, true) {
             draft.unsettled.push(Reverse(self.place));
         }

@@ -114,7 +114,7 @@ impl Session {
     #[doc(hidden)]
     pub fn handed_over(&self, send: &SendId) -> Option<(Action, bool)> {
         let is_it = |open: &&Send| open.id == *send && open.state == SendState::HandedOver;
-        let send = self.sends.iter().find(is_it)?;
+        let send = self.open_sends().find(is_it)?;
         Some((self.delivery(send), send.claims.strongest().is_some()))
     }
 

@@ -69,7 +69,7 @@ fn aimed(u: &mut Unstructured, s: &Session, now: Timestamp) -> Result<Command> {
     let id = &s.id;
     let agent = s.agent.as_ref().map(|agent| agent.number).unwrap_or_default();
     let held: Vec<_> =
-        s.sends.iter().filter(|it| it.is_with_agent()).map(|it| it.id.clone()).collect();
+        s.open_sends().filter(|it| it.is_with_agent()).map(|it| it.id.clone()).collect();
     let nearby = Timestamp::from(now.get().saturating_sub(5_000))
         + Duration::from_millis(u.int_in_range(0..=10_000)?);
 
@@ -127,7 +127,7 @@ fn aimed(u: &mut Unstructured, s: &Session, now: Timestamp) -> Result<Command> {
             Some(replaced) => Evidence::new(id, replaced.number, Found::Absent).into(),
             None => AgentStarted::new(id, next(agent)).replace(u.ratio(1, 3)?).into(),
         },
-        (13, ..) => match (s.waits.first(), s.sends.last()) {
+        (13, ..) => match (s.waits.first(), s.sends.latest(|_| true)) {
             (Some(wait), _) => WaitEnd::new(id, &wait.id).into(),
             (None, Some(send)) => Withdraw::new(id, &send.id).into(),
             (None, None) => Mark::new(id, Filing::Active).into(),
@@ -202,8 +202,13 @@ fn out_of_turn(u: &mut Unstructured, s: &Session, agent: AgentNumber) -> Result<
     let id = &s.id;
     let back = u.int_in_range(0..=2)?;
     let turn = s.past_turns.iter().chain(&s.turn).rev().nth(back).map(|it| &it.id);
-    let send =
-        s.past_sends.iter().map(|it| &it.id).chain(s.sends.iter().map(|it| &it.id)).rev().nth(back);
+    let send = s
+        .past_sends
+        .iter()
+        .map(|it| &it.id)
+        .chain(s.sends.to_vec().into_iter().map(|it| &it.id))
+        .rev()
+        .nth(back);
     Ok(match (u.int_in_range(0..=7)?, turn, send) {
         (0, Some(turn), _) => TurnEnd::new(id, agent, turn, u.arbitrary::<End>()?).into(),
         (1, Some(turn), _) => TurnStart::new(id, agent, turn).into(),

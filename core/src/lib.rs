@@ -54,7 +54,7 @@ pub mod view;
 mod words;
 
 pub use command::{Command, Request};
-pub use decide::{Decision, decide};
+pub use decide::{Decider, Decision, decide};
 pub use effect::{Action, Effect};
 #[doc(hidden)]
 pub use erasure::Erasure;

@@ -7,33 +7,23 @@ use std::hash::{Hash, Hasher};
 use std::ops::Deref;
 use std::sync::Arc;
 
+use kstring::StackString;
 use serde::de::Visitor;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+/// With its length and its variant, that is 40 bytes.
 const SHORT: usize = 38;
 
-/// Each string has one form, with zeros after a short one, so equal strings have equal fields.
+/// Each string has one form, so equal strings have equal fields.
 #[derive(Clone, PartialEq, Eq)]
 pub(crate) enum Name {
-    Short { length: u8, bytes: [u8; SHORT] },
+    Short(StackString<SHORT>),
     Long(Arc<str>),
-}
-
-impl Name {
-    pub fn as_bytes(&self) -> &[u8] {
-        match self {
-            Self::Short { length, bytes } => &bytes[..usize::from(*length)],
-            Self::Long(text) => text.as_bytes(),
-        }
-    }
 }
 
 impl From<&str> for Name {
     fn from(text: &str) -> Self {
-        let mut bytes = [0; SHORT];
-        let Some(start) = bytes.get_mut(..text.len()) else { return Self::Long(text.into()) };
-        start.copy_from_slice(text.as_bytes());
-        Self::Short { length: text.len() as u8, bytes }
+        StackString::try_new(text).map_or_else(|| Self::Long(text.into()), Self::Short)
     }
 }
 
@@ -45,10 +35,10 @@ impl From<String> for Name {
 
 impl Deref for Name {
     type Target = str;
+    #[inline]
     fn deref(&self) -> &str {
         match self {
-            // The bytes came from a `str`.
-            Self::Short { .. } => str::from_utf8(self.as_bytes()).unwrap_or_default(),
+            Self::Short(text) => text,
             Self::Long(text) => text,
         }
     }

@@ -4,6 +4,7 @@ mod carry_on;
 mod digest;
 mod evolve;
 mod parts;
+mod sends;
 mod task;
 mod window;
 
@@ -17,6 +18,7 @@ use crate::*;
 pub(crate) use carry_on::{CarryOn, NextTry, Obstacle};
 pub(crate) use digest::Digest;
 pub(crate) use parts::*;
+pub(crate) use sends::Sends;
 pub(crate) use task::{Cut, Task, TaskTerms};
 pub(crate) use window::Window;
 
@@ -63,8 +65,7 @@ pub struct Session {
     /// The answer of the latest turn that ended while there was no host to show it (T12).
     pub(crate) last_words: Option<Arc<(TurnId, Text)>>,
 
-    /// Queued and open sends, oldest first.
-    pub(crate) sends: Vec<Send>,
+    pub(crate) sends: Sends,
     /// In the order of their ends.
     pub(crate) past_sends: Window<PastSend>,
     pub(crate) holds: Holds,
@@ -108,7 +109,7 @@ impl Session {
             past_turns: Window::default(),
             stopped_before_turn: false,
             last_words: None,
-            sends: Vec::new(),
+            sends: Sends::default(),
             past_sends: Window::default(),
             holds: Holds::default(),
             stops: Window::default(),
@@ -143,6 +144,12 @@ impl Session {
     #[doc(hidden)]
     pub fn agent_process(&self) -> Option<&Data> {
         self.present_agent()?.process.as_ref()
+    }
+
+    /// About how much memory a reader's copy can keep to itself, apart from texts.
+    #[doc(hidden)]
+    pub fn bytes_of_a_copy(&self) -> usize {
+        size_of::<Self>() + size_of_val(self.sends.open()) + size_of_val(&*self.waits)
     }
 
     pub(crate) fn is_worker(&self) -> bool {
@@ -187,15 +194,11 @@ impl Session {
 
     pub(crate) fn find_send(&self, id: &SendId) -> Option<Send> {
         let past = || self.past_sends.iter().find(|send| send.id == *id).map(Send::from);
-        self.sends.iter().find(|send| send.id == *id).cloned().or_else(past)
+        self.sends.get(id).cloned().or_else(past)
     }
 
     pub(crate) fn open_sends(&self) -> impl Iterator<Item = &Send> {
-        self.sends.iter().filter(|send| send.state != SendState::Queued)
-    }
-
-    pub(crate) fn queued_sends(&self) -> impl Iterator<Item = &Send> {
-        self.sends.iter().filter(|send| send.state == SendState::Queued)
+        self.sends.open().iter()
     }
 
     pub(crate) fn has_open_send(&self) -> bool {
@@ -208,7 +211,7 @@ impl Session {
 
     /// Whether there is a turn, or a send that has been handed over.
     pub(crate) fn agent_has_work(&self) -> bool {
-        self.turn.is_some() || self.sends.iter().any(Send::is_with_agent)
+        self.turn.is_some() || self.open_sends().any(Send::is_with_agent)
     }
 
     pub(crate) fn open_task(&self) -> Option<&Task> {

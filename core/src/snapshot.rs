@@ -12,7 +12,9 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::event::UsedKey;
 use crate::ids::Ordinal;
-use crate::session::{Agent, Digest, Duty, Holds, PastSend, Send, Stop, Timer, Turn, Wait, Window};
+use crate::session::{
+    Agent, Digest, Duty, Holds, PastSend, Sends, Stop, Timer, Turn, Wait, Window,
+};
 use crate::state::{Shared, in_order};
 use crate::{Data, Filing, Group, Session, SessionId, State, Timestamp};
 pub(crate) use additions::Addition;
@@ -136,7 +138,7 @@ stored_session! {
     turn: Option<Turn>,
     past_turns: Window<Turn>,
     stopped_before_turn: bool,
-    sends: Vec<Send>,
+    sends: Sends,
     past_sends: Window<PastSend>,
     holds: Holds,
     stops: Window<Stop>,

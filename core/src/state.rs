@@ -1,8 +1,9 @@
 //! All sessions, and the indexes that keep a command's cost independent of their number.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, OnceLock};
 
+use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::event::{Fact, UsedKey};

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use lastword_core::{
-    Answer, Request, SessionId, Settings, Snapshot, State, Timestamp, Urgency, decide, evolve,
+    Answer, Decider, Request, SessionId, Settings, Snapshot, State, Timestamp, Urgency, evolve,
 };
 
 use crate::record::{self, Stored};
@@ -44,6 +44,7 @@ pub struct Engine {
     state: State,
     settings: Settings,
     log: Box<dyn Log>,
+    decider: Decider,
     record: Vec<u8>,
     changed: Vec<SessionId>,
     /// A snapshot would leave them out, and the newer release would never see them again.
@@ -62,6 +63,7 @@ impl Engine {
             state: replay.state,
             settings,
             log: Box::new(log),
+            decider: Decider::default(),
             record: Vec::new(),
             changed: Vec::new(),
             has_skipped_events: replay.skipped > 0,
@@ -74,28 +76,38 @@ impl Engine {
     /// Adds one atomic unit to the batch. Neither its result nor the state may be shown to anyone
     /// until [`Engine::commit`] has succeeded (G1).
     pub fn submit(&mut self, now: Timestamp, requests: &[Request]) -> Result<Vec<Answer>, Error> {
+        self.carry_out(now, requests).map(Vec::from)
+    }
+
+    /// As [`Engine::submit`], for a unit of one.
+    pub fn submit_one(&mut self, now: Timestamp, request: &Request) -> Result<Answer, Error> {
+        self.carry_out(now, std::slice::from_ref(request)).map(|answers| answers[0])
+    }
+
+    fn carry_out(&mut self, now: Timestamp, requests: &[Request]) -> Result<&[Answer], Error> {
         if let Some(cause) = &self.poison {
             return Err(Error::after(cause));
         }
         self.has_results = true;
-        let decision = decide(&self.state, &self.settings, now, requests).inspect_err(
+        let events = self.decider.decide(&self.state, &self.settings, now, requests).inspect_err(
             |refusal| tracing::debug!(reason = %refusal.reason, "refused a command"),
         )?;
-        if !decision.events.is_empty() {
-            record::encode(&decision.events, &mut self.record)?;
-            self.log.append_as(Urgency::of(requests), &self.record, now).inspect_err(|error| {
+        if !events.is_empty() {
+            record::encode(events, &mut self.record)?;
+            if let Err(error) = self.log.append_as(Urgency::of(requests), &self.record, now) {
                 match error {
                     Error::OutcomeUnknown(_) => self.poison(error.clone()),
                     _ => tracing::warn!(%error, "could not store a command"),
                 }
-            })?;
+                return Err(error);
+            }
         }
-        for id in decision.events.iter().flat_map(|event| &event.session) {
+        for id in events.iter().flat_map(|event| &event.session) {
             if Some(id) != self.changed.last() {
                 self.changed.push(id.clone());
             }
         }
-        Ok(decision.apply(&mut self.state))
+        Ok(self.decider.apply(&mut self.state))
     }
 
     /// Makes the batch durable, and returns the sessions that it changed, some more than once. An

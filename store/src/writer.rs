@@ -76,6 +76,19 @@ impl Writer {
         self.queue(|promise| Job::One(request, promise))
     }
 
+    /// As [`Writer::submit`], unless that would block.
+    pub fn try_submit(&self, request: Request) -> Option<Ticket<Answer>> {
+        let (promise, ticket) = ticket::pair(&self.polling);
+        self.jobs.as_ref()?.try_send(Job::One(request, promise)).ok()?;
+        self.thread.unpark();
+        Some(ticket)
+    }
+
+    /// Says whether threads may poll for a moment before they sleep. At first they may.
+    pub fn allow_polling(&self, is_allowed: bool) {
+        self.polling.allow(is_allowed);
+    }
+
     /// Queues commands that are carried out all or none.
     pub fn submit_unit(&self, requests: Vec<Request>) -> Ticket<Vec<Answer>> {
         self.queue(|promise| Job::Unit(requests, promise))
@@ -173,9 +186,7 @@ fn run(
 impl Job {
     fn run(self, engine: &mut Engine) -> Done {
         match self {
-            Self::One(request, promise) => {
-                Done::One(engine.submit(now(), &[request]).map(|answers| answers[0]), promise)
-            }
+            Self::One(request, promise) => Done::One(engine.submit_one(now(), &request), promise),
             Self::Unit(requests, promise) => Done::Unit(engine.submit(now(), &requests), promise),
             Self::Read(id, promise) => {
                 let session = engine.state().session(&id).cloned();

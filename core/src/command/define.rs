@@ -42,6 +42,18 @@ macro_rules! commands {
                 }
             }
 
+            /// The command of this name in the protocol, from its parameters alone.
+            #[doc(hidden)]
+            pub fn from_params<'de, D: serde::Deserializer<'de>>(
+                method: &str,
+                params: D,
+            ) -> Result<Self, D::Error> {
+                match method {
+                    $($method => $name::deserialize(params).map(Self::$name),)*
+                    _ => Err(serde::de::Error::unknown_variant(method, &[$($method),*])),
+                }
+            }
+
             pub(crate) fn check_bounds(&self) -> Result<(), Refusal> {
                 match self {
                     $(Self::$name(command) => command.check($method),)*

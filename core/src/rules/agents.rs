@@ -219,7 +219,7 @@ fn abandon_sends(
         Some(claim) => Unrun::stopped(send, claim),
         None => Unrun::in_doubt(send, turns::cause_of_death(agent.host_quit), detail.clone()),
     };
-    let unrun: Vec<_> = s.sends.iter().filter(|send| send.is_with_agent()).map(fate).collect();
+    let unrun: Vec<_> = s.open_sends().filter(|send| send.is_with_agent()).map(fate).collect();
     queue::record_unrun(s, &unrun);
     unrun
 }

@@ -285,7 +285,8 @@ impl Session {
     fn has_only_task_cut_by(&self, cut: Cut) -> bool {
         self.task.as_ref().filter(|task| task.was_cut_by(cut)).is_some_and(|task| {
             let past = self.past_sends.iter().map(|send| (send.made_at, &send.id));
-            let sends = past.chain(self.sends.iter().map(|send| (send.made_at, &send.id)));
+            let waiting = self.sends.latest(|send| !send.id.starts_with(RESERVED));
+            let sends = past.chain(waiting.map(|send| (send.made_at, &send.id)));
             let last = sends.filter(|(_, id)| !id.starts_with(RESERVED)).max();
             task.outcome.is_none() || last.is_none_or(|(_, id)| *id == task.terms.send)
         })

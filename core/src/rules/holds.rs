@@ -21,7 +21,7 @@ impl Session {
         let agent_in_the_way = self.present_agent().is_some()
             && self.serving_agent().is_none_or(|agent| agent.outdated);
         let open = !self.closed && !agent_in_the_way && !self.has_claimed_work();
-        let pending = self.sends.iter().filter(move |it| open && it.state == SendState::Pending);
+        let pending = self.open_sends().filter(move |it| open && it.state == SendState::Pending);
         pending.chain((open && !self.has_work()).then(|| self.next_in_queue()).flatten())
     }
 
@@ -32,7 +32,12 @@ impl Session {
         if is_held || self.paused_try().is_some() {
             return None;
         }
-        self.queued_sends().find(|send| self.holds.stopped.is_none() || self.passes_stop(send))
+        self.first_queued_past_stop()
+    }
+
+    fn first_queued_past_stop(&self) -> Option<&Send> {
+        let stopped = self.holds.stopped;
+        self.sends.queued_after(stopped).find(|send| stopped.is_none() || self.passes_stop(send))
     }
 
     pub(crate) fn shown_hold(&self) -> Option<Hold> {
@@ -62,7 +67,7 @@ impl Session {
 
     /// S4: whether the hold of an earlier Stop is lifted, or lets a queued send pass.
     pub(super) fn can_restart_despite_stop(&self) -> bool {
-        self.holds.stopped.is_none() || self.queued_sends().any(|send| self.passes_stop(send))
+        self.holds.stopped.is_none() || self.first_queued_past_stop().is_some()
     }
 
     /// Q3: only a person can speak after a person's Stop.

@@ -32,8 +32,7 @@ pub(crate) fn send(s: &mut Scope, command: &SendMessage) -> Reply {
     if attachments.len() > MAX_ATTACHMENTS {
         refuse!(TooLarge, "a message has at most {MAX_ATTACHMENTS} attachments; send several");
     }
-    let waiting_bytes: usize = s.sends.iter().map(Send::bytes).sum();
-    if waiting_bytes + message_bytes(&text, &attachments, &data) > MAX_WAITING_BYTES {
+    if s.sends.bytes() + message_bytes(&text, &attachments, &data) > MAX_WAITING_BYTES {
         refuse!(
             TooLarge,
             "over {MAX_WAITING_BYTES} bytes would wait in {session:?}; withdraw some"

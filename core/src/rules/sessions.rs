@@ -45,7 +45,7 @@ pub(crate) fn open(draft: &mut Draft, command: &Open) -> Reply {
 }
 
 pub(crate) fn set_paused(draft: &mut Draft, group: &Group, paused: bool) -> Reply {
-    if draft.shared.paused.contains(group) != paused {
+    if draft.shared().paused.contains(group) != paused {
         draft.emit(Fact::GroupPauseSet { group: group.clone(), paused });
         draft.each(draft.members_of(group), follow_groups);
     }
@@ -53,7 +53,7 @@ pub(crate) fn set_paused(draft: &mut Draft, group: &Group, paused: bool) -> Repl
 }
 
 fn follow_groups(s: &mut Scope) {
-    let paused = s.groups.iter().any(|group| s.draft.shared.paused.contains(group));
+    let paused = s.groups.iter().any(|group| s.draft.shared().paused.contains(group));
     if s.paused != paused {
         s.emit(Fact::PauseSet { paused });
     }

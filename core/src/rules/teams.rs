@@ -68,12 +68,11 @@ impl Session {
     /// It still hears its workers' news, and could otherwise start them again with no timeout.
     fn has_used_up_its_teams_time(&self) -> bool {
         let Some(task) = self.task.as_ref().filter(|task| task.terms.team) else { return false };
-        let ended_sends = self.past_sends.iter().map(|send| &send.id);
-        let mut messages = ended_sends.chain(self.sends.iter().map(|send| &send.id));
+        let ended =
+            || self.past_sends.iter().map(|send| &send.id).rfind(|id| !id.starts_with(RESERVED));
+        let waiting = || self.sends.latest(|send| !send.id.starts_with(RESERVED));
         task.outcome.is_some()
             && task.was_cut_by(Cut::Timeout)
-            && messages
-                .rfind(|id| !id.starts_with(RESERVED))
-                .is_none_or(|id| *id == task.terms.send)
+            && waiting().map(|send| &send.id).or_else(ended).is_none_or(|id| *id == task.terms.send)
     }
 }

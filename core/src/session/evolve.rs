@@ -66,7 +66,7 @@ impl Session {
             }
             Fact::FalseStartsCounted { count } => self.false_starts = *count,
 
-            Fact::Sent { send, by, queued, text, notice } => self.sends.push(Send {
+            Fact::Sent { send, by, queued, text, notice } => self.sends.insert(Send {
                 id: send.clone(),
                 by: *by,
                 state: if *queued { SendState::Queued } else { SendState::Pending },
@@ -79,12 +79,14 @@ impl Session {
                 attachments: Vec::new(),
                 data: None,
             }),
-            Fact::SendRelisted { send } => self.send_mut(send)?.listed_at = ordinal,
+            Fact::SendRelisted { send } => self.change_send(send, |it| it.listed_at = ordinal)?,
             Fact::SendHandedOver { send } => {
-                self.send_mut(send)?.state = SendState::HandedOver;
+                self.change_send(send, |it| it.state = SendState::HandedOver)?;
                 self.agent.as_mut()?.was_handed_a_send = true;
             }
-            Fact::SendAccepted { send } => self.send_mut(send)?.state = SendState::Accepted,
+            Fact::SendAccepted { send } => {
+                self.change_send(send, |it| it.state = SendState::Accepted)?
+            }
             Fact::SendEnded { send, state, detail } => self.end_send(send, *state, detail)?,
             Fact::HoldSet { hold, until } => self.set_hold(*hold, Some(ordinal), *until),
             Fact::HoldLifted { hold } => self.set_hold(*hold, None, None),
@@ -115,7 +117,9 @@ impl Session {
                 self.stops.push(STOP_WINDOW, stop);
             }
             Fact::TurnClaimed { claim } => self.turn.as_mut()?.claims.0.push(*claim),
-            Fact::SendClaimed { send, claim } => self.send_mut(send)?.claims.0.push(*claim),
+            Fact::SendClaimed { send, claim } => {
+                self.change_send(send, |it| it.claims.0.push(*claim))?
+            }
             Fact::TurnDisowned { kept } => {
                 let turn = self.turn.as_mut()?;
                 turn.claims = Claims(Vec::from_iter(*kept));
@@ -181,7 +185,9 @@ impl Session {
 
             Fact::AgentToolsSet { listed } => self.agent.as_mut()?.lacks_tools = !listed,
             Fact::AgentOutdated => self.agent.as_mut()?.outdated = true,
-            Fact::SendAnnotated { send, data } => self.send_mut(send)?.data = Some(data.clone()),
+            Fact::SendAnnotated { send, data } => {
+                self.change_send(send, |it| it.data = Some(data.clone()))?
+            }
             Fact::AgentActiveSet { active } => self.agent.as_mut()?.active = *active,
             Fact::AgentDeathExplained { detail } => {
                 self.agent.as_mut()?.detail = Some(detail.clone())
@@ -199,7 +205,7 @@ impl Session {
                 self.agent.as_mut()?.responses.push(RESPONSE_WINDOW, response.clone())
             }
             Fact::Attached { send, attachment } => {
-                self.send_mut(send)?.attachments.push(attachment.clone())
+                self.change_send(send, |it| it.attachments.push(attachment.clone()))?
             }
             Fact::BriefingSet { briefing } => self.briefing = briefing.clone(),
 
@@ -284,12 +290,12 @@ impl Session {
         self.waits.iter_mut().find(|wait| wait.id == *id)
     }
 
-    fn send_mut(&mut self, id: &SendId) -> Option<&mut Send> {
-        self.sends.iter_mut().find(|send| send.id == *id)
+    fn change_send(&mut self, id: &SendId, change: impl FnOnce(&mut Send)) -> Option<()> {
+        self.sends.change(self.sends.get(id)?.made_at, change)
     }
 
     fn end_send(&mut self, id: &SendId, state: SendState, detail: &Option<Detail>) -> Option<()> {
-        let send = self.sends.remove(self.sends.iter().position(|send| send.id == *id)?);
+        let send = self.sends.remove(self.sends.get(id)?.made_at)?;
         let Send { id, by, notice, made_at, text, attachments, data, .. } = send;
         if let Some(turn) = self.turn.as_mut().filter(|_| state == SendState::Delivered) {
             turn.sends.0.push(SEND_WINDOW, id.clone());
@@ -306,10 +312,10 @@ impl Session {
         self.digest.erase_words_of(worker);
         self.last_words = None;
         let is_briefing = |id: &SendId| id.starts_with(crate::erasure::BRIEFING_PREFIX);
-        self.sends
-            .iter_mut()
-            .filter(|send| is_briefing(&send.id))
-            .for_each(|send| send.text = None);
+        let before = self.sends.clone();
+        for briefing in before.to_vec().into_iter().filter(|send| is_briefing(&send.id)) {
+            self.sends.change(briefing.made_at, |send| send.text = None);
+        }
         for past in self.past_sends.iter_mut().filter(|send| is_briefing(&send.id)) {
             past.undelivered.iter_mut().for_each(|kept| Arc::make_mut(kept).text = None);
         }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::ids::Ordinal;
-use crate::session::{Agent, Briefing, CarryOn, Prompt, Response, Task, Timer, Window};
+use crate::session::{Agent, Briefing, CarryOn, Prompt, Response, Send, Task, Timer, Window};
 use crate::{
     AgentConfig, AgentNumber, Attachment, Conversation, Data, Detail, SendId, Session, Text,
     Timestamp, TurnId, WaitId,
@@ -82,13 +82,14 @@ impl Addition {
             let (tied_to_agent, prompt) = (wait.tied_to_agent, wait.prompt.clone());
             all.push(Self::Wait { wait: wait.id.clone(), tied_to_agent, prompt });
         }
-        let open = session.sends.iter().map(|send| (send.made_at, &send.attachments));
+        let sends = session.sends.to_vec();
+        let open = sends.iter().map(|send| (send.made_at, &send.attachments));
         let past = (session.past_sends.iter())
             .filter_map(|send| Some((send.made_at, &send.undelivered.as_ref()?.attachments)));
         for (made_at, attachments) in open.chain(past).filter(|(_, list)| !list.is_empty()) {
             all.push(Self::Attachments { made_at, attachments: attachments.clone() });
         }
-        let open = session.sends.iter().map(|send| (send.made_at, &send.data));
+        let open = sends.iter().map(|send| (send.made_at, &send.data));
         let past = session.past_sends.iter().map(|send| (send.made_at, &send.data));
         for (made_at, data) in open.chain(past) {
             all.extend(data.clone().map(|data| Self::SendData { made_at, data }));
@@ -139,12 +140,8 @@ impl Addition {
             Self::AgentLacksTools(agent) => agent_mut(session, agent)?.lacks_tools = true,
             Self::AgentOutdated(agent) => agent_mut(session, agent)?.outdated = true,
             Self::SendData { made_at, data } => {
-                match session.sends.iter_mut().find(|send| send.made_at == made_at) {
-                    Some(open) => open.data = Some(data),
-                    None => {
-                        session.past_sends.find_mut(|send| send.made_at == made_at)?.data =
-                            Some(data)
-                    }
+                if session.sends.change(made_at, |open| open.data = Some(data.clone())).is_none() {
+                    session.past_sends.find_mut(|send| send.made_at == made_at)?.data = Some(data);
                 }
             }
             Self::CarryOn(carry_on) => session.carry_on = Some(carry_on),
@@ -162,9 +159,8 @@ impl Addition {
                 (wait.tied_to_agent, wait.prompt) = (tied_to_agent, prompt);
             }
             Self::Attachments { made_at, attachments } => {
-                if let Some(open) = session.sends.iter_mut().find(|send| send.made_at == made_at) {
-                    open.attachments = attachments;
-                } else {
+                let attach = |open: &mut Send| open.attachments = attachments.clone();
+                if session.sends.change(made_at, attach).is_none() {
                     let past = session.past_sends.find_mut(|send| send.made_at == made_at)?;
                     Arc::make_mut(past.undelivered.as_mut()?).attachments = attachments;
                 }

@@ -20,8 +20,12 @@ impl Session {
             true => Some(labels.turn(Outcome::Interrupted, Duration::ZERO)),
             false => turns.last().map(|latest| latest.label.clone()),
         };
-        let mut sends: Vec<_> =
-            self.past_sends.iter().map(Send::from).chain(self.sends.clone()).collect();
+        let mut sends: Vec<_> = self
+            .past_sends
+            .iter()
+            .map(Send::from)
+            .chain(self.sends.to_vec().into_iter().cloned())
+            .collect();
         sends.sort_by_key(|send| send.made_at);
         let turn_times = turns.last().map(|latest| latest.ended_at.unwrap_or(latest.started_at));
         let with_turn = |send: Send| {

@@ -61,7 +61,7 @@ impl Session {
     /// Whether the message is yet to get its result. None if it is not in the window.
     #[doc(hidden)]
     pub fn awaits_result_of(&self, send: &str) -> Option<bool> {
-        let is_open = self.sends.iter().any(|open| *open.id == *send).then_some(true);
+        let is_open = self.sends.get(&send.into()).map(|_| true);
         let is_running = self.turn_of(send).map(|turn| turn.outcome() == Outcome::Running);
         let has_ended = || self.past_sends.iter().any(|past| *past.id == *send).then_some(false);
         is_open.or(is_running).or_else(has_ended)

@@ -28,6 +28,7 @@ pub(super) struct Polling {
 }
 
 struct History {
+    is_allowed: bool,
     last_batch: Instant,
     streak: u32,
     /// Nobody polls before this.
@@ -40,6 +41,7 @@ struct History {
 impl Polling {
     pub fn new(now: Instant) -> Self {
         let history = History {
+            is_allowed: true,
             last_batch: now,
             streak: 0,
             backoff_until: now,
@@ -47,6 +49,10 @@ impl Polling {
             polled: 0,
         };
         Self { is_on: AtomicBool::new(false), history: Mutex::new(history) }
+    }
+
+    pub fn allow(&self, is_allowed: bool) {
+        self.history.lock().is_allowed = is_allowed;
     }
 
     pub fn is_on(&self) -> bool {
@@ -60,7 +66,7 @@ impl Polling {
             gap if gap < SHORT_GAP => history.streak / 2,
             _ => 0,
         };
-        let is_on = history.streak >= STREAK && now >= history.backoff_until;
+        let is_on = history.is_allowed && history.streak >= STREAK && now >= history.backoff_until;
         history.polled = history.polled.saturating_add(is_on.into());
         self.is_on.store(is_on, Ordering::Relaxed);
     }
@@ -75,16 +81,28 @@ impl Polling {
         self.poll(CLOSE, is_ready);
     }
 
+    /// One step of that, for a caller that has waited since then. Says whether to go on.
+    pub fn yield_for_result(&self, since: Instant) -> bool {
+        let now = Instant::now();
+        self.is_on() && now - since < CLOSE && self.yield_core(now) - since < CLOSE
+    }
+
     fn poll(&self, limit: Duration, is_done: impl Fn() -> bool) {
         let began = Instant::now();
-        let mut before = began;
-        while self.is_on() && before - began < limit && !is_done() {
-            thread::yield_now();
-            let now = Instant::now();
-            if now - std::mem::replace(&mut before, now) > LOST_SLICE {
-                self.note_lost_slice(now);
-            }
+        let mut now = began;
+        while self.is_on() && now - began < limit && !is_done() {
+            now = self.yield_core(now);
         }
+    }
+
+    /// Takes the time before, and gives the time after.
+    fn yield_core(&self, before: Instant) -> Instant {
+        thread::yield_now();
+        let now = Instant::now();
+        if now - before > LOST_SLICE {
+            self.note_lost_slice(now);
+        }
+        now
     }
 
     /// Stops the polling, and for longer if the last backoff was not enough.
@@ -122,6 +140,14 @@ mod tests {
         (0..STREAK).for_each(|_| _ = until_on(&polling, &mut now, close));
         polling.note_batch(now + Duration::from_secs(1));
         assert!(!polling.is_on(), "a rest ends it");
+    }
+
+    #[test]
+    fn nothing_turns_it_on_if_the_host_does_not_allow_it() {
+        let mut now = Instant::now();
+        let polling = Polling::new(now);
+        polling.allow(false);
+        assert_eq!(until_on(&polling, &mut now, CLOSE / 2), None);
     }
 
     #[test]

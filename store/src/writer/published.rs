@@ -1,12 +1,13 @@
 //! What readers see: each session as of the last sync, and word of which ones changed.
 
-use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
+use std::collections::{BTreeSet, VecDeque};
 use std::fmt;
 use std::ops::Bound;
 use std::sync::{Arc, OnceLock, Weak};
 use std::task::{Poll, Waker};
 use std::time::Instant;
 
+use foldhash::{HashMap, HashSet};
 use lastword_core::{Session, SessionId, State};
 use parking_lot::{Condvar, Mutex, RwLock};
 
@@ -45,7 +46,10 @@ impl Sessions {
             self.ids.remove(id);
             return;
         };
-        if self.by_id.insert(id.clone(), session.clone()).is_none() {
+        if let Some(known) = self.by_id.get_mut(id) {
+            *known = session.clone();
+        } else {
+            self.by_id.insert(id.clone(), session.clone());
             self.ids.insert(id.clone());
         }
     }

@@ -3,7 +3,9 @@
 use std::fmt;
 use std::pin::Pin;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::task::{Context, Poll, Waker};
+use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};
 
@@ -24,6 +26,8 @@ pub(super) struct Promise<T>(Option<Arc<Slot<T>>>);
 
 struct Slot<T> {
     inner: Mutex<Contents<T>>,
+    /// So that polling takes no lock that the writer needs.
+    is_filled: AtomicBool,
     filled: Condvar,
 }
 
@@ -34,7 +38,7 @@ struct Contents<T> {
 
 pub(super) fn pair<T>(polling: &Arc<Polling>) -> (Promise<T>, Ticket<T>) {
     let inner = Mutex::new(Contents { result: None, waker: None });
-    let slot = Arc::new(Slot { inner, filled: Condvar::new() });
+    let slot = Arc::new(Slot { inner, is_filled: AtomicBool::new(false), filled: Condvar::new() });
     (
         Promise(Some(slot.clone())),
         Ticket { slot, polling: polling.is_on().then(|| polling.clone()) },
@@ -44,9 +48,7 @@ pub(super) fn pair<T>(polling: &Arc<Polling>) -> (Promise<T>, Ticket<T>) {
 impl<T> Ticket<T> {
     /// Blocks until the result is there.
     pub fn wait(self) -> Result<T, Error> {
-        if let Some(polling) = &self.polling {
-            polling.wait_for_result(|| self.is_ready());
-        }
+        self.poll_briefly();
         let mut inner = self.slot.inner.lock();
         loop {
             if let Some(result) = inner.result.take() {
@@ -56,17 +58,43 @@ impl<T> Ticket<T> {
         }
     }
 
-    /// Waits for the result for at most this long, and leaves it there.
+    /// Waits for the result for at most about this long, and leaves it there.
     #[doc(hidden)]
-    pub fn is_ready_within(&self, time: std::time::Duration) -> bool {
-        let mut inner = self.slot.inner.lock();
-        self.slot.filled.wait_while_for(&mut inner, |inner| inner.result.is_none(), time);
-        inner.result.is_some()
+    pub fn is_ready_within(&self, time: Duration) -> bool {
+        self.poll_briefly();
+        self.slot.filled.wait_while_for(&mut self.slot.inner.lock(), |_| !self.is_ready(), time);
+        self.is_ready()
     }
 
     /// Whether [`Ticket::wait`] would return at once.
     pub fn is_ready(&self) -> bool {
-        self.slot.inner.lock().result.is_some()
+        self.slot.is_filled.load(Ordering::Acquire)
+    }
+
+    /// For an event loop that has waited since then: whether to look again rather than sleep.
+    #[doc(hidden)]
+    pub fn is_worth_polling(&self, since: Instant) -> bool {
+        self.polling.as_ref().is_some_and(|polling| polling.yield_for_result(since))
+    }
+
+    /// Has the waker woken when the result comes. False if it has come already.
+    #[doc(hidden)]
+    pub fn wake_when_ready(&self, waker: &Waker) -> bool {
+        let mut inner = self.slot.inner.lock();
+        inner.waker = (!self.is_ready()).then(|| waker.clone());
+        inner.waker.is_some()
+    }
+
+    /// Another ticket for the same result, only to learn when that is there.
+    #[doc(hidden)]
+    pub fn twin(&self) -> Self {
+        Self { slot: self.slot.clone(), polling: None }
+    }
+
+    fn poll_briefly(&self) {
+        if let Some(polling) = self.polling.as_ref().filter(|_| !self.is_ready()) {
+            polling.wait_for_result(|| self.is_ready());
+        }
     }
 }
 
@@ -98,9 +126,12 @@ impl<T> Promise<T> {
 
     fn fill(&mut self, result: Result<T, Error>) {
         let Some(slot) = self.0.take() else { return };
-        let filled = Contents { result: Some(result), waker: None };
-        let Contents { waker, .. } = std::mem::replace(&mut *slot.inner.lock(), filled);
-        slot.filled.notify_one();
+        let mut inner = slot.inner.lock();
+        inner.result = Some(result);
+        let waker = inner.waker.take();
+        slot.is_filled.store(true, Ordering::Release);
+        drop(inner);
+        slot.filled.notify_all();
         if let Some(waker) = waker {
             waker.wake();
         }

@@ -27,7 +27,8 @@ impl Explainer<'_> {
             }));
         }
 
-        let waiting = session.sends.iter().filter(|it| it.is_before_hand_over()).count();
+        let waiting =
+            session.sends.len() - session.open_sends().filter(|it| it.is_with_agent()).count();
         if waiting == session.due_sends().count() {
             return notes;
         }

@@ -59,7 +59,8 @@ impl Session {
     }
 
     fn missed_last_order(&self) -> bool {
-        let sends = self.past_sends.iter().map(Send::from).chain(self.sends.iter().cloned());
+        let waiting = self.sends.latest(|send| send.by == By::Orchestrator);
+        let sends = self.past_sends.iter().map(Send::from).chain(waiting.cloned());
         let last = sends.filter(|send| send.by == By::Orchestrator).max_by_key(|send| send.made_at);
         last.is_some_and(|send| {
             matches!(send.state, SendState::Stopped | SendState::Refused | SendState::InDoubt)
