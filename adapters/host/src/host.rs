@@ -138,6 +138,12 @@ impl Host {
         self.0.writer.submit(request.into())
     }
 
+    /// As [`Host::submit`], unless that would block.
+    #[doc(hidden)]
+    pub fn try_submit(&self, request: Request) -> Option<Ticket<Answer>> {
+        self.0.writer.try_submit(request)
+    }
+
     /// Queues commands as one unit: all are stored, or, after a refusal or a crash, none.
     pub fn submit_all(&self, requests: impl IntoIterator<Item = Request>) -> Ticket<Vec<Answer>> {
         self.0.writer.submit_unit(requests.into_iter().collect())
@@ -151,8 +157,9 @@ impl Host {
     /// Queues a view: it shows every command submitted before it, and none after it.
     pub fn submit_view(&self, session: impl Into<SessionId>) -> ViewTicket {
         let session = session.into();
+        let bytes = self.state(&session).map_or(0, |state| state.bytes_of_a_copy());
         let state = self.0.writer.read(session.clone());
-        ViewTicket { state, session, labels: self.0.labels.clone() }
+        ViewTicket { state, session, bytes, labels: self.0.labels.clone() }
     }
 
     /// The sessions in the order of their ids, from the first or from the one after `after`.
@@ -217,14 +224,14 @@ impl Host {
         Ok(feed)
     }
 
-    /// The sessions that change from now on. A slow subscriber gets only each one's latest view.
+    /// The sessions whose views change from now on. A slow subscriber gets only each one's latest view.
     pub fn subscribe(&self) -> Feed<Update> {
-        Feed::updates(self.0.writer.published(), self.0.labels.clone())
+        Feed::changed_views(self.0.writer.published(), self.0.labels.clone(), self.states(None))
     }
 
     /// Every session, and from then on each one whose view has changed.
     pub fn watch(&self) -> Feed<Update> {
-        let feed = Feed::changed_views(self.0.writer.published(), self.0.labels.clone());
+        let feed = Feed::changed_views(self.0.writer.published(), self.0.labels.clone(), []);
         self.mark_all(&feed);
         feed
     }
@@ -276,6 +283,7 @@ pub(crate) fn view_of(
 pub struct ViewTicket {
     state: Ticket<Option<Arc<SessionState>>>,
     session: SessionId,
+    bytes: usize,
     labels: Arc<Labels>,
 }
 
@@ -288,6 +296,12 @@ impl ViewTicket {
     /// Whether [`ViewTicket::wait`] would return at once.
     pub fn is_ready(&self) -> bool {
         self.state.is_ready()
+    }
+
+    /// About how much memory it keeps until it is taken, apart from texts.
+    #[doc(hidden)]
+    pub fn bytes_kept(&self) -> usize {
+        self.bytes
     }
 }
 

@@ -56,7 +56,9 @@ impl Host {
         let given = options.socket_folder.as_deref().or(location.folder());
         let socket_folder = given.map_or_else(temporary, Path::to_owned);
         let labels = Arc::new(options.settings.labels.clone());
+        let polling = options.polling;
         let Opened { writer, recovery, upkeep_failure } = start_writer(&location, options)?;
+        writer.allow_polling(polling);
         let host = Self(Arc::new(Inner {
             writer,
             location,

@@ -27,6 +27,9 @@ pub struct Options {
     pub clock: Clock,
     /// How much history to keep.
     pub retention: Retention,
+    /// Whether threads may poll for a moment before they sleep, while there are over 500 syncs a
+    /// second. That answers sooner, and takes more processor time. They may.
+    pub polling: bool,
     /// How long to wait for a store that another host has. `Duration::MAX` is for ever. None of it.
     pub standby: Duration,
     /// In a database, how long this host may be silent before another takes its store. 8 s.
@@ -46,6 +49,7 @@ impl Default for Options {
             settings: Settings::default(),
             clock: Clock::default(),
             retention: Retention::default(),
+            polling: true,
             standby: Duration::ZERO,
             lease: Duration::from_secs(8),
             patience: Duration::from_secs(30),

@@ -21,10 +21,19 @@ export class RefusedError extends LastwordError {
 }
 
 /** @internal */
+export interface Outcome<T> {
+  result: T;
+  error?: Failure;
+}
+
+/** @internal */
+export function errorOf({ code, message, data }: Failure): LastwordError {
+  return new (code === REFUSED ? RefusedError : LastwordError)(message, data.reason);
+}
+
+/** @internal */
 export function resultOf<T>(json: string): T {
-  const { result, error }: { result: T; error?: Failure } = JSON.parse(json);
-  if (error) {
-    throw new (error.code === REFUSED ? RefusedError : LastwordError)(error.message, error.data.reason);
-  }
+  const { result, error }: Outcome<T> = JSON.parse(json);
+  if (error) throw errorOf(error);
   return result;
 }

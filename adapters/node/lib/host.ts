@@ -1,4 +1,5 @@
-import { resultOf } from "./errors";
+import { Answers } from "./answers";
+import { errorOf, resultOf } from "./errors";
 import { Feed } from "./feed";
 import { Methods } from "./generated";
 import type { Effect, Event, Found, HostOptions, Step, SubmitStep, UnsettledAgent, Update } from "./generated";
@@ -18,6 +19,7 @@ export interface OpenOptions extends HostOptions {
  */
 export class Host extends Methods {
   readonly #native = new native.NativeHost();
+  readonly #answers = new Answers(this.#native);
   #closed?: Promise<void>;
 
   private constructor() {
@@ -50,7 +52,17 @@ export class Host extends Methods {
 
   /** Calls a method by its name in the protocol. */
   async call(method: string, params: object = {}): Promise<unknown> {
-    return resultOf(await this.#native.call(method, toJson(params)));
+    const json = toJson(params);
+    if (!this.#native.trySubmit(method, json)) return this.#afterEarlierCalls(this.#native.call(method, json));
+    const { result, error } = await this.#answers.next();
+    if (error) throw errorOf(error);
+    return result;
+  }
+
+  async #afterEarlierCalls<T>(reply: Promise<string>): Promise<T> {
+    const outcome = await reply;
+    this.#answers.settle();
+    return resultOf(outcome);
   }
 
   /** Settles what the last run left, by what `probe` finds of each agent that is not proven gone. */
@@ -69,7 +81,7 @@ export class Host extends Methods {
     return places.map((place) => steps[place] as Exclude<Step, SubmitStep>);
   }
 
-  /** The sessions that change from now on, each with its latest view. */
+  /** The sessions whose views change from now on, each with its latest view. */
   changes(): Feed<Update> {
     return new Feed(this.#native.changes(), this);
   }
@@ -91,7 +103,7 @@ export class Host extends Methods {
 
   /** Finishes the calls so far, ends the feeds, and lets go of the store. */
   close(): Promise<void> {
-    return (this.#closed ??= this.#native.close().then(resultOf<undefined>));
+    return (this.#closed ??= this.#afterEarlierCalls<undefined>(this.#native.close()));
   }
 
   [Symbol.asyncDispose](): Promise<void> {

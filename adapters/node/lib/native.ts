@@ -4,6 +4,12 @@ import { loadNative } from "./files";
 export interface NativeHost {
   open(opening: string): Promise<string>;
   call(method: string, params: string): Promise<string>;
+  /** With true, its answer will come from `takeAnswers`. With false nothing was done: use `call`. */
+  trySubmit(method: string, params: string): boolean;
+  /** An array of results, oldest first. */
+  takeAnswers(): string | null;
+  isWorthPolling(): boolean;
+  answerReady(): Promise<unknown>;
   /** The result lists the places of the steps that are not commands. */
   record(steps: string): Promise<string>;
   changes(): NativeStream;
@@ -37,5 +43,8 @@ export const native = loadNative<Native>();
 
 /** A string that was cut through an emoji has no UTF-8 form, so the half becomes U+FFFD. */
 export function toJson(value: object): string {
+  const json = JSON.stringify(value);
+  // Only such a half is escaped like this, and a replacer is several times slower.
+  if (!json.includes("\\ud")) return json;
   return JSON.stringify(value, (_, it) => (typeof it === "string" ? it.toWellFormed() : it));
 }

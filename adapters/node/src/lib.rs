@@ -3,7 +3,7 @@
 use std::sync::mpsc::channel;
 use std::sync::{Arc, OnceLock, Weak};
 
-use lastword_protocol::bridge::{self, Bridge, ReaderBridge, Reply, Stream, Translation};
+use lastword_protocol::bridge::{self, Answers, Bridge, ReaderBridge, Reply, Stream, Translation};
 use napi::bindgen_prelude::Object;
 use napi::{Env, Error, Result};
 use napi_derive::napi;
@@ -18,6 +18,7 @@ fn promise(env: &Env) -> Result<(Object<'_>, Reply)> {
 #[derive(Default)]
 pub struct NativeHost {
     bridge: Arc<OnceLock<Bridge>>,
+    answers: Option<Answers>,
 }
 
 /// Runs as a worker or the process ends. Whoever has waited for that end can then open or remove
@@ -38,9 +39,9 @@ impl NativeHost {
     }
 
     #[napi]
-    pub fn open<'e>(&self, env: &'e Env, opening: String) -> Result<Object<'e>> {
+    pub fn open<'e>(&mut self, env: &'e Env, opening: String) -> Result<Object<'e>> {
         let (promise, reply) = promise(env)?;
-        self.bridge.get_or_init(|| Bridge::open(opening, reply));
+        self.answers = Some(self.bridge.get_or_init(|| Bridge::open(opening, reply)).answers());
         env.add_env_cleanup_hook(Arc::downgrade(&self.bridge), close_and_wait)?;
         Ok(promise)
     }
@@ -49,6 +50,33 @@ impl NativeHost {
     pub fn call<'e>(&self, env: &'e Env, method: String, params: String) -> Result<Object<'e>> {
         let (bridge, (promise, reply)) = (self.bridge()?, promise(env)?);
         bridge.call(method, params, reply);
+        Ok(promise)
+    }
+
+    #[napi]
+    pub fn try_submit(&mut self, method: String, params: String) -> bool {
+        let Some((bridge, answers)) = self.bridge.get().zip(self.answers.as_mut()) else {
+            return false;
+        };
+        bridge.try_submit(&method, &params).map(|submitted| answers.push(submitted)).is_some()
+    }
+
+    #[napi]
+    pub fn take_answers(&mut self) -> Option<String> {
+        self.answers.as_mut()?.take()
+    }
+
+    #[napi]
+    pub fn is_worth_polling(&self) -> bool {
+        self.answers.as_ref().is_some_and(Answers::is_worth_polling)
+    }
+
+    #[napi]
+    pub fn answer_ready<'e>(&self, env: &'e Env) -> Result<Object<'e>> {
+        let (promise, reply) = promise(env)?;
+        if let Some(answers) = &self.answers {
+            answers.when_ready(Box::new(|| reply(String::new())), false);
+        }
         Ok(promise)
     }
 

@@ -1,11 +1,13 @@
 //! A host for a language whose own thread must never wait.
 //!
-//! Calls pass through three threads in turn. The first submits, and so waits if the writer's queue
+//! A plain command goes straight to the writer, if it can: see `direct.rs`. Other calls pass through
+//! three threads in turn. The first submits, and so waits if the writer's queue
 //! is full. The second waits for results. The third reads the log, so that an `explain` holds up no
 //! Stop's answer. The close follows the calls through all three. A call that waits for an agent gets
 //! a thread of its own.
 
 mod callbacks;
+mod direct;
 mod local;
 pub(crate) mod offline;
 mod record;
@@ -13,11 +15,11 @@ mod stream;
 pub(crate) mod translation;
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread::{self, JoinHandle};
 
-use lastword::{Error, Host};
+use lastword::{Answer, Error, Host, Ticket};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 
@@ -26,10 +28,11 @@ use crate::methods::{self, define::Context};
 use crate::options::Opening;
 use crate::params::typed;
 use crate::pending::Pending;
-use crate::results::update_json;
+use crate::results::{Payload, event_json};
 use crate::served::Served;
 pub use callbacks::Reply;
 use callbacks::{Callback, ReplyGuard};
+pub use direct::{Answers, Submitted};
 pub use local::{identify, probe_local};
 pub use offline::{ReaderBridge, maintain};
 use record::Steps;
@@ -42,10 +45,15 @@ pub struct Bridge {
     /// Ends the wait of a standby that is closed before it has the store.
     give_up: Arc<AtomicBool>,
     jobs: Sender<Job>,
+    /// The jobs that have not reached the writer yet. No command may overtake them.
+    unsubmitted: Arc<AtomicUsize>,
+    /// The latest command that went straight to the writer since the last job.
+    last_direct: Mutex<Option<Ticket<Answer>>>,
     callbacks: Sender<Callback>,
 }
 
 enum Job {
+    After(Ticket<Answer>),
     Call { method: String, params: String, reply: ReplyGuard },
     Record(Steps, ReplyGuard),
     Close(ReplyGuard),
@@ -61,34 +69,37 @@ impl Bridge {
             served: Arc::default(),
             give_up: Arc::default(),
             jobs,
+            unsubmitted: Arc::default(),
+            last_direct: Mutex::default(),
             callbacks: callbacks.clone(),
         };
         let (slot, give_up, reply) =
             (bridge.served.clone(), bridge.give_up.clone(), ReplyGuard::new(reply));
+        let unsubmitted = bridge.unsubmitted.clone();
         // If there is no thread to be had, every reply says that the store is closed.
         let _ = spawn("lastword-submit", move || match start(&opening, give_up, callback_queue) {
             Ok(served) => {
                 *slot.lock() = Some(served.clone());
                 reply.give(Ok(Value::Null));
-                let closed = submit(&served, &job_queue, &callbacks);
+                let closed = submit(&served, (&job_queue, &unsubmitted), &callbacks);
                 drop((slot.lock().take(), served));
                 let _ = callbacks.send(Callback::Close(closed));
             }
-            Err(failure) => reply.give(Err(failure)),
+            Err(failure) => reply.give(Err::<(), _>(failure)),
         });
         bridge
     }
 
     /// Calls take effect in the order in which they are made.
     pub fn call(&self, method: String, params: String, reply: Reply) {
-        let _ = self.jobs.send(Job::Call { method, params, reply: ReplyGuard::new(reply) });
+        self.queue(Job::Call { method, params, reply: ReplyGuard::new(reply) });
     }
 
     /// Stores the commands among a translator's steps. The result lists the places of the others.
     pub fn record(&self, steps: &str, reply: Reply) {
         let reply = ReplyGuard::new(reply);
         match Steps::parse(steps) {
-            Ok(steps) if steps.has_commands() => drop(self.jobs.send(Job::Record(steps, reply))),
+            Ok(steps) if steps.has_commands() => self.queue(Job::Record(steps, reply)),
             // The agent's text should not wait behind the syncs of other calls.
             steps => reply.give(steps.map(|steps| steps.others())),
         }
@@ -97,14 +108,14 @@ impl Bridge {
     /// The updates from now on.
     pub fn changes(&self) -> Stream {
         let feed = self.with_host(|host| Ok(host.subscribe()));
-        Stream::of_feed(feed, update_json, self.callbacks.clone())
+        Stream::of_feed(feed, Payload::from, self.callbacks.clone())
     }
 
     /// Every session, and then each one whose view changes.
     pub fn watch(&self) -> Stream {
         Stream::of_feed(
             self.with_host(|host| Ok(host.watch())),
-            update_json,
+            Payload::from,
             self.callbacks.clone(),
         )
     }
@@ -120,7 +131,7 @@ impl Bridge {
         let mut events: Result<_, Failure> = subscribe();
         Stream::new(self.callbacks.clone(), move |context| {
             let next = events.as_mut().map_err(|failure| failure.clone())?.poll_next(context);
-            next.map(|event| Ok(event.as_ref().map(crate::results::event_json)))
+            next.map(|event| Ok(event.map(|event| event_json(&event).into())))
         })
     }
 
@@ -128,7 +139,7 @@ impl Bridge {
     pub fn effects(&self) -> Stream {
         Stream::of_feed(
             self.with_host(Host::effects),
-            |effect| json!(effect),
+            |effect| json!(effect).into(),
             self.callbacks.clone(),
         )
     }
@@ -136,14 +147,27 @@ impl Bridge {
     /// Replies once the calls so far are answered and another host can have the store.
     pub fn close(&self, reply: Reply) {
         self.give_up.store(true, Ordering::Release);
-        let _ = self.jobs.send(Job::Close(ReplyGuard::new(reply)));
+        self.queue(Job::Close(ReplyGuard::new(reply)));
     }
 
     /// As [`Bridge::close`], for a host that is ending without having closed it. Agents that are kept
     /// alive work on.
     pub fn abandon(&self, reply: Reply) {
         self.give_up.store(true, Ordering::Release);
-        let _ = self.jobs.send(Job::Abandon(ReplyGuard::new(reply)));
+        self.queue(Job::Abandon(ReplyGuard::new(reply)));
+    }
+
+    fn queue(&self, job: Job) {
+        // Held meanwhile, so that another thread's job cannot get ahead of the wait.
+        let mut last_direct = self.last_direct.lock();
+        let after = last_direct.take().filter(|ticket| !ticket.is_ready()).map(Job::After);
+        let send = |job| {
+            self.unsubmitted.fetch_add(1, Ordering::AcqRel);
+            self.jobs.send(job).err()
+        };
+        let unsent = (after.and_then(send), send(job));
+        // Dropping a job replies, and the reply may call again.
+        drop((last_direct, unsent));
     }
 
     fn with_host<T>(&self, work: impl FnOnce(&Host) -> Result<T, Error>) -> Result<T, Error> {
@@ -180,11 +204,12 @@ fn start(
 /// ended by then, even if its quit could not be stored.
 fn submit(
     served: &Served,
-    jobs: &Receiver<Job>,
+    (jobs, unsubmitted): (&Receiver<Job>, &AtomicUsize),
     callbacks: &Sender<Callback>,
 ) -> Option<ReplyGuard> {
     loop {
         let callback = match jobs.recv() {
+            Ok(Job::After(ticket)) => Callback::After(ticket),
             Ok(Job::Call { method, params, reply }) => {
                 Callback::Answer(begin(served, &method, &params), reply)
             }
@@ -204,6 +229,7 @@ fn submit(
                 return None;
             }
         };
+        unsubmitted.fetch_sub(1, Ordering::AcqRel);
         let _ = callbacks.send(callback);
     }
 }

@@ -5,13 +5,19 @@ use std::borrow::Cow;
 use lastword::{Command, Request};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::Deserialize;
+use serde::de::value::MapDeserializer;
 use serde_json::value::RawValue;
+use serde_path_to_error::Track;
 
 use crate::envelope::{Envelope, list};
 use crate::failure::Failure;
-use crate::params::{COMMON, MAX_PARAMETER_BYTES, Params, for_the_rules, typed};
+use crate::params::{COMMON, MAX_PARAMETER_BYTES, Params, for_the_rules, worded};
 
 pub fn parse(method: &str, params: Option<&RawValue>) -> Result<Request, Failure> {
+    parse_text(method, params.map(RawValue::get))
+}
+
+pub fn parse_text(method: &str, params: Option<&str>) -> Result<Request, Failure> {
     let known = Command::METHODS.iter().find(|(name, _)| *name == method);
     let (_, known) = known.ok_or_else(|| Failure::unknown_method(method))?;
     let mut params = Params::parse(method, params, known)?;
@@ -19,15 +25,21 @@ pub fn parse(method: &str, params: Option<&RawValue>) -> Result<Request, Failure
     params.given.retain(|(name, value)| *name != "key" || value.get().len() <= MAX_PARAMETER_BYTES);
     let (at, key) = (params.get("at")?, params.get("key")?);
 
-    let mut text = format!(r#"{{"method":"{method}","params":{{"#);
-    let own = params.given.iter().filter(|(name, _)| !COMMON.contains(name));
-    for (place, (name, value)) in own.enumerate() {
-        let comma = if place == 0 { "" } else { "," };
-        text.extend([comma, "\"", name, "\":", &for_the_rules(name, value.get())]);
-    }
-    text.push_str("}}");
-    let command: Command =
-        typed(&text).map_err(|problem| Failure::invalid_params(method, problem))?;
+    params.given.retain(|(name, _)| !COMMON.contains(name));
+    let rewritten = Vec::from_iter(
+        params.given.iter().filter_map(|&(name, value)| Some((name, for_the_rules(name, value)?))),
+    );
+    let final_form = |&(name, value): &(&'static str, _)| {
+        (name, rewritten.iter().find(|(own, _)| *own == name).map_or(value, |(_, value)| &**value))
+    };
+    let own = || MapDeserializer::new(params.given.iter().map(final_form));
+    // Keeping track of the place in the input costs as much again, and only an error needs it.
+    let command = Command::from_params(method, own()).or_else(|_| {
+        let mut track = Track::new();
+        let tracked = serde_path_to_error::Deserializer::new(own(), &mut track);
+        let parsed = Command::from_params(method, tracked);
+        parsed.map_err(|error| Failure::invalid_params(method, worded(&track.path(), &error)))
+    })?;
     let mut request = Request::new(command);
     (request.at, request.key) = (at, key);
     Ok(request)
@@ -44,7 +56,7 @@ impl Commands<'_> {
         let items = list(self.0, "`commands`")
             .map_err(|problem| Failure::invalid_params(method, problem))?;
         let requests = items.into_iter().map(|item| {
-            let envelope = Envelope::parse(item)?;
+            let envelope = Envelope::parse(item.get())?;
             parse(&envelope.method()?, envelope.params)
         });
         requests.collect::<Result<_, _>>().map_err(|failure| failure.in_params_of(method))

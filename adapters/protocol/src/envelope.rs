@@ -1,5 +1,6 @@
 //! JSON-RPC's request object, and arrays of them.
 
+use std::borrow::Cow;
 use std::fmt;
 
 use lastword::limits::MAX_ID_BYTES;
@@ -31,11 +32,11 @@ fn even_null<'a, D: Deserializer<'a>>(input: D) -> Result<Option<&'a RawValue>, 
 }
 
 impl<'a> Envelope<'a> {
-    pub fn parse(json: &'a RawValue) -> Result<Self, Failure> {
-        if !json.get().starts_with('{') {
+    pub fn parse(json: &'a str) -> Result<Self, Failure> {
+        if !json.starts_with('{') {
             return Err(Failure::invalid_request("a request is a JSON object"));
         }
-        let envelope: Self = serde_json::from_str(json.get()).map_err(Failure::invalid_request)?;
+        let envelope: Self = serde_json::from_str(json).map_err(Failure::invalid_request)?;
         if envelope.id.is_some_and(|id| id.get().starts_with(['{', '[', 't', 'f'])) {
             return Err(Failure::invalid_request("`id` must be a string or a number"));
         }
@@ -53,8 +54,12 @@ impl<'a> Envelope<'a> {
         Ok(())
     }
 
-    pub fn method(&self) -> Result<String, Failure> {
-        let method = self.method.and_then(|json| strings::lossy_start(json.get(), MAX_ID_BYTES));
+    pub fn method(&self) -> Result<Cow<'a, str>, Failure> {
+        let method = self.method.map(RawValue::get).and_then(|json| {
+            let plain = json.strip_prefix('"')?.strip_suffix('"');
+            let plain = plain.filter(|it| it.len() <= MAX_ID_BYTES && !it.contains('\\'));
+            plain.map(Cow::from).or_else(|| Some(strings::lossy_start(json, MAX_ID_BYTES)?.into()))
+        });
         method.ok_or_else(|| Failure::invalid_request("a request needs a `method`, as a string"))
     }
 }

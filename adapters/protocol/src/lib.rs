@@ -22,9 +22,10 @@ mod results;
 pub mod schema;
 mod served;
 pub mod server;
+mod view_json;
 
 pub use failure::Failure;
 pub use options::{WAIT_FOR_VISITOR, parse_options};
 pub use results::event_json;
-pub use results::view_json;
 pub use served::Served;
+pub use view_json::view_json;

@@ -35,6 +35,8 @@ pub struct HostOptions {
     store: Option<String>,
     /// With true, deadlines fire only on `tick`.
     manual_clock: Option<bool>,
+    /// With false, no thread polls: a busy store answers later, and takes less processor time.
+    polling: Option<bool>,
     /// With true, waits for as long as another host has the store.
     standby: Option<bool>,
     /// In a database, how long this host may be silent before another takes its store. 8 s.
@@ -161,6 +163,7 @@ impl From<HostOptions> for Options {
         if given.manual_clock == Some(true) {
             options.clock = Clock::Manual;
         }
+        options.polling = given.polling != Some(false);
         if given.standby == Some(true) {
             options.standby = Duration::MAX;
         }

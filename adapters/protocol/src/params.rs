@@ -11,8 +11,9 @@ use lastword::limits::{
 };
 use serde::Deserialize;
 use serde::de::{self, Deserializer, MapAccess, Visitor};
-use serde_json::value::RawValue;
-use serde_json::{Value, json};
+use serde_json::Value;
+use serde_json::value::{RawValue, to_raw_value};
+use serde_path_to_error::Path;
 
 use crate::failure::Failure;
 
@@ -28,8 +29,9 @@ const ANY_JSON: &[&str] = &["data", "process", "input", "description"];
 /// In the host's own data. A view that holds it stays within the 128 that JSON parsers often allow.
 const MAX_NESTING: usize = 100;
 
-/// A parameter that has passed [`check_size`], as the JSON of its type.
-pub fn for_the_rules<'j>(name: &str, json: &'j str) -> Cow<'j, str> {
+/// A parameter that has passed [`check_size`], as the JSON of its type, unless it is that already.
+pub fn for_the_rules(name: &str, json: &RawValue) -> Option<Box<RawValue>> {
+    let json = json.get();
     let string = match name {
         // Any JSON, which the rules keep as text.
         _ if ANY_JSON.contains(&name) => Some(json.into()),
@@ -39,7 +41,7 @@ pub fn for_the_rules<'j>(name: &str, json: &'j str) -> Cow<'j, str> {
         _ if json.len() > MAX_PARAMETER_BYTES => strings::lossy_start(json, CUT_BYTES),
         _ => None,
     };
-    string.map_or(json.into(), |string| json!(string).to_string().into())
+    to_raw_value(&string?).ok()
 }
 
 /// The limits that have to hold before a value is parsed, since it then takes many times the room.
@@ -82,19 +84,19 @@ fn depth(value: &Value) -> usize {
 
 /// Parses, and words an error by the parameter's name instead of a column.
 pub fn typed<'a, T: Deserialize<'a>>(json: &'a str) -> Result<T, String> {
-    serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(json)).map_err(
-        |error| {
-            let problem = without_place(error.inner());
-            let path = error.path().to_string();
-            match path.strip_prefix("params.").or(path.strip_prefix("options.")) {
-                Some(name) => format!("`{name}`: {problem}"),
-                None if path.len() > 1 && path != "params" && path != "options" => {
-                    format!("`{path}`: {problem}")
-                }
-                None => problem,
-            }
-        },
-    )
+    serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(json))
+        .map_err(|error| worded(error.path(), error.inner()))
+}
+
+pub fn worded(path: &Path, error: &serde_json::Error) -> String {
+    let (problem, path) = (without_place(error), path.to_string());
+    match path.strip_prefix("params.").or(path.strip_prefix("options.")) {
+        Some(name) => format!("`{name}`: {problem}"),
+        None if path.len() > 1 && path != "params" && path != "options" => {
+            format!("`{path}`: {problem}")
+        }
+        None => problem,
+    }
 }
 
 fn without_place(error: &serde_json::Error) -> String {
@@ -112,11 +114,11 @@ pub struct Params<'a, 'm> {
 impl<'a, 'm> Params<'a, 'm> {
     pub fn parse(
         method: &'m str,
-        json: Option<&'a RawValue>,
+        json: Option<&'a str>,
         known: &'static [&'static str],
     ) -> Result<Self, Failure> {
         let params = Self { method, known, given: Vec::new() };
-        let json = json.map(RawValue::get).filter(|json| *json != "[]").unwrap_or("{}");
+        let json = json.filter(|json| *json != "[]").unwrap_or("{}");
         // The parser's own message would quote all of it.
         if !json.starts_with('{') {
             return Err(Failure::invalid_params(
@@ -124,7 +126,8 @@ impl<'a, 'm> Params<'a, 'm> {
                 "give the parameters by name, in an object",
             ));
         }
-        let parsed = serde_json::Deserializer::from_str(json).deserialize_map(params);
+        let mut input = serde_json::Deserializer::from_str(json);
+        let parsed = input.deserialize_map(params).and_then(|params| input.end().map(|()| params));
         let params =
             parsed.map_err(|error| Failure::invalid_params(method, without_place(&error)))?;
         params.given.iter().try_for_each(|(name, value)| check_size(method, name, value.get()))?;
@@ -144,6 +147,11 @@ impl<'a, 'm> Params<'a, 'm> {
     }
 }
 
+/// A bare `Cow` would always be copied.
+#[derive(Deserialize)]
+#[serde(transparent)]
+struct Name<'a>(#[serde(borrow)] Cow<'a, str>);
+
 impl<'a> Visitor<'a> for Params<'a, '_> {
     type Value = Self;
 
@@ -152,7 +160,7 @@ impl<'a> Visitor<'a> for Params<'a, '_> {
     }
 
     fn visit_map<M: MapAccess<'a>>(mut self, mut map: M) -> Result<Self, M::Error> {
-        while let Some((name, value)) = map.next_entry::<Cow<str>, &RawValue>()? {
+        while let Some((Name(name), value)) = map.next_entry::<Name, &RawValue>()? {
             let known = self.known.iter().chain(COMMON).find(|known| **known == name);
             let start = || String::from_iter(name.chars().take(MAX_ID_BYTES));
             let name = *known.ok_or_else(|| de::Error::unknown_field(&start(), self.known))?;

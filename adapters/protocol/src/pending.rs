@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::failure::Failure;
-use crate::results::{AllAnswered, Answered, turns_json, view_json};
+use crate::results::{AllAnswered, Answered, Payload, turns_json};
 
 /// Its result is the JSON of a `T`, so a handler cannot give other than what the schema says.
 pub struct Pending<T = Value>(Source, PhantomData<T>);
@@ -104,17 +104,22 @@ impl Pending {
         matches!(self.0, Source::Slow(_))
     }
 
-    pub fn wait(self) -> Result<Value, Failure> {
+    /// About how much memory it keeps, beyond what its request took.
+    pub fn bytes_kept(&self) -> usize {
+        if let Source::View(ticket) = &self.0 { ticket.bytes_kept() } else { 0 }
+    }
+
+    pub fn wait(self) -> Result<Payload, Failure> {
         Ok(match self.0 {
-            Source::Ready(result) => result,
-            Source::Answer(ticket) => json!(Answered { answer: ticket.wait()? }),
+            Source::Ready(result) => result.into(),
+            Source::Answer(ticket) => Payload::Answer(Answered { answer: ticket.wait()? }),
             Source::Answers(ticket) => {
-                json!(AllAnswered { answer: Answer::Ok, answers: ticket.wait()? })
+                json!(AllAnswered { answer: Answer::Ok, answers: ticket.wait()? }).into()
             }
-            Source::View(ticket) => view_json(&ticket.wait()?),
-            Source::Read(read) => read(),
-            Source::LogRead(read) | Source::Slow(read) => read()?,
-            Source::Blocking(wait) => wait()?,
+            Source::View(ticket) => Payload::View(Box::new(ticket.wait()?.into())),
+            Source::Read(read) => read().into(),
+            Source::LogRead(read) | Source::Slow(read) => read()?.into(),
+            Source::Blocking(wait) => wait()?.into(),
         })
     }
 }

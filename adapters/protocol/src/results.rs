@@ -8,6 +8,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Value, json};
 
+use crate::view_json::ViewJson;
+
 /// The result of a command.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Answered {
@@ -110,13 +112,30 @@ pub struct Hello {
     pub methods: BTreeMap<&'static str, Vec<&'static str>>,
 }
 
-/// A view as the protocol gives it.
-pub fn view_json(view: &View) -> Value {
-    let lone = ["/data", "/agent/process", "/agent_config/description"];
-    with_data(
-        json!(view),
-        lone.into_iter().chain(["/replaced/*/process", "/sends/*/data", "/prompts/*/input"]),
-    )
+/// Any result or notification. The frequent ones are written without building a [`Value`] first.
+#[derive(Serialize)]
+#[serde(untagged)]
+pub enum Payload {
+    Answer(Answered),
+    View(Box<ViewJson>),
+    /// The parameters of `changed`.
+    Update {
+        session: SessionId,
+        view: Option<Box<ViewJson>>,
+    },
+    Other(Value),
+}
+
+impl From<Update> for Payload {
+    fn from(update: Update) -> Self {
+        Self::Update { session: update.session, view: update.view.map(|it| Box::new(it.into())) }
+    }
+}
+
+impl From<Value> for Payload {
+    fn from(json: Value) -> Self {
+        Self::Other(json)
+    }
 }
 
 pub fn turns_json(page: &TurnPage) -> Value {
@@ -126,11 +145,6 @@ pub fn turns_json(page: &TurnPage) -> Value {
 /// The parameters of `event`.
 pub fn event_json(event: &lastword::supervisor::Event) -> Value {
     with_data(json!(event), ["/prompt/input"])
-}
-
-/// The parameters of `changed`.
-pub fn update_json(update: &Update) -> Value {
-    json!({"session": update.session, "view": update.view.as_ref().map(view_json)})
 }
 
 /// The rules keep the host's own data as text. This makes it JSON again, at each pointer. In those,

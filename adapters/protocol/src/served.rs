@@ -5,8 +5,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use lastword::supervisor::{Holder, Supervisor};
-use lastword::{Error, Host, Request};
+use lastword::{Command, Error, Host, Request};
 use parking_lot::Mutex;
+use serde_json::json;
 
 use crate::control::Listener;
 use crate::failure::Failure;
@@ -50,7 +51,8 @@ impl Served {
         // With a handle on its own listener, it would never be dropped.
         let own = Self { listener: Arc::default(), ..self.clone() };
         let listener = Listener::bind(&self.host)?.start(own.clone(), move |command| {
-            let answered = serde_json::from_value(own.submit(command.into())?.untyped().wait()?);
+            let answered =
+                serde_json::from_value(json!(own.submit(command.into())?.untyped().wait()?));
             answered.map(|Answered { answer }| answer).map_err(Failure::not_stored)
         })?;
         *self.listener.lock() = Some(listener);
@@ -63,17 +65,23 @@ impl Served {
     }
 
     pub(crate) fn submit(&self, request: Request) -> Result<Pending<Answered>, Failure> {
-        use lastword::Command::{Close, Evict, Respond, Stop, TimeOut};
-        match (&self.supervisor, &request.command) {
-            (Some(_), Respond(_)) => {
+        match (self.supervisor_for(&request.command), &request.command) {
+            (None, _) => Ok(Pending::answer(self.host.submit(request))),
+            (Some(_), Command::Respond(_)) => {
                 Err(Failure::invalid_request("the agent would never get this; call `answer`"))
             }
-            (Some(supervisor), Stop(_) | Close(_) | Evict(_) | TimeOut(_)) => {
+            (Some(supervisor), _) => {
                 let wait = supervisor.submit(request);
                 Ok(Pending::blocking(move || Ok(Answered { answer: wait()? })))
             }
-            _ => Ok(Pending::answer(self.host.submit(request))),
         }
+    }
+
+    /// The supervisor, if this command must not go past it to the store.
+    pub(crate) fn supervisor_for(&self, command: &Command) -> Option<&Supervisor> {
+        use Command::{Close, Evict, Respond, Stop, TimeOut};
+        let is_its_own = matches!(command, Stop(_) | Close(_) | Evict(_) | TimeOut(_) | Respond(_));
+        self.supervisor.as_deref().filter(|_| is_its_own)
     }
 
     /// Ends the agents, and with them every feed of events and every wait for a result.

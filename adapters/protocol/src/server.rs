@@ -11,7 +11,7 @@ use std::thread::{self, Scope};
 use crossbeam_channel::Receiver;
 use lastword::{Error, Host};
 
-use crate::lines::Lines;
+use crate::lines::{Line, Lines};
 use crate::methods::{self, define::Context};
 use crate::served::Served;
 use notifier::Notifier;
@@ -22,6 +22,8 @@ pub use replies::Output;
 pub(crate) const MAX_LINE_BYTES: usize = 32 << 20;
 /// Replies that may wait for the client to read. Past this, no more requests are read.
 const MAX_UNREAD_REPLIES: usize = 16 << 10;
+/// A reply counts once more for each this many bytes of its request and its view, which makes 64 MiB.
+const BYTES_PER_REPLY: usize = 4 << 10;
 
 /// Answers requests until the input ends. A supervisor then quits, or detaches if it keeps its agents alive.
 ///
@@ -49,11 +51,14 @@ pub fn serve(
         while let Some(line) =
             lines.read().map_err(unreadable).inspect_err(|_| drop(served.lose_host()))?
         {
+            let length = if let Line::Whole(bytes) = line { bytes.len() } else { 0 };
             let messages = requests::begin_line(line, |method, params| {
                 let context = Context { served: &served, subscriptions: Some(&mut notifier) };
                 methods::find(method)?.begin(context, params)
             });
-            if messages.into_iter().any(|message| sender.send(message).is_err()) {
+            let bytes = length + messages.iter().map(Message::bytes_kept).sum::<usize>();
+            let padding = (0..bytes / BYTES_PER_REPLY).map(|_| Message::Padding);
+            if messages.into_iter().chain(padding).any(|message| sender.send(message).is_err()) {
                 break;
             }
         }

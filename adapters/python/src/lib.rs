@@ -4,13 +4,18 @@ mod callbacks;
 
 use pyo3::prelude::*;
 
-/// No call here waits. What takes time is given to a callback, on another thread.
+/// Only `try_call` waits, without the interpreter's lock. Other results go to a callback, on another thread.
 #[pymodule]
 mod _native {
-    use lastword_protocol::bridge::{self, Bridge, ReaderBridge, Stream, Translation};
+    use std::time::Duration;
+
+    use lastword_protocol::bridge::{self, Answers, Bridge, ReaderBridge, Stream, Translation};
     use pyo3::prelude::*;
 
     use crate::callbacks::{self, reply};
+
+    /// How long a signal, such as Ctrl-C, may wait for its handler.
+    const SIGNAL_CHECK: Duration = Duration::from_millis(50);
 
     #[pyclass(frozen)]
     struct NativeHost(Bridge);
@@ -24,6 +29,22 @@ mod _native {
 
         fn call(&self, method: String, params: String, answered: Py<PyAny>) {
             self.0.call(method, params, reply(answered));
+        }
+
+        fn try_call(&self, py: Python, method: &str, params: &str) -> PyResult<Option<String>> {
+            let Some(submitted) = self.0.try_submit(method, params) else { return Ok(None) };
+            while !py.detach(|| submitted.is_ready_within(SIGNAL_CHECK)) {
+                py.check_signals()?;
+            }
+            Ok(Some(submitted.reply()))
+        }
+
+        fn try_submit(&self, method: &str, params: &str, answers: &mut NativeAnswers) -> bool {
+            self.0.try_submit(method, params).map(|submitted| answers.0.push(submitted)).is_some()
+        }
+
+        fn answers(&self) -> NativeAnswers {
+            NativeAnswers(self.0.answers())
         }
 
         fn record(&self, steps: &str, recorded: Py<PyAny>) {
@@ -52,6 +73,24 @@ mod _native {
 
         fn abandon(&self, closed: Py<PyAny>) {
             self.0.abandon(reply(closed));
+        }
+    }
+
+    #[pyclass]
+    struct NativeAnswers(Answers);
+
+    #[pymethods]
+    impl NativeAnswers {
+        fn take(&mut self) -> Option<String> {
+            self.0.take()
+        }
+
+        fn is_worth_polling(&self) -> bool {
+            self.0.is_worth_polling()
+        }
+
+        fn when_ready(&self, callback: Py<PyAny>) {
+            self.0.when_ready(Box::new(|| reply(callback)(String::new())), true);
         }
     }
 

@@ -17,7 +17,8 @@ use crate::failure::Failure;
 use crate::methods::{page_size, query};
 use crate::options::location;
 use crate::params::typed;
-use crate::results::{SessionPage, turns_json, view_json};
+use crate::results::{SessionPage, turns_json};
+use crate::view_json;
 
 /// A store as it was at one moment. It is opened by the call `open`.
 #[derive(Default)]

@@ -6,12 +6,12 @@ use std::task::{Context, Poll, Wake, Waker, ready};
 
 use lastword::{Error, Feed};
 use parking_lot::Mutex;
-use serde_json::Value;
 
 use super::callbacks::{Callback, WakeGuard, reply_json};
 use crate::failure::Failure;
+use crate::results::Payload;
 
-type Source = Box<dyn FnMut(&mut Context) -> Poll<Result<Option<Value>, Failure>> + Send>;
+type Source = Box<dyn FnMut(&mut Context) -> Poll<Result<Option<Payload>, Failure>> + Send>;
 
 /// Changes, events or effects.
 pub struct Stream {
@@ -37,19 +37,19 @@ impl Wake for Waiters {
 impl Stream {
     pub(super) fn of_feed<T: 'static>(
         mut feed: Result<Feed<T>, Error>,
-        json: fn(&T) -> Value,
+        json: fn(T) -> Payload,
         callbacks: Sender<Callback>,
     ) -> Self {
         Self::new(callbacks, move |context| {
             let feed = feed.as_mut().map_err(|error| error.clone())?;
             let item = ready!(feed.poll_next(context));
-            Poll::Ready(feed.failure().map_or(Ok(item.as_ref().map(json)), |why| Err(why.into())))
+            Poll::Ready(feed.failure().map_or(Ok(item.map(json)), |why| Err(why.into())))
         })
     }
 
     pub(super) fn new(
         callbacks: Sender<Callback>,
-        source: impl FnMut(&mut Context) -> Poll<Result<Option<Value>, Failure>> + Send + 'static,
+        source: impl FnMut(&mut Context) -> Poll<Result<Option<Payload>, Failure>> + Send + 'static,
     ) -> Self {
         let waiters = Arc::new(Waiters { waiting: Mutex::new(None), callbacks });
         Self { source: Mutex::new(Some(Box::new(source))), waiters }
@@ -66,7 +66,7 @@ impl Stream {
         let Poll::Ready(next) = next else { return None };
         // The feed keeps no waker now, so any other waiter has to poll again.
         waker.wake();
-        Some(reply_json(next.map(Option::unwrap_or_default)))
+        Some(reply_json(next))
     }
 
     /// Calls back once another poll may give something.

@@ -7,12 +7,13 @@ use std::thread::Scope;
 
 use lastword::{Error, Feed, Host, SessionId, Update};
 use parking_lot::Mutex;
-use serde_json::{Value, json};
+use serde::Serialize;
+use serde_json::json;
 
 use super::replies::{Output, write_line};
 use crate::failure::Failure;
 use crate::methods::define::Subscriptions;
-use crate::results::update_json;
+use crate::results::{Payload, event_json};
 
 /// The sessions whose changes are wanted. `None` is all of them.
 type Wanted = Option<HashSet<SessionId>>;
@@ -22,7 +23,7 @@ pub struct Notifier<'scope, 'env> {
     output: &'scope Output<'env>,
     /// That of the thread for changes, once one runs.
     wanted: Option<Arc<Mutex<Wanted>>>,
-    /// That thread leaves out the changes that no view shows.
+    /// That thread began with every session, and may not be through them yet.
     is_watching: bool,
 }
 
@@ -36,13 +37,13 @@ impl<'scope, 'env> Notifier<'scope, 'env> {
         &self,
         method: &'static str,
         mut feed: Feed<T>,
-        params: impl Fn(T) -> Option<Value> + Send + 'scope,
+        params: impl Fn(T) -> Option<Payload> + Send + 'scope,
     ) -> Result<(), Error> {
         let output = self.output;
         let notify = move |method, params| notify(output, method, params);
         self.spawn(move || {
             feed.by_ref().filter_map(params).try_for_each(|params| notify(method, params))?;
-            feed.failure().map_or(Ok(()), |why| notify("lost", json!(Failure::from(why))))
+            feed.failure().map_or(Ok(()), |why| notify("lost", json!(Failure::from(why)).into()))
         })
     }
 
@@ -59,15 +60,21 @@ impl<'scope, 'env> Notifier<'scope, 'env> {
         let own = wanted.clone();
         self.forward("changed", feed, move |update: Update| {
             let is_wanted = wanted.lock().as_ref().is_none_or(|ids| ids.contains(&update.session));
-            is_wanted.then(|| update_json(&update))
+            is_wanted.then(|| update.into())
         })?;
         self.wanted = Some(own);
         Ok(())
     }
 }
 
-fn notify(output: &Output, method: &str, params: Value) -> io::Result<()> {
-    write_line(output, &json!({"jsonrpc": "2.0", "method": method, "params": params}))?;
+fn notify(output: &Output, method: &str, params: Payload) -> io::Result<()> {
+    #[derive(Serialize)]
+    struct Notification<'m> {
+        jsonrpc: &'m str,
+        method: &'m str,
+        params: Payload,
+    }
+    write_line(output, &Notification { jsonrpc: "2.0", method, params })?;
     output.lock().flush()
 }
 
@@ -93,7 +100,7 @@ impl Subscriptions for Notifier<'_, '_> {
         const BYTES_IN_TRANSIT: usize = 256 << 10;
         let (output, mut events) = (self.output, events.passed_on_with(BYTES_IN_TRANSIT));
         self.spawn(move || {
-            events.try_for_each(|event| notify(output, "event", crate::results::event_json(&event)))
+            events.try_for_each(|event| notify(output, "event", event_json(&event).into()))
         })
     }
 
@@ -104,6 +111,6 @@ impl Subscriptions for Notifier<'_, '_> {
     }
 
     fn subscribe_effects(&mut self, host: &Host) -> Result<(), Error> {
-        self.forward("effect", host.effects()?, |effect| Some(json!(effect)))
+        self.forward("effect", host.effects()?, |effect| Some(json!(effect).into()))
     }
 }

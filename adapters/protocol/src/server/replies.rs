@@ -4,11 +4,11 @@ use std::io::{self, Write};
 
 use parking_lot::Mutex;
 use serde::{Serialize, Serializer};
-use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::failure::Failure;
 use crate::pending::Pending;
+use crate::results::Payload;
 
 /// Replies and notifications share it, a whole line at a time.
 pub type Output<'a> = Mutex<dyn Write + Send + 'a>;
@@ -18,6 +18,8 @@ pub enum Message {
     Reply(Reply),
     /// This many replies follow, and go out as one array. Each counts against the channel's bound.
     Batch(usize),
+    /// It only takes a place in the channel, for memory that the replies before it may keep.
+    Padding,
 }
 
 pub struct Reply {
@@ -30,7 +32,7 @@ struct Response {
     jsonrpc: &'static str,
     id: Option<Box<RawValue>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    result: Option<Value>,
+    result: Option<Payload>,
     #[serde(skip_serializing_if = "Option::is_none")]
     error: Option<Failure>,
 }
@@ -40,6 +42,14 @@ impl Message {
         match self {
             Self::Reply(reply) => reply.result.as_ref().map_or(true, Pending::is_ready),
             Self::Batch(_) => false,
+            Self::Padding => true,
+        }
+    }
+
+    pub fn bytes_kept(&self) -> usize {
+        match self {
+            Self::Reply(Reply { result: Ok(pending), .. }) => pending.bytes_kept(),
+            _ => 0,
         }
     }
 
@@ -52,11 +62,12 @@ impl Message {
         let count = match self {
             Self::Reply(reply) => return write_line(output, &reply.wait()),
             Self::Batch(count) => count,
+            Self::Padding => return Ok(()),
         };
         // Each is written before the next is made, since it can be a large view.
         let responses = following.take(count).filter_map(|message| match message {
             Self::Reply(reply) => Some(reply.wait()),
-            Self::Batch(_) => None,
+            Self::Batch(_) | Self::Padding => None,
         });
         let output = &mut *output.lock();
         serde_json::Serializer::new(&mut *output).collect_seq(responses)?;

@@ -19,12 +19,18 @@ pub fn begin_line(
         Line::Whole(bytes) => bytes,
         Line::TooLong { limit } => return failed(Failure::too_long("a line", limit)),
     };
+    // The rest of this function scans a line twice, to say what is wrong with it or to split it.
+    if let Some(envelope) = str::from_utf8(bytes).ok().and_then(|it| Envelope::parse(it).ok()) {
+        return Vec::from_iter(begin_request(Ok(envelope), begin).map(Message::Reply));
+    }
     let json: &RawValue = match serde_json::from_slice(bytes) {
         Ok(json) => json,
         Err(error) => return failed(Failure::not_json(&error)),
     };
     if !json.get().starts_with('[') {
-        return Vec::from_iter(begin_request(json, begin).map(Message::Reply));
+        return Vec::from_iter(
+            begin_request(Envelope::parse(json.get()), begin).map(Message::Reply),
+        );
     }
     let batch = match list(json, "a batch") {
         Ok(batch) => batch,
@@ -39,7 +45,7 @@ pub fn begin_line(
     };
     let replies: Vec<_> = batch
         .into_iter()
-        .filter_map(|request| begin_request(request, &mut begin_batched))
+        .filter_map(|request| begin_request(Envelope::parse(request.get()), &mut begin_batched))
         .collect();
     let start = (!replies.is_empty()).then_some(Message::Batch(replies.len()));
     start.into_iter().chain(replies.into_iter().map(Message::Reply)).collect()
@@ -47,10 +53,10 @@ pub fn begin_line(
 
 /// A well-formed request without an id is carried out, and not answered.
 fn begin_request(
-    json: &RawValue,
+    envelope: Result<Envelope, Failure>,
     begin: impl FnOnce(&str, Option<&RawValue>) -> Result<Pending, Failure>,
 ) -> Option<Reply> {
-    let envelope = match Envelope::parse(json) {
+    let envelope = match envelope {
         Ok(envelope) => envelope,
         Err(failure) => return Some(Reply::without_id(failure)),
     };

@@ -1,11 +1,12 @@
 import inspect
-from asyncio import Future, wait, wrap_future
+from asyncio import Future, get_running_loop, sleep, wait, wrap_future
 from collections.abc import Awaitable, Callable
 from typing import Any, Generic, Self, TypeVar, Unpack, cast
 
-from ._errors import result_of
+from ._answers import Answers
+from ._errors import result_in, result_of
 from ._methods import AsyncMethods
-from ._store import Path, Store, Stream, evidence
+from ._store import Path, Store, Stream, evidence, to_json
 from .types import Effect, Found, HostOptions, Step, UnsettledAgent, Update
 
 T = TypeVar("T")
@@ -41,6 +42,7 @@ class AsyncHost(AsyncMethods):
         if not isinstance(store, Store):
             raise TypeError("use `await AsyncHost.open(...)` to get a host")
         self._store = store
+        self._answers: Answers | None = None
 
     @classmethod
     async def open(cls, data: Path, **options: Unpack[HostOptions]) -> Self:
@@ -52,7 +54,12 @@ class AsyncHost(AsyncMethods):
 
     async def call(self, method: str, /, **params: Any) -> Any:
         """Calls a method by its name in the protocol."""
-        return result_of(await wrap_future(self._store.call(method, params)))
+        native, loop, json = self._store.native, get_running_loop(), to_json(params)
+        if (answers := self._answers) is None or answers.loop is not loop:
+            answers = self._answers = Answers(native, loop)
+        if native.try_submit(method, json, answers.native):
+            return result_in(await answers.next())
+        return result_of(await wrap_future(self._store.call_with_json(method, json)))
 
     async def relaunch(self, probe: Callable[[UnsettledAgent], Found | Awaitable[Found]]) -> None:
         """Settles what the last run left, by what `probe` finds of each agent that is not proven gone."""
@@ -81,6 +88,10 @@ class AsyncHost(AsyncMethods):
     async def close(self) -> None:
         """As `Host.close`."""
         result_of(await wrap_future(self._store.close()))
+        if self._answers is not None and self._answers.loop is get_running_loop():
+            self._answers.settle()
+            # So that their callers go on before this one does.
+            await sleep(0)
 
     async def __aenter__(self) -> Self:
         return self

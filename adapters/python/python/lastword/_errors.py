@@ -23,7 +23,10 @@ class RefusedError(LastwordError):
 
 
 def result_of(outcome: str) -> Any:
-    parsed = json.loads(outcome)
+    return result_in(json.loads(outcome))
+
+
+def result_in(parsed: dict[str, Any]) -> Any:
     if error := parsed.get("error"):
         kind = RefusedError if error["code"] == _REFUSED else LastwordError
         raise kind(error["message"], error["data"]["reason"])

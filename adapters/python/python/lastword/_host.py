@@ -3,7 +3,7 @@ from typing import Any, Generic, Self, TypeVar, Unpack, cast
 
 from ._errors import result_of
 from ._methods import Methods
-from ._store import Path, Store, Stream, evidence
+from ._store import Path, Store, Stream, evidence, to_json
 from .types import Effect, Found, HostOptions, Step, UnsettledAgent, Update
 
 T = TypeVar("T")
@@ -52,7 +52,8 @@ class Host(Methods):
 
     def call(self, method: str, /, **params: Any) -> Any:
         """Calls a method by its name in the protocol."""
-        return result_of(self._store.call(method, params).result())
+        json = to_json(params)
+        return result_of(self._store.native.try_call(method, json) or self._store.call_with_json(method, json).result())
 
     def relaunch(self, probe: Callable[[UnsettledAgent], Found]) -> None:
         """Settles what the last run left, by what `probe` finds of each agent that is not proven gone."""
@@ -67,7 +68,7 @@ class Host(Methods):
         return [steps[place] for place in result_of(self._store.record(steps).result())]
 
     def changes(self) -> Feed[Update]:
-        """The sessions that change from now on, each with its latest view."""
+        """The sessions whose views change from now on, each with its latest view."""
         return Feed(Stream(self._store, self._store.native.changes()))
 
     def watch(self) -> Feed[Update]:

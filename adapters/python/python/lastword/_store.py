@@ -25,8 +25,7 @@ def new_future() -> Future[str]:
     return future
 
 
-def to_json(value: object) -> str:
-    return json.dumps(value, allow_nan=False, separators=(",", ":"))
+to_json = json.JSONEncoder(allow_nan=False, separators=(",", ":")).encode
 
 
 class Store:
@@ -74,8 +73,11 @@ class Store:
         return self._native
 
     def call(self, method: str, params: object) -> Future[str]:
+        return self.call_with_json(method, to_json(params))
+
+    def call_with_json(self, method: str, params: str) -> Future[str]:
         answered = new_future()
-        self.native.call(method, to_json(params), answered.set_result)
+        self.native.call(method, params, answered.set_result)
         return answered
 
     def record(self, steps: list[Step]) -> Future[str]:
