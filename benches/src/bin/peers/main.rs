@@ -16,6 +16,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use clap::{Parser, ValueEnum};
+use lastword_benches::Sample;
 use lastword_benches::workload::{CHATS, WARM};
 
 use logs::{Okaywal, RaftEngine, RawSync};
@@ -102,9 +103,11 @@ impl Workload {
         };
         let mut field = vec![
             enter("lastword", Lastword::open(plan.warm)?, load, plan),
+            enter("lastword-no-polling", Lastword::without_polling(plan.warm)?, load, plan),
             // It blocks, so it can have only one in flight.
             enter("sqlite-per-row", PerRow::open(records)?, waiting(load.submitters), plan),
-            enter("sqlite-grouped", Grouped::open(records)?, load, plan),
+            enter("sqlite-grouped", Grouped::keyed_by_session(records)?, load, plan),
+            enter("sqlite-grouped-unindexed", Grouped::unindexed(records)?, load, plan),
         ];
         if load.window > 1 {
             field.push(enter("lastword-serve", Serve::open(plan.warm)?, load, plan));
@@ -116,7 +119,12 @@ impl Workload {
             field.push(enter("raw-sync", RawSync::open(records)?, load, plan));
         }
         match self {
-            Self::BusyCores => with_every_core_spinning(|| race(plan, field)),
+            Self::BusyCores => {
+                let standings = with_every_core_spinning(|| race(plan, field))?;
+                // The spinning is in the processor time too.
+                let without_costs = |it| Standing { costs: Sample::default(), ..it };
+                Ok(standings.into_iter().map(without_costs).collect())
+            }
             _ => race(plan, field),
         }
     }

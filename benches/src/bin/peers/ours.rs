@@ -1,10 +1,10 @@
-//! lastword as it ships, with default options: as a library, and behind `serve`.
+//! lastword as a library, with and without polling, and behind `serve`.
 
 use std::io::{self, BufRead, BufReader, BufWriter, PipeReader, PipeWriter, Write};
 use std::thread;
 
 use anyhow::{Result, ensure};
-use lastword::{Answer, Host, Location, Request, Ticket};
+use lastword::{Answer, Host, Location, Options, Request, Ticket};
 use lastword_benches::workload::{CHATS, command, opening};
 use lastword_benches::{pipeline, scratch_folder};
 use parking_lot::Mutex;
@@ -21,14 +21,22 @@ pub struct Lastword {
 impl Lastword {
     pub fn open(warm: u64) -> Result<Self> {
         let folder = scratch_folder()?;
-        let it = Self::at(folder.path().into(), warm)?;
-        Ok(Self { folder: Some(folder), ..it })
+        Self::warmed(Host::open(&folder)?, Some(folder), warm)
+    }
+
+    pub fn without_polling(warm: u64) -> Result<Self> {
+        let (folder, mut options) = (scratch_folder()?, Options::default());
+        options.polling = false;
+        Self::warmed(Host::open_with(&folder, options)?, Some(folder), warm)
     }
 
     pub fn at(store: Location, warm: u64) -> Result<Self> {
-        let host = Host::open(store)?;
+        Self::warmed(Host::open(store)?, None, warm)
+    }
+
+    fn warmed(host: Host, folder: Option<TempDir>, warm: u64) -> Result<Self> {
         pipeline(&host, opening(CHATS, warm))?;
-        Ok(Self { host, folder: None })
+        Ok(Self { host, folder })
     }
 }
 

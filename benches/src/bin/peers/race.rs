@@ -6,6 +6,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
+use cpu_time::ProcessTime;
 use lastword_benches::Sample;
 use lastword_benches::workload::CHATS;
 
@@ -47,6 +48,7 @@ pub struct Contestant<'a> {
 pub struct Round {
     pub rate: f64,
     pub latencies: Vec<Duration>,
+    pub cost: Option<Duration>,
 }
 
 pub struct Standing {
@@ -55,6 +57,8 @@ pub struct Standing {
     pub rates: Sample,
     /// In microseconds.
     pub latencies: Sample,
+    /// The microseconds of processor time for one command, on all threads, in each round.
+    pub costs: Sample,
 }
 
 pub fn race(plan: &Plan, mut field: Vec<Contestant>) -> Result<Vec<Standing>> {
@@ -62,7 +66,8 @@ pub fn race(plan: &Plan, mut field: Vec<Contestant>) -> Result<Vec<Standing>> {
     for Contestant { name, round } in &mut field {
         // The first round warms it up.
         round()?;
-        standings.push(Standing { name, rates: Sample::default(), latencies: Sample::default() });
+        let [rates, latencies, costs] = Default::default();
+        standings.push(Standing { name, rates, latencies, costs });
     }
     let mut order = Vec::from_iter(field.iter_mut().zip(&mut standings));
     for _ in 0..plan.rounds {
@@ -70,8 +75,9 @@ pub fn race(plan: &Plan, mut field: Vec<Contestant>) -> Result<Vec<Standing>> {
         for (contestant, standing) in &mut order {
             // For the background work of the one before to end.
             thread::sleep(plan.round / 3);
-            let Round { rate, latencies } = (contestant.round)()?;
+            let Round { rate, latencies, cost } = (contestant.round)()?;
             standing.rates.extend([rate]);
+            standing.costs.extend(cost.map(|it| it.as_secs_f64() * 1e6));
             standing.latencies.extend(latencies.iter().map(|it| it.as_secs_f64() * 1e6));
         }
     }
@@ -94,7 +100,7 @@ pub fn enter<'a, S: Store + 'a>(
     let mut supply = 2 * load.window + 50_000 / lanes.len() * usize::from(warm > 0);
     let round = move || {
         lanes.iter_mut().try_for_each(|lane| lane.top_up(&store, supply))?;
-        let start = Barrier::new(lanes.len());
+        let (start, processor) = (Barrier::new(lanes.len()), ProcessTime::try_now()?);
         let runs = thread::scope(|scope| {
             let (store, start) = (&store, &start);
             let threads = Vec::from_iter(
@@ -105,13 +111,14 @@ pub fn enter<'a, S: Store + 'a>(
             let joined = threads.into_iter().map(|it| it.join().map_err(|_| anyhow!("a panic"))?);
             joined.collect::<Result<Vec<_>>>()
         })?;
+        let used = processor.try_elapsed()?;
         let began = runs.iter().map(|run| run.began).min();
         let ended = runs.iter().map(|run| run.ended).max();
         let took = ended.zip(began).map_or(length, |(ended, began)| ended - began);
         let latencies = Vec::from_iter(runs.into_iter().flat_map(|run| run.latencies));
         let rate = latencies.len() as f64 / took.as_secs_f64();
         supply = supply.max((1.5 * rate * length.as_secs_f64()) as usize / lanes.len());
-        Ok(Round { rate, latencies })
+        Ok(Round { rate, cost: used.checked_div(latencies.len() as u32), latencies })
     };
     Contestant { name, round: Box::new(round) }
 }

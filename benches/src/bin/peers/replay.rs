@@ -46,7 +46,7 @@ pub fn contestants(chats: u64, steps: u64) -> Result<Vec<Contestant<'static>>> {
             let began = Instant::now();
             let (state, took) = (replay()?, began.elapsed());
             ensure!(state == live, "{name} rebuilt another state");
-            Ok(Round { rate: count / took.as_secs_f64(), latencies: Vec::new() })
+            Ok(Round { rate: count / took.as_secs_f64(), latencies: Vec::new(), cost: None })
         };
         Contestant { name, round: Box::new(round) }
     };

@@ -17,6 +17,7 @@ use crate::records::{Records, Row};
 
 /// As many as lastword queues.
 const QUEUE: usize = 1024;
+const UNINDEXED: &str = "CREATE TABLE events (session, place, record)";
 
 pub fn connect(folder: &Path) -> Result<Connection> {
     let connection = Connection::open(folder.join("events.db"))?;
@@ -46,7 +47,7 @@ impl<'r> PerRow<'r> {
     pub fn open(records: &'r Records) -> Result<Self> {
         let folder = scratch_folder()?;
         let connection = connect(folder.path())?;
-        connection.execute("CREATE TABLE events (session, place, record)", [])?;
+        connection.execute(UNINDEXED, [])?;
         Ok(Self { records, connection: Mutex::new(connection), _folder: folder })
     }
 }
@@ -64,7 +65,7 @@ impl<'r> Store for PerRow<'r> {
     }
 }
 
-/// One thread puts all the rows that wait into one transaction. They are keyed by session.
+/// One thread puts all the rows that wait into one transaction.
 pub struct Grouped<'r> {
     records: &'r Records,
     jobs: crossbeam_channel::Sender<Job>,
@@ -79,13 +80,24 @@ pub struct Job {
 }
 
 impl<'r> Grouped<'r> {
-    pub fn open(records: &'r Records) -> Result<Self> {
+    /// It can read one session's rows without the others'.
+    pub fn keyed_by_session(records: &'r Records) -> Result<Self> {
+        let key = "PRIMARY KEY (session, place)";
+        Self::open(
+            records,
+            &format!("CREATE TABLE events (session, place, record, {key}) WITHOUT ROWID"),
+        )
+    }
+
+    /// It only appends, as lastword's writer does.
+    pub fn unindexed(records: &'r Records) -> Result<Self> {
+        Self::open(records, UNINDEXED)
+    }
+
+    fn open(records: &'r Records, table: &str) -> Result<Self> {
         let folder = scratch_folder()?;
         let mut connection = connect(folder.path())?;
-        connection.execute(
-            "CREATE TABLE events (session, place, record, PRIMARY KEY (session, place)) WITHOUT ROWID",
-            [],
-        )?;
+        connection.execute(table, [])?;
         let (jobs, queue) = crossbeam_channel::bounded::<Job>(QUEUE);
         // If it fails, its waiters see their channels close.
         let writer = thread::spawn(move || -> Result<()> {
