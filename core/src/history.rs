@@ -12,7 +12,7 @@ use crate::words::words;
 use crate::{Change, Event, SessionId, Timestamp};
 pub use explain::{Explainer, Explanation, Finding, Statement};
 pub use happening::Happening;
-pub use turns::{PastTurn, TurnPage, TurnReader};
+pub use turns::{PageStart, PastTurn, TurnPage, TurnReader};
 
 words! {
     /// What an event is about.

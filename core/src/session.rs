@@ -152,6 +152,12 @@ impl Session {
         size_of::<Self>() + size_of_val(self.sends.open()) + size_of_val(&*self.waits)
     }
 
+    /// When it was created, unless a snapshot of format 1 has lost that.
+    #[doc(hidden)]
+    pub fn opened_at(&self) -> Option<Timestamp> {
+        self.opened_at.0
+    }
+
     pub(crate) fn is_worker(&self) -> bool {
         self.parent.is_some()
     }

@@ -6,6 +6,7 @@ mod copy;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 
+use foldhash::HashSet;
 use lastword_core::{Event, SessionId, Snapshot};
 
 use crate::maintenance::{Progress, Verified};
@@ -39,6 +40,25 @@ pub trait Archive: Send + Sync {
     /// Visits the records after this position. Returns that of the first record that is kept.
     fn records(&self, after: Position, visit: &mut Visit) -> Result<Position, Error>;
 
+    /// As [`Archive::records`]. It may leave out records that have no event of these sessions, unless
+    /// none is named.
+    fn records_of(
+        &self,
+        _sessions: &[SessionId],
+        after: Position,
+        visit: &mut Visit,
+    ) -> Result<Position, Error> {
+        self.records(after, visit)
+    }
+
+    /// As [`Archive::records_of`], from the record `last` back to the first.
+    fn records_backwards(
+        &self,
+        sessions: &[SessionId],
+        last: Position,
+        visit: &mut Visit,
+    ) -> Result<Position, Error>;
+
     /// The snapshots that can be used, oldest first.
     fn snapshots(&self) -> Result<Vec<(Position, Snapshot)>, Error>;
 
@@ -60,16 +80,34 @@ impl dyn Archive + '_ {
         sessions: &[SessionId],
         visit: &mut VisitEvents,
     ) -> Result<Position, Error> {
-        let is_wanted =
-            |name: &[u8]| sessions.is_empty() || sessions.iter().any(|id| id.as_bytes() == name);
-        self.records(after, &mut |position, record| {
-            let mut events = Vec::new();
-            record::decode_where(record, is_wanted, |stored| {
-                if let Stored::Known(event) = stored {
-                    events.push(event);
-                }
-            })?;
-            Ok(visit(position, events, record.len()))
-        })
+        self.records_of(sessions, after, &mut decoding(sessions, visit))
+    }
+
+    /// As [`Archive::events`](#method.events), from the record `last` back to the first. Each record's
+    /// events are in their order.
+    pub fn events_backwards(
+        &self,
+        last: Position,
+        sessions: &[SessionId],
+        visit: &mut VisitEvents,
+    ) -> Result<Position, Error> {
+        self.records_backwards(sessions, last, &mut decoding(sessions, visit))
+    }
+}
+
+fn decoding(
+    sessions: &[SessionId],
+    visit: &mut VisitEvents,
+) -> impl FnMut(Position, &[u8]) -> Result<ControlFlow<()>, Unreadable> {
+    let wanted = HashSet::from_iter(sessions.iter().map(SessionId::as_bytes));
+    move |position, record| {
+        let (mut events, is_wanted) =
+            (Vec::new(), |name: &[u8]| wanted.is_empty() || wanted.contains(name));
+        record::decode_where(record, is_wanted, |stored| {
+            if let Stored::Known(event) = stored {
+                events.push(event);
+            }
+        })?;
+        Ok(visit(position, events, record.len()))
     }
 }

@@ -34,6 +34,11 @@ pub trait Disk: Send + Sync {
     fn read(&self, name: &str, limit: u64) -> io::Result<Vec<u8>>;
     /// Up to this many bytes from the start of a file, and the length of that same file.
     fn read_start(&self, name: &str, count: u64) -> io::Result<(Vec<u8>, u64)>;
+    /// Up to this many bytes from this offset.
+    fn read_part(&self, name: &str, offset: u64, count: u64) -> io::Result<Vec<u8>> {
+        let (start, _) = self.read_start(name, offset.saturating_add(count))?;
+        Ok(start.get(offset as usize..).unwrap_or_default().into())
+    }
     /// Opens an existing file for writing.
     fn open(&self, name: &str) -> io::Result<Box<dyn DiskFile>>;
     /// Creates a file, or empties an existing one.

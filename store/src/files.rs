@@ -1,8 +1,10 @@
 //! The log as a folder of pre-zeroed segment files. `docs/format.md` gives the layout.
 
 mod archive;
+mod bookmark;
 mod frame;
 mod header;
+mod index;
 pub mod maintenance;
 mod recover;
 mod retention;

@@ -100,6 +100,19 @@ pub(crate) fn decode_where(
     Ok(())
 }
 
+/// Gives the name of each event's session, without decoding any event.
+pub(crate) fn sessions(record: &[u8], mut take: impl FnMut(&[u8])) -> Result<(), Unreadable> {
+    let (mut rest, mut last) = (Fields(record), None);
+    while !rest.0.is_empty() {
+        let cut_short = || Unreadable::Malformed("an event is cut short".into());
+        let session = Envelope::read(&mut rest).ok_or_else(cut_short)?.session;
+        if last.replace(session) != Some(session) {
+            take(session);
+        }
+    }
+    Ok(())
+}
+
 struct Envelope<'a> {
     version: u16,
     flags: u8,

@@ -109,7 +109,8 @@ pub fn main(arguments: Arguments) -> Result<()> {
     let out: Box<dyn Write> =
         if json { Box::new(io::stdout()) } else { Box::new(anstream::stdout()) };
     let out = &mut BufWriter::new(out);
-    let mut unseen = Vec::from_iter(sessions.iter().filter(|name| !merged.has_session(name)));
+    let is_shown = |entry: &HistoryEntry| !hides_details || !is_detail(entry);
+    let mut unseen = Vec::from_iter(&sessions);
     let mut kept = VecDeque::new();
     loop {
         for location in if sessions.is_empty() { store.all()? } else { Vec::new() } {
@@ -119,9 +120,10 @@ pub fn main(arguments: Arguments) -> Result<()> {
                 added => added?,
             }
         }
+        last.map_or(Ok(()), |count| merged.skip_to_last(count, is_shown))?;
         while let Some(entry) = merged.next_entry()? {
             unseen.retain(|name| entry.session.as_deref() != Some(name));
-            kept.extend(Some(entry).filter(|entry| !hides_details || !is_detail(entry)));
+            kept.extend(Some(entry).filter(is_shown));
             match last {
                 Some(count) => drop(kept.drain(..kept.len().saturating_sub(count))),
                 None => print(out, &mut kept, json)?,
@@ -129,7 +131,8 @@ pub fn main(arguments: Arguments) -> Result<()> {
         }
         print(out, &mut kept, json).and_then(|()| out.flush())?;
         if !follow {
-            return unseen.first().map_or(Ok(()), |name| Err(stores::unknown(name)));
+            let unknown = unseen.into_iter().find(|name| !merged.has_session(name));
+            return unknown.map_or(Ok(()), |name| Err(stores::unknown(name)));
         }
         last = None;
         thread::sleep(POLL);

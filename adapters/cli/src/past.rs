@@ -1,6 +1,6 @@
 //! What a view no longer has, read from the history: denials, and workers' reports.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use lastword::history::{Happening, HistoryEntry, Page, Query, Topic};
 use lastword::{Error, News, PromptAnswer, ReportState, SessionId, Text, Timestamp, View};
@@ -62,17 +62,17 @@ impl Reports {
         history: impl Fn(&Query) -> Result<Page, Error>,
         workers: impl IntoIterator<Item = &'v View>,
     ) -> Result<Self, Error> {
-        let (mut began, mut parents, mut all) = (HashMap::new(), Vec::new(), Self::default());
+        let (mut began, mut parents, mut all) = (HashMap::new(), HashSet::new(), Self::default());
         for worker in workers {
             if let Some(turn) = worker.turns.iter().rfind(|turn| !turn.wrap_up) {
                 began.insert(&worker.session, turn.started_at);
-                parents.extend(worker.parent.clone().filter(|parent| !parents.contains(parent)));
+                parents.extend(worker.parent.clone());
             }
         }
         let Some(since) = began.values().min().filter(|_| !parents.is_empty()) else {
             return Ok(all);
         };
-        read(history, (parents, Topic::Report, *since), |_, entry| {
+        read(history, (Vec::from_iter(parents), Topic::Report, *since), |_, entry| {
             if let Happening::News { worker, news, state, text, .. } = entry.what
                 && began.get(&worker).is_some_and(|began| entry.at >= *began)
             {
@@ -107,6 +107,8 @@ fn read(
     mut take: impl FnMut(SessionId, HistoryEntry),
 ) -> Result<(), Error> {
     let mut query = Query::default();
+    // Each page reads a segment again.
+    query.limit = 10_000;
     (query.sessions, query.topics, query.since) = (sessions, vec![topic], Some(since));
     loop {
         let page = history(&query)?;

@@ -1,9 +1,11 @@
 //! `lastword status`.
 
 use std::cmp::Reverse;
-use std::io::{self, IsTerminal, Write};
+use std::collections::HashMap;
+use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::Path;
 use std::process::ExitCode;
+use std::ptr;
 
 use anyhow::Result;
 use lastword::{Error, Timestamp, View};
@@ -77,10 +79,8 @@ pub fn main(arguments: Arguments) -> Result<ExitCode> {
     if arguments.json {
         let rows =
             stores.iter().flat_map(|books| books.views.iter().map(move |view| (books, view)));
-        let sessions = Vec::from_iter(rows.filter(is_wanted).map(as_json));
-        return Ok(
-            writeln!(out, "{}", terminal::json(json!({"sessions": sessions}))).map(|()| code)?
-        );
+        write_json(&mut BufWriter::new(out), rows.filter(is_wanted))?;
+        return Ok(code);
     }
 
     let rows = stores.iter().flat_map(|books| books.sessions().map(move |view| (books, view)));
@@ -92,7 +92,7 @@ pub fn main(arguments: Arguments) -> Result<ExitCode> {
         }
     }
     let by_store = arguments.store.is_whole_database();
-    for together in rows.chunk_by_mut(|a, b| !by_store || std::ptr::eq(a.0, b.0)) {
+    for together in rows.chunk_by_mut(|a, b| !by_store || ptr::eq(a.0, b.0)) {
         if by_store {
             writeln!(out, "{}", together[0].0.store)?;
         }
@@ -139,6 +139,15 @@ impl Arguments {
     }
 }
 
+/// A session at a time, since all of them as one value take many times their memory.
+fn write_json<'b>(out: &mut impl Write, rows: impl Iterator<Item = Row<'b>>) -> io::Result<()> {
+    write!(out, r#"{{"sessions":["#)?;
+    for (place, row) in rows.enumerate() {
+        write!(out, "{}{}", if place == 0 { "" } else { "," }, terminal::json(as_json(row)))?;
+    }
+    writeln!(out, "]}}").and_then(|()| out.flush())
+}
+
 pub fn as_json((books, view): Row) -> serde_json::Value {
     let (mut json, standing) = (view_json(view), books.standing(view));
     json["store"] = json!(books.store.to_string());
@@ -150,10 +159,14 @@ pub fn as_json((books, view): Row) -> serde_json::Value {
 
 /// Latest first, with each team's workers under their leader.
 fn list(out: &mut impl Write, rows: &mut [Row]) -> io::Result<()> {
-    rows.sort_by_cached_key(|(books, view)| {
+    // Once for each team, and not for each of its workers. Two stores can have sessions of one name.
+    let mut teams = HashMap::new();
+    let mut team_of = |&(books, view): &Row| {
         let leader = books.leader(view);
-        (Reverse(books.team(leader).map(last_active).max()), leader.session.clone())
-    });
+        let look = || (books.team(leader).map(last_active).max(), books.is_running(leader));
+        *teams.entry(ptr::from_ref(leader)).or_insert_with(look)
+    };
+    rows.sort_by_cached_key(|row| (Reverse(team_of(row).0), row.0.leader(row.1).session.clone()));
     let mut table =
         vec![["SESSION", "STATE", "AGE", "AGENT", "FOLDER", "LAST WORD"].map(String::from)];
     table.extend(rows.iter().map(|(books, view)| {
@@ -187,10 +200,17 @@ fn list(out: &mut impl Write, rows: &mut [Row]) -> io::Result<()> {
     }
 
     // A live leader is about to hear its news.
-    let mut unread = Vec::new();
-    for (books, view) in rows.iter().filter(|(books, view)| !books.is_running(books.leader(view))) {
-        let digest = view.parent.iter().flat_map(|it| books.view(it)).flat_map(|it| &it.digest);
-        unread.extend(digest.filter(|entry| entry.worker == view.session));
+    let (mut unread, mut digests) = (Vec::new(), HashMap::new());
+    for (books, view) in rows.iter().filter(|row| !team_of(row).1) {
+        let Some(parent) = view.parent.as_ref().and_then(|it| books.view(it).ok()) else {
+            continue;
+        };
+        let by_worker = digests.entry(ptr::from_ref(parent)).or_insert_with(|| {
+            let mut by_worker = HashMap::<_, Vec<_>>::new();
+            parent.digest.iter().for_each(|it| by_worker.entry(&it.worker).or_default().push(it));
+            by_worker
+        });
+        unread.extend(by_worker.remove(&view.session).into_iter().flatten());
     }
     if !unread.is_empty() {
         writeln!(out, "\nUnread news of workers:")?;

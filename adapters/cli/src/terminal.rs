@@ -20,7 +20,7 @@ pub fn plain(text: &str) -> String {
 /// JSON in which those same characters are escaped, and which still has the same value.
 pub fn json(value: impl serde::Serialize) -> String {
     let mut shown = String::new();
-    for c in serde_json::json!(value).to_string().chars() {
+    for c in serde_json::to_string(&value).unwrap_or_default().chars() {
         match is_invisible_command(c) {
             true => shown += &format!("\\u{:04x}", u32::from(c)),
             false => shown.push(c),

@@ -25,8 +25,9 @@
 //! ```
 
 use std::ops::ControlFlow;
+use std::sync::Arc;
 
-use lastword_core::history::{Explainer, TurnReader};
+use lastword_core::history::{Explainer, PageStart, TurnReader};
 pub use lastword_core::history::{
     Explanation, Finding, Happening, HistoryEntry, PastTurn, Statement, Topic, TurnPage,
 };
@@ -34,7 +35,7 @@ use lastword_core::{Event, Session};
 use lastword_store::{Archive, Position};
 use serde::Serialize;
 
-use crate::{Error, Labels, Reason, Refusal, SessionId, Timestamp, TurnId};
+use crate::{Error, Labels, Location, Reason, Refusal, SessionId, Timestamp, TurnId};
 
 /// A page ends early once its records are this large.
 const MAX_PAGE_BYTES: usize = 16 << 20;
@@ -126,6 +127,41 @@ pub struct Page {
     pub kept_from: u64,
 }
 
+/// A store's history alone. Unlike a [`Reader`](crate::Reader), it replays nothing.
+#[doc(hidden)]
+pub struct Log(Arc<dyn Archive>);
+
+impl Log {
+    pub fn open(store: &Location) -> Result<Self, Error> {
+        let archive = store.archive()?;
+        // It reads no record, and fails if there is no store.
+        archive.events_backwards(0, &[], &mut |_, _, _| ControlFlow::Break(()))?;
+        Ok(Self(archive))
+    }
+
+    pub fn page(&self, query: &Query) -> Result<Page, Error> {
+        page(&*self.0, query, Position::MAX)
+    }
+
+    /// A position after which the query has at least this many entries that count. 0 if it has fewer.
+    pub fn before_last(
+        &self,
+        query: &Query,
+        count: usize,
+        counts: impl Fn(&HistoryEntry) -> bool,
+    ) -> Result<u64, Error> {
+        let (mut found, mut after) = (0, 0);
+        self.0.events_backwards(Position::MAX, &query.sessions, &mut |position, events, _| {
+            let admitted = events.into_iter().filter(|event| query.admits(event));
+            found +=
+                admitted.map(|event| HistoryEntry::new(position, event)).filter(&counts).count();
+            after = if found >= count { position - 1 } else { 0 };
+            break_if(found >= count)
+        })?;
+        Ok(after)
+    }
+}
+
 pub(crate) fn page(archive: &dyn Archive, query: &Query, end: Position) -> Result<Page, Error> {
     let (mut entries, mut read_to, mut next, mut bytes) = (Vec::new(), query.after, None, 0);
     let kept_from =
@@ -157,14 +193,31 @@ pub(crate) fn explain(
 ) -> Result<Explanation, Error> {
     let mut explainer = Explainer::new(session);
     let sessions = Vec::from_iter(explainer.sessions().cloned());
-    archive.events(0, &sessions, &mut |position, events, _| {
-        if position > end {
-            return ControlFlow::Break(());
-        }
-        events.into_iter().for_each(|event| explainer.take(position, event));
-        ControlFlow::Continue(())
+    let mut has_enough = false;
+    let kept_from = archive.events_backwards(end, &sessions, &mut |position, events, _| {
+        has_enough = explainer.take_earlier(position, events, turn);
+        break_if(has_enough)
     })?;
-    Ok(explainer.explain(turn, labels)?)
+    let mut explanation = explainer.explain(turn, labels)?;
+    if has_enough && !explanation.whole_history {
+        explanation.whole_history = kept_from == 1 || keeps_opening(archive, session)?;
+    }
+    Ok(explanation)
+}
+
+/// Whether the oldest event that is kept under its name is its opening, or older than that.
+fn keeps_opening(archive: &dyn Archive, session: &Session) -> Result<bool, Error> {
+    let mut oldest = None;
+    archive.events(0, std::slice::from_ref(session.id()), &mut |position, events, _| {
+        oldest = events.into_iter().next().map(|event| HistoryEntry::new(position, event));
+        break_if(oldest.is_some())
+    })?;
+    let is_opening = |it: &HistoryEntry| matches!(it.what, Happening::Opened { .. });
+    Ok(oldest.is_some_and(|it| is_opening(&it) || Some(it.at) < session.opened_at()))
+}
+
+fn break_if(is_done: bool) -> ControlFlow<()> {
+    if is_done { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
 }
 
 pub(crate) fn turns(
@@ -174,7 +227,16 @@ pub(crate) fn turns(
     labels: &Labels,
 ) -> Result<TurnPage, Error> {
     let mut reader = TurnReader::for_page(session.id(), before.map(TurnId::from), limit, labels);
-    read_turns(archive, (session.id(), end), &mut reader)?;
+    let (mut start, mut after) = (PageStart::new(before.map(TurnId::from), limit), 0);
+    archive.events_backwards(
+        end,
+        std::slice::from_ref(session.id()),
+        &mut |position, events, _| {
+            after = if events.is_empty() { after } else { position - 1 };
+            break_if(start.is_at(&events))
+        },
+    )?;
+    read_turns(archive, session.id(), (after, end), &mut reader)?;
     let unknown = || {
         let problem = format!(
             "the history of session {:?} has no turn {:?}",
@@ -188,10 +250,11 @@ pub(crate) fn turns(
 
 pub(crate) fn read_turns(
     archive: &dyn Archive,
-    (session, end): (&SessionId, Position),
+    session: &SessionId,
+    (after, end): (Position, Position),
     reader: &mut TurnReader,
 ) -> Result<(), Error> {
-    let read = archive.events(0, std::slice::from_ref(session), &mut |position, events, _| {
+    let read = archive.events(after, std::slice::from_ref(session), &mut |position, events, _| {
         if position > end {
             return ControlFlow::Break(());
         }

@@ -173,7 +173,7 @@ impl Host {
     }
 
     /// Why this turn, or the latest, reads as it does; why it did or did not earn a wrap-up; and
-    /// why the session's queue is held. It reads the whole log, on the caller's thread.
+    /// why the session's queue is held. It reads the log back to that turn, on the caller's thread.
     pub fn explain(&self, session: &str, turn: Option<&str>) -> Result<Explanation, Error> {
         let (state, position) = self.0.writer.published().session_and_position(session);
         let state = state.ok_or_else(|| Refusal::unknown_session(session))?;
@@ -207,7 +207,8 @@ impl Host {
         let mut reader = lastword_core::history::TurnReader::for_send(session, send, self.labels());
         history::read_turns(
             &*self.0.archive,
-            (session, self.0.writer.published().position()),
+            session,
+            (0, self.0.writer.published().position()),
             &mut reader,
         )?;
         Ok(reader.into_result().ok_or(unknown)?)

@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::thread;
 
-use lastword_core::Snapshot;
+use lastword_core::{SessionId, Snapshot};
 use lastword_store::maintenance::{Progress, Verified};
 use lastword_store::{
     Archive, Audit, Error, Export, Position, Replay, Replayer, SnapshotInfo, Unreadable, Visit,
@@ -23,6 +23,10 @@ pub(crate) const PAGE: &str = "SELECT first_position, last_position, checksum, r
         FROM lastword.batches WHERE store = $1 AND last_position >= $2
         ORDER BY last_position LIMIT 1024) AS page
     WHERE before < 4194304 ORDER BY last_position";
+
+/// How many records are read at a time to go backwards.
+const FIRST_STRETCH: u64 = 1 << 10;
+const LONGEST_STRETCH: u64 = 16 << 10;
 
 /// The [`Archive`] of a [`PostgresLog`](crate::PostgresLog). It needs only the right to read.
 pub struct PostgresArchive {
@@ -145,6 +149,15 @@ impl Archive for PostgresArchive {
         self.read(|reading| reading.records(after, visit).map(|()| reading.first))
     }
 
+    fn records_backwards(
+        &self,
+        _: &[SessionId],
+        last: Position,
+        visit: &mut Visit,
+    ) -> Result<Position, Error> {
+        self.read(|reading| reading.records_backwards(last, visit).map(|()| reading.first))
+    }
+
     fn snapshots(&self) -> Result<Vec<(Position, Snapshot)>, Error> {
         self.read(|reading| Ok(reading.all_snapshots()?.into_iter().flatten().collect()))
     }
@@ -194,6 +207,37 @@ fn watch_owner(address: &Address) -> Result<Option<bool>, Fault> {
 type Usable<T> = Result<T, Error>;
 
 impl Reading<'_> {
+    /// It reads forwards, in stretches that begin short, since most readers want only the latest.
+    fn records_backwards(&mut self, last: Position, visit: &mut Visit) -> Result<(), Error> {
+        let (mut last, mut length) = (last.min(self.last), FIRST_STRETCH);
+        while last >= self.first {
+            let (after, mut stretch) = (last.saturating_sub(length), Vec::new());
+            self.records(after, &mut |position, record| {
+                stretch.push((position, record.to_vec()));
+                Ok(if position < last { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
+            })?;
+            for (position, record) in stretch.into_iter().rev() {
+                if visit(position, &record)
+                    .map_err(|why| self.unreadable(position, why))?
+                    .is_break()
+                {
+                    return Ok(());
+                }
+            }
+            (last, length) = (after, LONGEST_STRETCH.min(4 * length));
+        }
+        Ok(())
+    }
+
+    fn unreadable(&self, position: Position, why: Unreadable) -> Error {
+        match why {
+            Unreadable::NeedsNewer(version) => Error::needs_newer(self.address.name(), version),
+            Unreadable::Malformed(problem) => {
+                self.address.damaged(format_args!("in record {position}, {problem}"))
+            }
+        }
+    }
+
     fn records(&mut self, after: Position, visit: &mut Visit) -> Result<(), Error> {
         let address = self.address;
         let to_error = |fault: Fault| fault.to_error(address);
@@ -211,14 +255,8 @@ impl Reading<'_> {
                 let records = batch::records(bytes).filter(|all| is_sound && is_whole(all));
                 let records = records.ok_or_else(|| missing(next))?;
                 for (position, record) in (first..).zip(records).skip((next - first) as usize) {
-                    let flow = visit(position, record).map_err(|why| match why {
-                        Unreadable::NeedsNewer(version) => {
-                            Error::needs_newer(address.name(), version)
-                        }
-                        Unreadable::Malformed(problem) => {
-                            address.damaged(format_args!("in record {position}, {problem}"))
-                        }
-                    })?;
+                    let flow =
+                        visit(position, record).map_err(|why| self.unreadable(position, why))?;
                     if flow.is_break() {
                         return Ok(());
                     }

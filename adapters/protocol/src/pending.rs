@@ -61,7 +61,7 @@ impl<T: Serialize> Pending<T> {
         Self(Source::Read(Box::new(move || json!(read(&host)))), PhantomData)
     }
 
-    /// A read whose time grows with the store's history.
+    /// A read of the log, which can be long.
     pub fn read_log(
         host: &Host,
         read: impl FnOnce(&Host) -> Result<T, Error> + Send + 'static,

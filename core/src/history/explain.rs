@@ -4,7 +4,10 @@ mod carry_on;
 mod claims;
 mod end;
 mod queue;
+mod reach;
 mod wrap_up;
+
+use std::collections::VecDeque;
 
 use serde::Serialize;
 
@@ -93,7 +96,9 @@ pub struct Statement {
 #[derive(Debug)]
 pub struct Explainer<'s> {
     session: &'s Session,
-    history: Vec<Stored>,
+    history: VecDeque<Stored>,
+    /// The length at which a history that grows backwards is next asked whether it is enough.
+    next_look: usize,
 }
 
 #[derive(Debug)]
@@ -134,7 +139,7 @@ impl Notes {
 impl<'s> Explainer<'s> {
     /// For a session as it is after the last of the events that will be taken.
     pub fn new(session: &'s Session) -> Self {
-        Self { session, history: Vec::new() }
+        Self { session, history: VecDeque::new(), next_look: 0 }
     }
 
     /// The sessions whose events matter: this one, and its orchestrator.
@@ -144,21 +149,29 @@ impl<'s> Explainer<'s> {
 
     /// Takes the next stored event, of any session. Those of one decision share a position.
     pub fn take(&mut self, position: u64, event: Event) {
-        let is_own = event.session.as_ref() == Some(&self.session.id);
-        let matters = match &event.change.0 {
-            Fact::DigestNoted { entry } => entry.worker == self.session.id,
-            Fact::Sent { .. } | Fact::Attached { .. } | Fact::Annotated { .. } => false,
-            Fact::SendAnnotated { .. } => false,
-            _ => is_own && event.topic() != Topic::Routine,
-        };
-        if !matters {
+        if !self.matters(&event) {
             return;
         }
         // What came before was a forgotten session's, of the same name.
         if matches!(event.change.0, Fact::Opened { .. }) {
             self.history.clear();
         }
-        self.history.push(Stored { position, event });
+        self.history.push_back(Stored { position, event });
+    }
+
+    fn matters(&self, event: &Event) -> bool {
+        match &event.change.0 {
+            Fact::DigestNoted { entry } => entry.worker == self.session.id,
+            Fact::Sent { .. } | Fact::Attached { .. } | Fact::Annotated { .. } => false,
+            Fact::SendAnnotated { .. } => false,
+            _ => {
+                event.session.as_ref() == Some(&self.session.id) && event.topic() != Topic::Routine
+            }
+        }
+    }
+
+    fn is_whole(&self) -> bool {
+        matches!(self.facts(0).next(), Some((_, Fact::Opened { .. })))
     }
 
     /// Explains this turn, or the latest.
@@ -193,7 +206,7 @@ impl<'s> Explainer<'s> {
             wrap_up: wrap_up.map(|it| self.finding(it)),
             carry_on: carry_on.map(|notes| self.finding(notes)),
             queue: queue.map(|it| self.finding(it)),
-            whole_history: matches!(self.facts(0).next(), Some((_, Fact::Opened { .. }))),
+            whole_history: self.is_whole(),
         })
     }
 
@@ -231,7 +244,7 @@ impl<'s> Explainer<'s> {
 
     /// The place of the last fact of some sort that comes before this place.
     fn last_before(&self, end: usize, wanted: impl Fn(&Fact) -> bool) -> Option<usize> {
-        self.history[..end].iter().map(Stored::fact).rposition(wanted)
+        self.history.range(..end).map(Stored::fact).rposition(wanted)
     }
 
     /// The places of the facts of some sort that were stored together with this one.

@@ -1,6 +1,6 @@
 //! A session's turns beyond its window, read again from its events.
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 
 use serde::Serialize;
 
@@ -82,6 +82,11 @@ impl<'l> TurnReader<'l> {
                 *self = Self { send: self.send.take(), ..blank };
             }
             Fact::SendEnded { send, state: SendState::Delivered, .. } => self.note_message(send),
+            // The reading may have begun after its agent's start.
+            Fact::TurnStarted { .. } if self.session.agent.is_none() => {
+                self.session
+                    .evolve(event.at, &Fact::AgentStarted { agent: 0.into(), process: None });
+            }
             _ => {}
         }
         self.session.evolve(event.at, fact);
@@ -132,5 +137,47 @@ impl<'l> TurnReader<'l> {
             let turn = Some(turn.turn.clone());
             messages.push(SendView { state: SendState::Delivered, turn, ..send.view() });
         }
+    }
+}
+
+/// Goes through a session's records from the latest back, until a [`TurnReader`] can begin there.
+#[doc(hidden)]
+#[derive(Debug)]
+pub struct PageStart {
+    /// The turn that follows the page, until its start has been passed.
+    before: Option<TurnId>,
+    /// One more than the page holds, to know whether there are more.
+    turns_wanted: usize,
+    /// The page's messages that were sent earlier still.
+    sends_wanted: HashSet<SendId>,
+    wants_wrap_up: bool,
+}
+
+impl PageStart {
+    pub fn new(before: Option<TurnId>, limit: usize) -> Self {
+        let turns_wanted = limit.max(1).saturating_add(1);
+        Self { before, turns_wanted, sends_wanted: HashSet::new(), wants_wrap_up: false }
+    }
+
+    /// Whether the reading can begin with the record of these events.
+    pub fn is_at(&mut self, events: &[Event]) -> bool {
+        for event in events.iter().rev() {
+            let is_in_page = self.before.is_none() && self.turns_wanted > 1;
+            match &event.change.0 {
+                Fact::Opened { .. } => return true,
+                Fact::TurnStarted { turn, .. } if self.before.is_some() => {
+                    self.before.take_if(|before| before == turn);
+                }
+                Fact::TurnStarted { .. } => self.turns_wanted = self.turns_wanted.saturating_sub(1),
+                Fact::SendEnded { send, state: SendState::Delivered, .. } if is_in_page => {
+                    self.sends_wanted.insert(send.clone());
+                }
+                Fact::Sent { send, .. } => _ = self.sends_wanted.remove(send),
+                Fact::WrapUpEnded { .. } if is_in_page => self.wants_wrap_up = true,
+                Fact::WrapUpIssued { .. } => self.wants_wrap_up = false,
+                _ => {}
+            }
+        }
+        self.turns_wanted == 0 && self.sends_wanted.is_empty() && !self.wants_wrap_up
     }
 }

@@ -56,6 +56,18 @@ impl Story {
     fn explain(&self, session: &Session, turn: Option<&str>) -> Explanation {
         let mut explainer = Explainer::new(session);
         self.log.iter().cloned().for_each(|(position, event)| explainer.take(position, event));
-        explainer.explain(turn, &Labels::default()).unwrap()
+        let why = explainer.explain(turn, &Labels::default()).unwrap();
+
+        let mut backwards = Explainer::new(session);
+        for record in self.log.chunk_by(|a, b| a.0 == b.0).rev() {
+            let events = record.iter().map(|(_, event)| event.clone()).collect();
+            if backwards.take_earlier(record[0].0, events, turn) {
+                break;
+            }
+        }
+        let mut from_less = backwards.explain(turn, &Labels::default()).unwrap();
+        from_less.whole_history = why.whole_history;
+        assert_eq!(from_less, why, "reading backwards stopped too soon");
+        why
     }
 }

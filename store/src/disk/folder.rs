@@ -6,7 +6,7 @@ mod unix;
 mod windows;
 
 use std::fs::{self, File, TryLockError};
-use std::io::{self, ErrorKind, Read, Write};
+use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use parking_lot::Mutex;
@@ -155,6 +155,12 @@ impl Disk for Folder {
         let (file, mut bytes) = (self.open_to_read(name)?, Vec::new());
         (&file).take(count).read_to_end(&mut bytes)?;
         Ok((bytes, file.metadata()?.len()))
+    }
+
+    fn read_part(&self, name: &str, offset: u64, count: u64) -> io::Result<Vec<u8>> {
+        let (mut file, mut bytes) = (self.open_to_read(name)?, Vec::with_capacity(count as usize));
+        file.seek(SeekFrom::Start(offset))?;
+        file.take(count).read_to_end(&mut bytes).map(|_| bytes)
     }
 
     fn open(&self, name: &str) -> io::Result<Box<dyn DiskFile>> {

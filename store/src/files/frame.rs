@@ -12,7 +12,7 @@ use super::header::SegmentHeader;
 use crate::Position;
 use crate::fields::Fields;
 
-const HEADER_BYTES: usize = 24;
+pub(super) const HEADER_BYTES: usize = 24;
 const CHECKED_BYTES: usize = HEADER_BYTES - 4;
 
 pub(super) struct Frame<'a> {
@@ -39,7 +39,11 @@ impl<'a> Frame<'a> {
 
     /// The frame at this offset of the segment's bytes, if a valid one is there.
     pub fn read(segment: &SegmentHeader, bytes: &'a [u8], offset: usize) -> Option<Self> {
-        let header = bytes.get(offset..)?;
+        Self::read_first(segment, bytes.get(offset..)?, offset)
+    }
+
+    /// As [`Frame::read`], given only the bytes from that offset on.
+    pub fn read_first(segment: &SegmentHeader, header: &'a [u8], offset: usize) -> Option<Self> {
         let mut fields = Fields(header);
         let (length, position, place) = (fields.u32()?, fields.u64()?, fields.u32()?);
         let (record_checksum, checksum) = (fields.u32()?, fields.u32()?);

@@ -160,7 +160,7 @@ pub(super) fn segment_number(name: &str) -> Option<u64> {
     name.strip_suffix(".log")?.parse().ok().filter(|&number| segment_name(number) == name)
 }
 
-fn seal(magic: &[u8; 8], version: u16, numbers: &[u64]) -> Vec<u8> {
+pub(super) fn seal(magic: &[u8; 8], version: u16, numbers: &[u64]) -> Vec<u8> {
     let mut block = magic.to_vec();
     block.extend(version.to_le_bytes());
     block.extend((numbers.len() as u16).to_le_bytes());

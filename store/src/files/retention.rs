@@ -6,6 +6,7 @@ use lastword_core::Timestamp;
 use parking_lot::Mutex;
 
 use super::header::{Manifest, SegmentHeader, segment_number};
+use super::index;
 use super::store_folder::StoreFolder;
 use crate::Error;
 
@@ -68,7 +69,8 @@ impl Retention {
             *listed = shorter;
         }
         drop(listed);
-        folder.remove_all(|name| segment_number(name).is_some_and(|number| number < first))?;
+        let number_in = |name: &str| segment_number(name).or_else(|| index::segment_of(name));
+        folder.remove_all(|name| number_in(name).is_some_and(|number| number < first))?;
         read.into_iter().try_for_each(|header| header.map(drop))
     }
 

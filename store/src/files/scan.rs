@@ -150,6 +150,26 @@ impl Listing {
         Ok(Replayed { tail, snapshot, bytes, unusable_snapshots })
     }
 
+    /// Gives one segment to `visit`, which must walk it, and checks its end as a scan does.
+    pub fn scan_one(
+        &self,
+        number: u64,
+        mut visit: impl FnMut(&mut Scanned) -> Result<(), Error>,
+    ) -> Result<Scanned, Error> {
+        if number == self.manifest.last {
+            return self.scan(number, visit);
+        }
+        let mut segment = self.load(number)?;
+        visit(&mut segment)?;
+        segment.require_followed_by(&self.folder, self.first_record(number + 1)?)?;
+        Ok(segment)
+    }
+
+    /// The position of a segment's first record.
+    pub fn first_record(&self, segment: u64) -> Result<Position, Error> {
+        Ok(SegmentHeader::read(&self.folder, self.manifest.salt, segment)?.first)
+    }
+
     /// Gives each segment from this one on to `visit`, which must walk it. Returns the last.
     pub fn scan(
         &self,
@@ -174,10 +194,7 @@ impl Listing {
                 break;
             }
             let following = self.load(number)?;
-            // A segment is synced before the next is begun, so it has no torn tail.
-            if following.next != segment.next || !segment.leftovers().is_empty() {
-                return Err(segment.damaged(&self.folder));
-            }
+            segment.require_followed_by(&self.folder, following.next)?;
             segment = following;
         }
 
@@ -204,16 +221,26 @@ impl Listing {
     }
 
     fn load(&self, number: u64) -> Result<Scanned, Error> {
-        let (folder, name) = (&self.folder, segment_name(number));
-        let bytes = folder.read(&name, MAX_SEGMENT_BYTES)?.ok_or_else(|| folder.missing(&name))?;
-        let (salt, length) = (self.manifest.salt, bytes.len() as u64);
-        let header = SegmentHeader::of_file(folder, salt, number, &bytes, length)?;
-        let (end, next) = (FIRST_FRAME, header.first);
-        Ok(Scanned { header, bytes, last_batch: end, end, next, ends_with_close: true })
+        Scanned::load(&self.folder, self.manifest.salt, number)
     }
 }
 
 impl Scanned {
+    /// It has yet to be walked.
+    pub fn load(folder: &StoreFolder, salt: u64, number: u64) -> Result<Self, Error> {
+        let name = segment_name(number);
+        let bytes = folder.read(&name, MAX_SEGMENT_BYTES)?.ok_or_else(|| folder.missing(&name))?;
+        let header = SegmentHeader::of_file(folder, salt, number, &bytes, bytes.len() as u64)?;
+        let (end, next) = (FIRST_FRAME, header.first);
+        Ok(Self { header, bytes, last_batch: end, end, next, ends_with_close: true })
+    }
+
+    /// A segment is synced before the next is begun, so it has no torn tail.
+    pub fn require_followed_by(&self, folder: &StoreFolder, next: Position) -> Result<(), Error> {
+        let is_whole = next == self.next && self.leftovers().is_empty();
+        if is_whole { Ok(()) } else { Err(self.damaged(folder)) }
+    }
+
     /// Gives each record to `take`, up to the first frame that is not valid.
     pub fn walk(
         &mut self,
@@ -256,5 +283,8 @@ impl Scanned {
 }
 
 pub(super) fn without_trailing_zeros(bytes: &[u8]) -> &[u8] {
-    &bytes[..bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)]
+    // Most of a segment can be zeros, and blocks are compared many times faster than bytes.
+    let blocks = bytes.rchunks_exact(256).take_while(|block| *block == [0; 256]).count();
+    let rest = &bytes[..bytes.len() - 256 * blocks];
+    &rest[..rest.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)]
 }

@@ -81,11 +81,28 @@ pub(super) fn load(
     position: Position,
 ) -> Result<(Taken, Snapshot), Error> {
     let (header, snapshot) = decode(folder, position, &read(folder, position)?)?;
+    Ok((taken(folder, manifest, &header)?, snapshot))
+}
+
+/// As [`load`], without decoding it.
+pub(super) fn check(
+    folder: &StoreFolder,
+    manifest: &Manifest,
+    position: Position,
+) -> Result<Taken, Error> {
+    taken(folder, manifest, &split(folder, position, &read(folder, position)?)?.0)
+}
+
+fn taken(
+    folder: &StoreFolder,
+    manifest: &Manifest,
+    header: &SnapshotHeader,
+) -> Result<Taken, Error> {
+    let SnapshotHeader { segment, position, length, .. } = *header;
     if !header.belongs_to(manifest) {
         return Err(folder.damaged(&snapshot_name(position), 0, "it does not belong to this log"));
     }
-    let place = Place { segment: header.segment, position };
-    Ok((Taken { place, bytes: header.length }, snapshot))
+    Ok(Taken { place: Place { segment, position }, bytes: length })
 }
 
 pub(super) fn read(folder: &StoreFolder, position: Position) -> Result<Vec<u8>, Error> {
@@ -98,17 +115,25 @@ pub(super) fn decode(
     position: Position,
     bytes: &[u8],
 ) -> Result<(SnapshotHeader, Snapshot), Error> {
+    let (header, body) = split(folder, position, bytes)?;
+    let damaged =
+        || folder.damaged(&snapshot_name(position), SnapshotHeader::BYTES, "it does not decode");
+    Ok((header, crate::snapshot::decode(header.version, body).ok_or_else(damaged)?))
+}
+
+/// The header, and the body that it vouches for.
+fn split<'b>(
+    folder: &StoreFolder,
+    position: Position,
+    bytes: &'b [u8],
+) -> Result<(SnapshotHeader, &'b [u8]), Error> {
     let name = snapshot_name(position);
     let header = SnapshotHeader::decode(bytes).map_err(|why| folder.unreadable(&name, 0, why))?;
     let body = bytes.get(SnapshotHeader::BYTES as usize..).unwrap_or_default();
-    let damaged = |problem: &str| folder.damaged(&name, SnapshotHeader::BYTES, problem);
     let found = (position, body.len() as u64, crc32fast::hash(body).into());
     if (header.position, header.length, header.checksum) != found {
-        return Err(damaged("its contents do not match its header"));
+        let problem = "its contents do not match its header";
+        return Err(folder.damaged(&name, SnapshotHeader::BYTES, problem));
     }
-    Ok((
-        header,
-        crate::snapshot::decode(header.version, body)
-            .ok_or_else(|| damaged("it does not decode"))?,
-    ))
+    Ok((header, body))
 }

@@ -1,4 +1,4 @@
-//! A folder's jobs for [`Upkeep`]: writing snapshots and dropping history.
+//! A folder's jobs for [`Upkeep`]: writing snapshots and indexes, and dropping history.
 
 use std::sync::Arc;
 
@@ -6,10 +6,14 @@ use lastword_core::{Snapshot, Timestamp};
 use parking_lot::Mutex;
 
 use super::header::{Manifest, snapshot_position};
+use super::index;
 use super::retention::Retention;
 use super::snapshot::{self, Place, Taken};
 use super::store_folder::StoreFolder;
 use crate::{Error, Position, SnapshotInfo, Upkeep};
+
+/// A close waits for the job, so a large store that has no indexes gets them little by little.
+const INDEXES_A_JOB: usize = 64;
 
 /// What the thread needs to know of the log.
 pub(super) struct Job {
@@ -29,6 +33,8 @@ impl Job {
             });
             let written = failure.note(written)?;
             failure.note(self.supersede(fallback));
+            let manifest = *self.manifest.lock();
+            index::write_missing(&self.folder, &manifest, INDEXES_A_JOB);
             Some(written)
         });
     }
@@ -70,10 +76,15 @@ impl Job {
 
     /// Keeps these two snapshots, with every segment that the older one needs.
     fn keep_only(&self, fallback: Position, latest: Position) -> Result<(), Error> {
-        // They may become the only copies, so both are read back.
+        // They may become the only copies, so both are read back. Decoding costs more than writing
+        // did, and is only worth it where the log alone will not do.
         let manifest = *self.manifest.lock();
-        let (Taken { place: needed, .. }, _) = snapshot::load(&self.folder, &manifest, fallback)?;
-        snapshot::load(&self.folder, &manifest, latest)?;
+        let Taken { place: needed, .. } = snapshot::check(&self.folder, &manifest, fallback)?;
+        if self.retention == Retention::default() && manifest.first == 1 {
+            snapshot::check(&self.folder, &manifest, latest)?;
+        } else {
+            snapshot::load(&self.folder, &manifest, latest)?;
+        }
         self.folder.remove_all(|name| {
             let abandoned = name.strip_suffix(".tmp").and_then(snapshot_position).is_some();
             abandoned

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use lastword::history::{HistoryEntry, Query};
+use lastword::history::{HistoryEntry, Log, Query};
 use lastword::{Error, Location, Reader};
 
 use crate::terminal;
@@ -12,7 +12,7 @@ pub struct Merged(BTreeMap<String, Source>);
 
 struct Source {
     store: Location,
-    reader: Reader,
+    log: Log,
     query: Query,
     page: VecDeque<HistoryEntry>,
     is_at_end: bool,
@@ -28,10 +28,10 @@ impl Merged {
     ) -> Result<(), Error> {
         let name = store.to_string();
         if !self.0.contains_key(&name) {
-            let (reader, query, page) = (Reader::open(store)?, query.clone(), VecDeque::new());
+            let (log, query, page) = (Log::open(store)?, query.clone(), VecDeque::new());
             self.0.insert(
                 name.clone(),
-                Source { store: store.clone(), reader, query, page, is_at_end: false },
+                Source { store: store.clone(), log, query, page, is_at_end: false },
             );
         }
         self.0
@@ -40,8 +40,25 @@ impl Merged {
         Ok(())
     }
 
+    /// Passes over what cannot be among the last entries that count.
+    pub fn skip_to_last(
+        &mut self,
+        count: usize,
+        counts: impl Fn(&HistoryEntry) -> bool,
+    ) -> Result<(), Error> {
+        for Source { log, query, .. } in self.0.values_mut() {
+            query.after = log.before_last(query, count, &counts)?;
+        }
+        Ok(())
+    }
+
+    /// Whether a store has the session, or any history of it.
     pub fn has_session(&self, session: &str) -> bool {
-        self.0.values().any(|source| source.reader.view(session).is_ok())
+        let any_event = Query::default().session(session).limit(1);
+        self.0.values().any(|Source { store, log, .. }| {
+            Reader::open(store).is_ok_and(|reader| reader.view(session).is_ok())
+                || log.page(&any_event).is_ok_and(|page| !page.entries.is_empty())
+        })
     }
 
     /// None once every store has been read to its end.
@@ -63,7 +80,7 @@ impl Merged {
 impl Source {
     fn fill(&mut self) -> Result<(), Error> {
         while self.page.is_empty() && !self.is_at_end {
-            let page = self.reader.history(&self.query)?;
+            let page = self.log.page(&self.query)?;
             if page.kept_from > self.query.after + 1 {
                 terminal::warn(format_args!(
                     "the history before record {} was dropped",

@@ -6,17 +6,11 @@ use crate::*;
 
 impl Explainer<'_> {
     pub(super) fn queue(&self) -> Notes {
-        let (mut notes, session, all) = (Notes::default(), self.session, self.history.len());
+        let (mut notes, session) = (Notes::default(), self.session);
         for hold in session.holds() {
             let (rule, text) = meaning(hold);
             notes.say(rule, text);
-            let set = self.last_before(all, |fact| match (hold, fact) {
-                (Hold::Closed, Fact::Closed) | (Hold::Paused, Fact::PauseSet { .. }) => true,
-                (Hold::Asking, Fact::WaitBegan { wait }) => {
-                    wait.kind.is_prompt() && session.waits.iter().any(|open| open.id == wait.id)
-                }
-                (_, fact) => matches!(fact, Fact::HoldSet { hold: set, .. } if *set == hold),
-            });
+            let set = self.setting_of(hold);
             notes.cited.extend(set);
             notes.cited.extend(set.into_iter().flat_map(|set| {
                 self.together_with(set, |fact| match fact {
@@ -52,6 +46,17 @@ impl Explainer<'_> {
         };
         notes.say("Q1", obstacle);
         notes
+    }
+
+    /// The place of the event that set a hold which is in force.
+    pub(super) fn setting_of(&self, hold: Hold) -> Option<usize> {
+        self.last_before(self.history.len(), |fact| match (hold, fact) {
+            (Hold::Closed, Fact::Closed) | (Hold::Paused, Fact::PauseSet { .. }) => true,
+            (Hold::Asking, Fact::WaitBegan { wait }) => {
+                wait.kind.is_prompt() && self.session.waits.iter().any(|open| open.id == wait.id)
+            }
+            (_, fact) => matches!(fact, Fact::HoldSet { hold: set, .. } if *set == hold),
+        })
     }
 }
 

@@ -6,6 +6,7 @@ use lastword_core::{State, Timestamp};
 use super::Progress;
 use crate::files::frame::Frame;
 use crate::files::header::{Manifest, SegmentHeader, segment_number, snapshot_position};
+use crate::files::index;
 use crate::files::scan::{Access, FIRST_FRAME, Listing, Scanned, beside_writer};
 use crate::files::spare::BALLAST;
 use crate::files::store_folder::StoreFolder;
@@ -55,6 +56,8 @@ pub fn compact(
         show(segment.header.number - first + 1);
         segment.walk(&folder, |position, record| eraser.note(position, record))
     })?;
+    // They hold checksums of the names that are about to be erased.
+    folder.remove_all(|name| index::segment_of(name).is_some())?;
     log.now = now;
     // Before erasing, so that no snapshot is left that holds what is erased.
     match log.rebase(&replay.state.snapshot()) {
@@ -79,6 +82,7 @@ pub fn compact(
         was_dropped || is_leftover(name) && !is_new
     })?;
     log.keep_ballast_if_large();
+    index::write_missing(&folder, &after.manifest, usize::MAX);
     Ok(Compacted { erased_events, dropped_segments: after.manifest.first - first, recovery })
 }
 
