@@ -8,6 +8,7 @@ mod claims;
 pub(crate) mod conversations;
 pub(crate) mod deadlines;
 pub(crate) mod digest;
+mod heartbeats;
 mod holds;
 pub(crate) mod prompts;
 pub(crate) mod queue;

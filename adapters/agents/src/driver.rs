@@ -27,6 +27,7 @@ use lastword_core::{
 };
 use serde::{Deserialize, Serialize};
 
+pub use crate::json::{Frames, LARGE_LINE_BYTES};
 use crate::{Launch, Step, Translator};
 use backlog::Backlog;
 use connection::Connection;
@@ -176,6 +177,11 @@ impl<Program> Driver<Program> {
         self.agent.is_none() && !is_acting && (self.quitting || !has_plans)
     }
 
+    /// Whether its agent's lines may be given as [`Input::Frames`]. A host's own translator gets the text.
+    pub fn takes_frames(&self) -> bool {
+        self.agent.as_ref().is_some_and(|agent| agent.translator.built_in().is_some())
+    }
+
     /// Whether the agent has exited, and the rules have yet to hear of that.
     pub fn has_unreported_exit(&self) -> bool {
         self.agent.as_ref().is_some_and(|agent| agent.exited_at().is_some())
@@ -217,7 +223,8 @@ impl<Program> Driver<Program> {
             }
             Input::InputClosed => self.note_input_closed(),
             Input::Effect(effect) => self.carry_out(effect, context),
-            Input::Line { line, at } => self.hear(&line, at),
+            Input::Line { line, at } => self.hear(|translator| translator.heard(&line, at)),
+            Input::Frames { frames, at } => self.hear(|translator| frames.tell(translator, at)),
             Input::Overheard(frame) => self.translate(|translator| translator.overheard(&frame)),
             Input::ToolMessage { connection, line } => {
                 let message = crate::parse_line(&line).unwrap_or_default();
@@ -226,7 +233,7 @@ impl<Program> Driver<Program> {
             Input::Ending { cause, at } => self.note_ending(cause, at),
             Input::Gone(exit) => self.report_death(&exit, context),
             Input::Respond { prompt, response } => self.respond(&prompt, response),
-            Input::HeldBack => self.note_held_back(),
+            Input::HeldBack => self.note_held_back(context),
             Input::Replace => self.replace(context),
             Input::EndAgent => self.end_agent(context),
             Input::UnstoredStop(stop) => {

@@ -1,12 +1,18 @@
 //! From a line of an agent's output to its frames.
 
+mod thinned;
+
 use std::fmt;
 
-use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
+use lastword_core::Timestamp;
+use serde::de::{DeserializeOwned, Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::{Map, Value, json};
 
-use crate::Step;
+use crate::{Step, Translator};
+use thinned::Thinned;
 
+/// A longer line is thinned as it is parsed.
+pub const LARGE_LINE_BYTES: usize = 256 << 10;
 const SHOWN_CHARS: usize = 80;
 /// The fields that say what kind of frame it is, in any of the protocols.
 const ENVELOPE: [&str; 4] = ["id", "method", "type", "request_id"];
@@ -20,8 +26,42 @@ pub fn parse_line(line: &str) -> serde_json::Result<Value> {
     frames(line).map(|frames| frames.into_iter().next().unwrap_or_default())
 }
 
+/// The frames on one line.
+#[derive(Clone, Debug)]
+pub struct Frames(Vec<Value>);
+
+impl Frames {
+    pub(crate) fn whole(line: &str) -> serde_json::Result<Self> {
+        frames(line).map(Self)
+    }
+
+    /// Of a large frame, the ends of the longest lists and objects are left out. A request stays whole,
+    /// since a person must see all that they allow, and the agent may get it back.
+    pub fn thinned(line: &str) -> serde_json::Result<Self> {
+        if line.len() <= LARGE_LINE_BYTES {
+            return Self::whole(line);
+        }
+        let is_cut_request = |Thinned { frame, is_cut }: &Thinned| {
+            let has = |name| frame.get(name).is_some();
+            *is_cut && (frame["type"] == "control_request" || has("method") && has("id"))
+        };
+        match frames::<Thinned>(line)? {
+            all if all.iter().any(is_cut_request) => Self::whole(line),
+            all => Ok(Self(all.into_iter().map(|it| it.frame).collect())),
+        }
+    }
+
+    pub(crate) fn tell(
+        self,
+        translator: &mut (impl Translator + ?Sized),
+        now: Timestamp,
+    ) -> Vec<Step> {
+        self.0.into_iter().flat_map(|frame| translator.heard_frame(&frame, now)).collect()
+    }
+}
+
 /// There is at least one. Two writers to one pipe can put several on a line.
-pub(crate) fn frames(line: &str) -> serde_json::Result<Vec<Value>> {
+fn frames<T: DeserializeOwned>(line: &str) -> serde_json::Result<Vec<T>> {
     let error = match serde_json::from_str(line) {
         Ok(frame) => return Ok(vec![frame]),
         Err(error) => error,
@@ -114,11 +154,28 @@ mod tests {
     #[test]
     fn frames_are_read_between_stray_bytes() {
         let line = "\u{1b}]0;a {title}\u{7}{\"id\":1}{\"id\":2}\u{1b}]0;more\u{7}";
-        assert_eq!(frames(line).unwrap(), [json!({"id": 1}), json!({"id": 2})]);
+        assert_eq!(frames::<Value>(line).unwrap(), [json!({"id": 1}), json!({"id": 2})]);
+    }
+
+    #[test]
+    fn a_large_frame_keeps_its_texts_and_its_other_fields_and_a_request_keeps_all() {
+        let (many, text) = (vec![json!({"f": 1}); 100_000], "x".repeat(LARGE_LINE_BYTES));
+        let frame = json!({"a": {"many": many, "text": text}, "method": "update", "z": [1.5, -2, null, true]});
+        let Frames(read) = Frames::thinned(&frame.to_string()).unwrap();
+        let kept = read[0]["a"]["many"].as_array().unwrap();
+        assert!((10_000..40_000).contains(&kept.len()) && kept[0] == many[0]);
+        assert!(read[0]["a"]["text"] == text && read[0]["z"] == frame["z"]);
+
+        for request in [
+            json!({"a": many, "id": 1, "method": "ask"}),
+            json!({"a": many, "type": "control_request"}),
+        ] {
+            assert!(Frames::thinned(&request.to_string()).unwrap().0 == [request]);
+        }
     }
 
     fn salvage(line: &str) -> (Value, Vec<Step>) {
-        unreadable(line, &frames(line).unwrap_err())
+        unreadable(line, &Frames::whole(line).unwrap_err())
     }
 
     #[test]

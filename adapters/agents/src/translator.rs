@@ -5,6 +5,7 @@ use lastword_core::{AgentNumber, Attachment, SendId, SessionId, Timestamp, TurnI
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::json::Frames;
 use crate::{Acp, Claude, Codex, Response, Step, ToolRequest, json, mcp};
 
 /// Speaks one agent's protocol, for one process. Implement it to add an agent.
@@ -38,8 +39,9 @@ pub trait Translator: Debug + Send {
     /// As [`Translator::heard_frame`], for a line that is not parsed yet. A frame that cannot be
     /// read is reported as a [`Step::Notice`].
     fn heard(&mut self, line: &str, now: Timestamp) -> Vec<Step> {
-        match json::frames(line) {
-            Ok(frames) => frames.iter().flat_map(|frame| self.heard_frame(frame, now)).collect(),
+        // What a host's own translator needs of a large frame is not known.
+        match if self.built_in().is_some() { Frames::thinned(line) } else { Frames::whole(line) } {
+            Ok(frames) => frames.tell(self, now),
             Err(error) => {
                 let (substitute, steps) = json::unreadable(line, &error);
                 [steps, self.heard_frame(&substitute, now)].concat()

@@ -21,6 +21,8 @@ pub(crate) const TERMINATION_POLL: Duration = Duration::from_millis(10);
 pub(crate) struct Family {
     pub agents: Vec<Process>,
     pub marks: Vec<String>,
+    /// Processes that need not be looked at, and until when: a pid can be used again.
+    pub strangers: Option<(Vec<u32>, Instant)>,
 }
 
 impl Family {
@@ -46,7 +48,16 @@ impl Family {
         if self.agents.is_empty() && self.marks.is_empty() {
             return Ok(Vec::new());
         }
-        let table = system::entries(&self.marks)?;
+        let strangers = self.strangers.as_ref().filter(|(_, until)| Instant::now() < *until);
+        let table = system::entries(&self.marks, strangers.map_or(&[], |(pids, _)| pids))?;
+        let pids = self
+            .pids_in(&Vec::from_iter(table.iter().map(|(entry, is_marked)| (entry, *is_marked))));
+        let entries = table.into_iter().map(|(entry, _)| entry);
+        Ok(entries.filter(|entry| pids.contains(&entry.pid)).collect())
+    }
+
+    /// The table says of each process whether it has one of the marks.
+    pub fn pids_in(&self, table: &[(&Entry, bool)]) -> HashSet<u32> {
         // A group's or a session's number is an agent's only while the agent's pid is.
         let agents: HashSet<u32> = table
             .iter()
@@ -54,7 +65,7 @@ impl Family {
             .map(|(entry, _)| entry.pid)
             .collect();
         let mut pids = agents.clone();
-        for (entry, is_marked) in &table {
+        for (entry, is_marked) in table {
             if *is_marked || agents.contains(&entry.group) || agents.contains(&entry.session) {
                 pids.insert(entry.pid);
             }
@@ -65,8 +76,7 @@ impl Family {
         {
             pids.insert(child.pid);
         }
-        let entries = table.into_iter().map(|(entry, _)| entry);
-        Ok(entries.filter(|entry| pids.contains(&entry.pid)).collect())
+        pids
     }
 }
 

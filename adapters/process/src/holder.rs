@@ -21,7 +21,7 @@ use channel::Channel;
 pub use home::Home;
 pub use link::{Attachment, HeldLink, Spawn};
 use messages::Start;
-pub use messages::{Action, Commit, Note, Role, StopStatus};
+pub use messages::{Action, Appendix, Commit, Note, Role, StopStatus};
 
 /// The whole of a holder's program. A host gives it a socket as its standard input.
 pub fn hold() -> io::Result<()> {

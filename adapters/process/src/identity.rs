@@ -164,7 +164,11 @@ impl Identity {
         if !self.is_from_here() {
             return Family::default();
         }
-        Family { agents: Vec::from_iter(self.process()), marks: Vec::from_iter(self.mark.clone()) }
+        Family {
+            agents: Vec::from_iter(self.process()),
+            marks: Vec::from_iter(self.mark.clone()),
+            strangers: None,
+        }
     }
 
     fn unmarked() -> Self {

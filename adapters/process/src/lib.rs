@@ -18,6 +18,7 @@ mod random;
 mod received;
 mod relay;
 mod remote;
+mod survey;
 mod system;
 mod tool_socket;
 #[cfg(feature = "transport")]
@@ -32,6 +33,7 @@ pub use random::random;
 pub use received::{EndCause, Exit, Output, Received};
 pub use relay::{END_OF_INPUT, relay};
 pub use remote::{remote_end_line, remote_line};
+pub use survey::Survey;
 #[cfg(windows)]
 pub use system::console;
 pub use system::{

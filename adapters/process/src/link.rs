@@ -4,7 +4,7 @@ use std::process::{Command, ExitStatus};
 use std::time::{Duration, Instant};
 use std::{fmt, io};
 
-use crate::family::{GRACE, TERMINATION_POLL, Termination};
+use crate::family::{Family, GRACE, TERMINATION_POLL, Termination};
 use crate::identity::Identity;
 use crate::pipes::Pipes;
 use crate::received::{EndCause, Exit, Output, Queue, Received};
@@ -18,6 +18,8 @@ const EXIT_POLL: Duration = Duration::from_millis(250);
 /// How long an agent whose output has ended may take to exit.
 const EXIT_GRACE: Duration = Duration::from_secs(5);
 
+/// How long a stranger's pid is taken not to have been used again.
+const STRANGERS_FOR: Duration = Duration::from_secs(5);
 /// From SIGTERM to SIGKILL, for an agent at rest. Its exit hooks may upload or commit something.
 const GRACE_AT_REST: Duration = Duration::from_secs(10);
 
@@ -34,6 +36,7 @@ pub struct Link {
     state: State,
     /// Set while an agent at rest is waited for: when the rest of its family is out of time.
     family_deadline: Option<Instant>,
+    strangers: Option<(Vec<u32>, Instant)>,
     was_killed: bool,
     is_paused: bool,
 }
@@ -67,6 +70,7 @@ impl Link {
             queue: Queue::default(),
             state: State::Running,
             family_deadline: None,
+            strangers: None,
             was_killed: false,
             is_paused: false,
         })
@@ -95,6 +99,11 @@ impl Link {
     /// full. Writing goes on, and an exit or an end still gives all the lines.
     pub fn pause(&mut self, is_paused: bool) {
         self.is_paused = is_paused;
+    }
+
+    /// Lets an end that follows at once leave out what a [`Survey`](crate::Survey) has found to be strangers.
+    pub fn pass_over(&mut self, strangers: Vec<u32>) {
+        self.strangers = Some((strangers, Instant::now() + STRANGERS_FOR));
     }
 
     /// Asks the agent's whole family to exit. [`Link::next`] kills what is left after 2 s.
@@ -241,7 +250,10 @@ impl Link {
         if !matches!(self.state, State::Running) {
             return None;
         }
-        let termination = Termination::prepare(self.identity.family());
+        let termination = Termination::prepare(Family {
+            strangers: self.strangers.take(),
+            ..self.identity.family()
+        });
         let cause = if self.child.has_exited() { EndCause::Exited } else { cause };
         self.read_lines();
         self.queue.extend([Output::Ending(cause)]);

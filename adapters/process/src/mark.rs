@@ -2,6 +2,8 @@
 //!
 //! Its name is the agent's own, so that the marks of nested agents add up. Its value names the host.
 
+use std::cell::RefCell;
+
 use crate::local_socket::Stream;
 use crate::process::Process;
 use crate::random::random;
@@ -26,8 +28,26 @@ pub(crate) fn short_name(name: &str) -> &str {
 
 /// The short name of the mark that this `NAME=value` is, if it is one.
 pub(crate) fn short_name_in(variable: &[u8]) -> Option<&str> {
-    let name = std::str::from_utf8(variable).ok()?.split_once('=')?.0;
-    (name.starts_with(PREFIX) && is_valid_name(name)).then(|| short_name(name))
+    name_in(variable).map(short_name)
+}
+
+fn name_in(variable: &[u8]) -> Option<&str> {
+    Some(std::str::from_utf8(variable).ok()?.split_once('=')?.0).filter(|name| is_ours(name))
+}
+
+/// Whether [`new_name`] could have made it.
+pub(crate) fn is_ours(name: &str) -> bool {
+    name.starts_with(PREFIX) && is_valid_name(name)
+}
+
+/// The names of those that the process has.
+pub(crate) fn all_of(pid: u32) -> Vec<String> {
+    let names = RefCell::new(Vec::new());
+    system::has_variable(pid, |variable| {
+        names.borrow_mut().extend(name_in(variable).map(String::from));
+        false
+    });
+    names.into_inner()
 }
 
 /// Whether some agent has started this process, however indirectly.

@@ -36,7 +36,7 @@ impl Timer {
 
 impl Session {
     /// When a timer runs out, if what it was started for is still open.
-    fn running(&self, timer: Timer) -> Option<Timestamp> {
+    pub(super) fn running(&self, timer: Timer) -> Option<Timestamp> {
         self.timer(timer).filter(|_| match timer {
             Timer::InterruptGrace => self.has_claimed_work(),
             Timer::IdleSweep => self.present_agent().is_some(),

@@ -1,6 +1,5 @@
 //! Ends an agent, and reports what its death proves.
 
-use lastword_core::command::Heartbeat;
 use lastword_core::command::{ConversationLost, Evidence};
 use lastword_core::{Action, Found, Hold, Timestamp, View};
 
@@ -27,13 +26,13 @@ impl<Program> Driver<Program> {
     }
 
     /// An agent that nobody reads has not stalled, and is not slow to start.
-    pub(super) fn note_held_back(&mut self) {
+    pub(super) fn note_held_back(&mut self, context: &impl Context<Program>) {
         let Some(agent) = &mut self.agent else { return };
         if let (StartUp::Until(deadline), Some(plan)) = (&mut agent.start_up, &agent.plan) {
             *deadline = self.now.uptime.saturating_add(plan.start_timeout);
         }
-        let heartbeat = Heartbeat::new(&self.session, agent.number);
-        self.record(heartbeat);
+        let number = agent.number;
+        self.note_sign_of_life(number, context);
     }
 
     /// Says whether the agent's time to start up was over.

@@ -30,6 +30,8 @@ pub enum Input {
     Effect(Effect),
     /// The agent wrote a line.
     Line { line: String, at: Timestamp },
+    /// The same, for a line that has been parsed already.
+    Frames { frames: super::Frames, at: Timestamp },
     /// Someone else wrote this frame to an agent that is only observed.
     Overheard(Value),
     /// The agent wrote a line to its tool socket.
@@ -66,7 +68,15 @@ impl Input {
     /// Whether it is one of the numbered items that a link gives.
     pub(super) fn is_from_link(&self) -> bool {
         use Input::*;
-        matches!(self, Line { .. } | ToolMessage { .. } | InputClosed | Ending { .. } | Gone(_))
+        matches!(
+            self,
+            Line { .. }
+                | Frames { .. }
+                | ToolMessage { .. }
+                | InputClosed
+                | Ending { .. }
+                | Gone(_)
+        )
     }
 }
 

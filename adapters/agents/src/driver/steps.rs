@@ -1,8 +1,8 @@
 //! Carries out the steps that a translator makes of the agent's lines and of the effects.
 
-use lastword_core::command::{AgentActive, Ask, DigestRead, SetConversation};
+use lastword_core::command::{AgentActive, Ask, DigestRead, Heartbeat, SetConversation};
 use lastword_core::limits::MAX_TEXT_BYTES;
-use lastword_core::{AgentNumber, Command, End, PromptQuestion, SessionId, Timestamp, WaitId};
+use lastword_core::{AgentNumber, Command, End, PromptQuestion, SessionId, WaitId};
 
 use super::connection::{Connection, StartUp};
 use super::interface::{Activity, Context, Output};
@@ -18,11 +18,24 @@ impl<Program> Driver<Program> {
         }
     }
 
-    pub(super) fn hear(&mut self, line: &str, at: Timestamp) {
+    pub(super) fn hear(&mut self, call: impl FnOnce(&mut dyn Translator) -> Vec<Step>) {
         if let Some(agent) = &mut self.agent {
             agent.silent_since = self.now.uptime;
         }
-        self.translate(|translator| translator.heard(line, at));
+        self.translate(call);
+    }
+
+    pub(super) fn note_sign_of_life(
+        &mut self,
+        agent: AgentNumber,
+        context: &impl Context<Program>,
+    ) {
+        if context
+            .session(&self.session)
+            .is_none_or(|books| books.needs_heartbeat(agent, self.time()))
+        {
+            self.record(Heartbeat::new(&self.session, agent));
+        }
     }
 
     /// Says whether it was time for that.
@@ -53,6 +66,7 @@ impl<Program> Driver<Program> {
                 }
                 self.record(end.signalled(signalled));
             }
+            Step::Submit(Command::Heartbeat(_)) => self.note_sign_of_life(number, context),
             Step::Submit(command) => self.record(command),
             Step::Write(line) => self.outputs.push_back(Output::Write(line)),
             Step::Ready => {

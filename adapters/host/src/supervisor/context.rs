@@ -5,8 +5,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use lastword_core::Session;
-use lastword_process::Identity;
 use lastword_process::holder::Home;
+use lastword_process::{Identity, Survey};
 use parking_lot::Mutex;
 
 use super::activity::Activity;
@@ -31,6 +31,7 @@ pub(super) struct HostContext {
     pub descriptions: Descriptions,
     pub narrator: Arc<Narrator>,
     pub home: Home,
+    pub survey: Mutex<Survey>,
     /// The fingerprints of the running agents that an earlier host started.
     pub adopted: Mutex<HashMap<SessionId, u32>>,
     /// The host reads the agents' doings from its observer, and may never open a feed.
@@ -56,6 +57,7 @@ impl HostContext {
             descriptions,
             narrator,
             home,
+            survey: Mutex::default(),
             adopted,
             has_observer,
             keeps_answers_of: None,

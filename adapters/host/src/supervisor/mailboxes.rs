@@ -10,7 +10,7 @@ use lastword_process::Waker;
 use parking_lot::Mutex;
 
 use crate::agents::driver::Input;
-use crate::{Found, SessionId};
+use crate::{Action, Found, SessionId};
 
 pub(super) enum Message {
     Input(Input),
@@ -31,6 +31,12 @@ pub(super) struct Attach {
     pub found: Sender<Found>,
     /// Ends once that has been stored.
     pub settled: Receiver<()>,
+}
+
+impl Message {
+    pub fn is_interrupt(&self) -> bool {
+        matches!(self, Self::Input(Input::Effect(it)) if matches!(it.action, Action::Interrupt { .. }))
+    }
 }
 
 impl From<Input> for Message {
@@ -134,6 +140,21 @@ impl Inbox {
             return None;
         }
         Some(messages)
+    }
+
+    /// The interrupts that wait, unless another message is ahead of them.
+    pub fn take_interrupts(&self) -> Vec<Message> {
+        let mut inner = self.mailboxes.0.lock();
+        let Some(Mailbox { messages, .. }) = inner.open.get_mut(&self.session) else {
+            return Vec::new();
+        };
+        let count = messages.iter().take_while(|message| message.is_interrupt()).count();
+        messages.drain(..count).collect()
+    }
+
+    /// How many sessions have a thread.
+    pub fn count_all(&self) -> usize {
+        self.mailboxes.0.lock().open.len()
     }
 
     pub fn is_quitting(&self) -> bool {

@@ -53,7 +53,11 @@ pub(super) struct Story {
     prompts: Vec<WaitId>,
     hides_prompts: bool,
     /// What the agent has said since the turn's start or its last tool call.
+    #[serde(skip)]
     words: String,
+    /// How many of their bytes the holder has.
+    #[serde(skip)]
+    words_held: usize,
     /// The same, for the turns that ended last. The next can end before a result's reader wakes.
     #[serde(skip)]
     answers: VecDeque<(TurnId, String)>,
@@ -232,7 +236,7 @@ impl State {
         let story = self.stories.entry(session.clone()).or_default();
         match &kind {
             EventKind::Text { text } if story.words.len() < MAX_TEXT_BYTES => story.words += text,
-            EventKind::ToolCall { call } if !call.is_over() => story.words.clear(),
+            EventKind::ToolCall { call } if !call.is_over() => _ = story.take_words(),
             _ => {}
         }
         story.sequence += u64::from(kind.is_counted());
@@ -248,7 +252,7 @@ impl State {
         let told = turns.iter().find(|turn| Some(&turn.turn) == told.as_ref());
         if let Some(end) = told.filter(|turn| turn.outcome != Outcome::Running) {
             let story = self.story(session);
-            let answer = std::mem::take(&mut story.words).trim().to_owned();
+            let answer = story.take_words().trim().to_owned();
             story.keep_answer(&end.turn, answer.clone());
             story.audience = end.sends.clone();
             self.tell(session, EventKind::TurnEnded { end: end.clone().into(), answer });
@@ -268,7 +272,7 @@ impl State {
             |turn| turn.sends.clone(),
         );
         if let Some(turn) = running.filter(|_| story.turn != before) {
-            story.words.clear();
+            story.take_words();
             self.tell(session, EventKind::TurnStarted { sends: turn.sends.clone() });
         }
     }
@@ -295,6 +299,11 @@ impl Story {
     /// The agent's last words in this turn, if it is among the latest to have ended.
     pub fn answer_in(&self, turn: Option<&TurnId>) -> Option<String> {
         self.answers.iter().find(|(own, _)| Some(own) == turn).map(|(_, words)| words.clone())
+    }
+
+    fn take_words(&mut self) -> String {
+        self.words_held = 0;
+        std::mem::take(&mut self.words)
     }
 
     fn keep_answer(&mut self, turn: &TurnId, words: String) {

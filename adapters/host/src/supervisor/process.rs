@@ -95,9 +95,13 @@ impl AgentProcess {
 
     /// What is stored to find it again.
     pub fn identity(&self) -> Data {
+        self.own_identity().to_data()
+    }
+
+    pub fn own_identity(&self) -> &Identity {
         match &self.link {
-            AnyLink::Direct(link) => link.identity().to_data(),
-            AnyLink::Held(held) => held.link.identity().to_data(),
+            AnyLink::Direct(link) => link.identity(),
+            AnyLink::Held(held) => held.link.identity(),
         }
     }
 

@@ -2,6 +2,7 @@
 //! nothing.
 
 mod holding;
+mod parsing;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
@@ -18,7 +19,7 @@ use super::probing::look_for;
 use super::process::AgentProcess;
 use crate::agents::Response;
 use crate::agents::driver::{Completion, Context, Driver, Input, Now, Output, StoreFailure};
-use crate::{Action, Command, Data, Error, Found};
+use crate::{Command, Data, Error, Found};
 use holding::Commits;
 
 /// How long a close, an eviction or a host stop waits for what the agent has already written.
@@ -29,6 +30,8 @@ const MAX_UNREAD_BYTES: usize = 1 << 20;
 const MAX_UNREAD_BYTES_IN_A_STOP: usize = 32 << 20;
 /// How often the rules hear that an agent which is held back has not stalled.
 const HELD_BACK_HEARTBEAT: Duration = Duration::from_secs(1);
+/// From this many on, agents that are ended together share one search of the processes.
+const MANY_AGENTS: usize = 4;
 const NOBODY_TO_ASK: &str = "Nobody is there to ask, so this is not allowed.";
 
 pub(super) struct Pump {
@@ -98,21 +101,7 @@ impl Pump {
     /// Acts on the messages, then waits for output from the agent, a message or a deadline.
     fn go_round(&mut self, messages: Vec<Message>) {
         self.context.narrator.catch_up(&self.inbox.session);
-        for message in messages {
-            match message {
-                Message::Input(input) => {
-                    self.is_stopping |= matches!(&input, Input::Effect(it) if matches!(it.action, Action::Interrupt { .. }));
-                    self.driver.handle(input);
-                }
-                Message::CatchUp(done) => {
-                    self.catching_up.push(done);
-                    self.read_what_is_written(CATCH_UP);
-                }
-                Message::Attach(attach) => self.attach(attach),
-                Message::AwaitEnd(done) => self.awaiting_end.push(done),
-                Message::Leave => self.leave(),
-            }
-        }
+        messages.into_iter().for_each(|message| self.take_message(message));
         // The agent may have opened a turn or exited while the last facts were being stored. The
         // driver must know of that before it hands a message over.
         self.read(Some(Instant::now()));
@@ -127,6 +116,20 @@ impl Pump {
             self.read(deadline);
         } else if !self.driver.is_idle() {
             self.inbox.waker.wait(deadline);
+        }
+    }
+
+    fn take_message(&mut self, message: Message) {
+        self.is_stopping |= message.is_interrupt();
+        match message {
+            Message::Input(input) => self.driver.handle(input),
+            Message::CatchUp(done) => {
+                self.catching_up.push(done);
+                self.read_what_is_written(CATCH_UP);
+            }
+            Message::Attach(attach) => self.attach(attach),
+            Message::AwaitEnd(done) => self.awaiting_end.push(done),
+            Message::Leave => self.leave(),
         }
     }
 
@@ -155,18 +158,19 @@ impl Pump {
     /// that it delivers no message between the end of one turn and the start of the next.
     fn read(&mut self, deadline: Option<Instant>) -> bool {
         let deadline = deadline.into_iter().chain(self.hold_back()).min();
-        let inputs =
+        let mut inputs =
             self.process.as_mut().map(|process| process.read(deadline)).unwrap_or_default();
         let wants_frames =
             !inputs.is_empty() && self.context.narrator.wants_frames(&self.inbox.session);
         let has_read = !inputs.is_empty();
         self.report_recording_failure();
-        for input in inputs {
-            if wants_frames && let Input::Line { line, .. } = &input {
+        for input in inputs.iter().filter(|_| wants_frames) {
+            if let Input::Line { line, .. } = input {
                 self.tell_frame(true, line);
             }
-            self.driver.handle(input);
         }
+        self.parse_large_lines(&mut inputs);
+        inputs.into_iter().for_each(|input| self.driver.handle(input));
         self.drive();
         has_read
     }
@@ -248,11 +252,20 @@ impl Pump {
             Output::ReplyToTool { connection, line } => {
                 self.process.as_mut()?.act(ToAgent::ReplyToTool { connection, line });
             }
-            Output::End => self.process.as_mut()?.act(ToAgent::End),
-            Output::EndAtRest => self.process.as_mut()?.act(ToAgent::EndAtRest),
+            Output::End => self.end_agent(ToAgent::End),
+            Output::EndAtRest => self.end_agent(ToAgent::EndAtRest),
             Output::Tell(activity) => self.pass_on(Activity::of(activity)),
         }
         None
+    }
+
+    fn end_agent(&mut self, how: ToAgent) {
+        let Some(process) = &mut self.process else { return };
+        if self.inbox.count_all() >= MANY_AGENTS {
+            let strangers = self.context.survey.lock().strangers_to(process.own_identity());
+            process.act(ToAgent::PassOver(strangers));
+        }
+        process.act(how);
     }
 
     fn pass_on(&mut self, activity: Activity) {

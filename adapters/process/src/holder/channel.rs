@@ -14,6 +14,8 @@ use crate::system::{Interest, Stream, Wanted, interest};
 use crate::waker::{has_passed, poll_until};
 
 const LENGTH_BYTES: usize = size_of::<u64>();
+/// A buffer that one message has made larger than this is given back.
+const KEPT_BYTES: usize = 512 << 10;
 
 pub(super) struct Channel {
     pub stream: Stream,
@@ -31,7 +33,12 @@ impl Channel {
 
     /// It is written by [`Channel::flush`].
     pub fn send(&mut self, message: &impl Serialize) {
-        self.unwritten.extend(frame(message));
+        match frame(message) {
+            large if large.len() > KEPT_BYTES && self.unwritten.is_empty() => {
+                self.unwritten = large.into()
+            }
+            frame => self.unwritten.extend(frame),
+        }
     }
 
     /// Writes as much as the socket takes. Says whether that was all.
@@ -44,6 +51,7 @@ impl Channel {
                 Err(_) => self.unwritten.clear(),
             }
         }
+        self.unwritten.shrink_to(KEPT_BYTES);
         true
     }
 
@@ -137,6 +145,9 @@ impl Frames {
         let (message, _) = bincode::serde::decode_from_slice(body, bincode::config::standard())
             .map_err(|problem| io::Error::new(ErrorKind::InvalidData, problem))?;
         self.taken += LENGTH_BYTES + length;
+        if length > KEPT_BYTES && self.left() < KEPT_BYTES {
+            self.bytes = self.bytes.split_off(std::mem::take(&mut self.taken));
+        }
         Ok(Some(message))
     }
 }

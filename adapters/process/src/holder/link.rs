@@ -49,6 +49,8 @@ pub struct Attachment {
     pub link: HeldLink,
     /// None if that host died before its first.
     pub checkpoint: Option<Vec<u8>>,
+    /// What its commits' appendices add up to.
+    pub appendix: String,
     /// Those that it had not passed on.
     pub notes: Vec<Note>,
     /// The agent runs, and its input is open.
@@ -168,11 +170,12 @@ impl HeldLink {
     }
 
     fn resume(mut self, spool: Spool, takes_input: bool) -> Attachment {
-        let Spool { checkpoint, taken, outputs, notes, .. } = spool;
+        let Spool { checkpoint, appendix, taken, outputs, notes, .. } = spool;
         let missed = outputs.back().map_or(taken, |last| last.number);
         self.queue = Queue::after(taken);
         outputs.into_iter().for_each(|received| self.take_in(received));
-        Attachment { link: self, checkpoint, notes: notes.into(), takes_input, missed }
+        let appendix = String::from_utf8_lossy(&appendix).into();
+        Attachment { link: self, checkpoint, appendix, notes: notes.into(), takes_input, missed }
     }
 
     /// With the pids of the agent and of its holder.

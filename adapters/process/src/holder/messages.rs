@@ -14,7 +14,7 @@ use crate::link::Link;
 use crate::received::Received;
 
 /// Each side sends this first, in a form that never changes. A saved spool begins with it too.
-pub(super) const VERSION: u32 = 1;
+pub(super) const VERSION: u32 = 2;
 
 /// The first message from whoever has spawned the holder's program.
 #[derive(Serialize, Deserialize)]
@@ -136,6 +136,8 @@ pub struct Commit {
     /// What the next host goes on from. `None` keeps the one before.
     #[serde(with = "serde_bytes")]
     pub checkpoint: Option<Vec<u8>>,
+    /// A part of the checkpoint that mostly grows. `None` keeps it as it is.
+    pub appendix: Option<Appendix>,
     /// The outputs up to this number are in the checkpoint, and are dropped.
     pub taken: u64,
     /// Kept for the next host.
@@ -146,6 +148,15 @@ pub struct Commit {
     pub actions: Vec<Action>,
     /// How the session stands in the store.
     pub stop: StopStatus,
+}
+
+/// How a long text has changed, so that a commit need not carry all of it.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Appendix {
+    /// How many of its bytes stay.
+    pub kept: usize,
+    /// What follows them.
+    pub added: String,
 }
 
 /// Something that a host has made of the agent's output, and has yet to pass on.
@@ -165,6 +176,7 @@ pub enum Action {
     ReplyToTool { connection: u64, line: Option<String> },
     End,
     EndAtRest,
+    PassOver(Vec<u32>),
 }
 
 impl Action {
@@ -175,6 +187,7 @@ impl Action {
             Self::ReplyToTool { connection, line } => {
                 link.reply_to_tool(connection, line.as_deref())
             }
+            Self::PassOver(strangers) => link.pass_over(strangers),
             Self::End => link.end(),
             Self::EndAtRest => link.end_at_rest(),
         }

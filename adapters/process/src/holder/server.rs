@@ -254,10 +254,11 @@ impl Holder {
                 Output::Gone(_) => (self.is_gone, self.watchdog) = (true, None),
                 _ => {}
             }
-            if let Some(attached) = &mut self.attached {
-                attached.channel.send(&Reply::Output(received.clone()));
+            let reply = Reply::Output(received);
+            self.attached.iter_mut().for_each(|attached| attached.channel.send(&reply));
+            if let Reply::Output(received) = reply {
+                self.spool.add(received);
             }
-            self.spool.add(received);
             next = self.link.next_buffered();
         }
         if was_full || self.is_full() {

@@ -8,7 +8,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::channel::{Frames, frame};
-use super::messages::{Commit, Note, VERSION};
+use super::messages::{Appendix, Commit, Note, VERSION};
 use crate::received::{Output, Received};
 use crate::system::private_file;
 
@@ -16,6 +16,8 @@ use crate::system::private_file;
 pub(super) struct Spool {
     #[serde(with = "serde_bytes")]
     pub checkpoint: Option<Vec<u8>>,
+    #[serde(with = "serde_bytes")]
+    pub appendix: Vec<u8>,
     /// The number of the last output that was dropped.
     pub taken: u64,
     pub outputs: VecDeque<Received>,
@@ -33,6 +35,10 @@ impl Spool {
     /// Takes all of a commit but its actions.
     pub fn commit(&mut self, commit: &mut Commit) {
         self.checkpoint = commit.checkpoint.take().or(self.checkpoint.take());
+        if let Some(Appendix { kept, added }) = commit.appendix.take() {
+            self.appendix.truncate(kept);
+            self.appendix.extend(added.bytes());
+        }
         while let Some(taken) = self.outputs.front().filter(|first| first.number <= commit.taken) {
             self.output_bytes = self.output_bytes.saturating_sub(bytes_of(taken));
             self.taken = taken.number;

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use lastword_process::Waker;
-use lastword_process::holder::Note;
+use lastword_process::holder::{Appendix, Note};
 use serde::{Deserialize, Serialize};
 
 use super::{Narrator, Story};
@@ -73,6 +73,8 @@ pub(super) struct Missed {
 pub(in crate::supervisor) struct Installment {
     /// None if nothing has happened, and it was not asked for.
     pub story: Option<Vec<u8>>,
+    /// The words of that story.
+    pub words: Option<Appendix>,
     pub notes: Vec<Note>,
     /// The readers have dealt with the events up to this number.
     pub read_through: u64,
@@ -84,7 +86,10 @@ impl Narrator {
     /// The session's events are staged from now on.
     pub fn begin_staging(&self, session: &SessionId, pump: &Waker) {
         let stage = Stage { events: Vec::new(), pump: pump.clone() };
-        self.state.lock().story(session).stage.get_or_insert(stage);
+        let state = &mut *self.state.lock();
+        let story = state.story(session);
+        story.stage.get_or_insert(stage);
+        story.words_held = 0;
     }
 
     pub fn end_staging(&self, session: &SessionId) {
@@ -102,7 +107,7 @@ impl Narrator {
     pub fn resume(
         &self,
         session: &SessionId,
-        saved: &[u8],
+        (saved, words): (&[u8], String),
         notes: &[Note],
         is_awaited: bool,
     ) -> Vec<Arc<Event>> {
@@ -113,7 +118,7 @@ impl Narrator {
         {
             let (readers, waiters) =
                 (std::mem::take(&mut story.readers), std::mem::take(&mut story.waiters));
-            *story = Story { readers, waiters, ..saved };
+            *story = Story { readers, waiters, words, ..saved };
         }
         let until = Instant::now() + TIME_TO_SUBSCRIBE;
         story.missed = Some(Missed { events: VecDeque::new(), bytes: 0, until, is_awaited });
@@ -151,12 +156,19 @@ impl Narrator {
         let unread = readers().filter_map(|queue| queue.first_unread(session, pump));
         let first_unread = unread.chain(unpublished).min();
         let save = || bincode::serde::encode_to_vec(&*story, bincode::config::standard()).ok();
-        Some(Installment {
-            story: (wants_story || !events.is_empty()).then(save).flatten(),
+        let saved = (wants_story || !events.is_empty()).then(save).flatten();
+        let added = || story.words[story.words_held..].into();
+        let installment = Installment {
+            words: saved.as_ref().map(|_| Appendix { kept: story.words_held, added: added() }),
+            story: saved,
             notes: wanted.filter_map(Told::to_note).collect(),
             read_through: first_unread.map_or(story.sequence, |first| first.saturating_sub(1)),
             staged: events.len(),
-        })
+        };
+        if installment.words.is_some() {
+            story.words_held = story.words.len();
+        }
+        Some(installment)
     }
 
     /// Gives this many of the staged events to their readers.

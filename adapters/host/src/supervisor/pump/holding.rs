@@ -64,6 +64,7 @@ impl Pump {
                     });
                     held.link.commit(Commit {
                         checkpoint,
+                        appendix: told.words,
                         taken,
                         notes: told.notes,
                         notes_taken: told.read_through,
@@ -142,7 +143,7 @@ impl Pump {
         let keep_alive = holder.and_then(|holder| holder.keep_alive);
         let (keeps_alive, patience) = (keep_alive.is_some(), patience(keep_alive));
         let role = if is_own { Role::Host { keeps_alive, patience } } else { Role::Visitor };
-        let Attachment { link, checkpoint, notes, takes_input, missed } =
+        let Attachment { link, checkpoint, appendix, notes, takes_input, missed } =
             HeldLink::attach(&identity, &context.home, role, &self.inbox.waker)?;
 
         let decode = |bytes: Vec<u8>| {
@@ -161,7 +162,7 @@ impl Pump {
         self.commits = Commits { attached_at: Some(now.clock), ..Commits::default() };
         context.adopted.lock().insert(session.clone(), fingerprint);
         let has_observer = is_own && context.has_observer;
-        let events = context.narrator.resume(&session, &story, &notes, !has_observer);
+        let events = context.narrator.resume(&session, (&story, appendix), &notes, !has_observer);
         if has_observer {
             self.commits
                 .untold

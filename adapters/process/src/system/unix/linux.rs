@@ -1,5 +1,6 @@
 //! Linux, whose table of processes is `/proc`.
 
+use std::collections::HashSet;
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::process::Child;
@@ -52,12 +53,14 @@ pub fn entry(pid: u32) -> io::Result<Option<Entry>> {
     parse().map(Some).ok_or(io::ErrorKind::InvalidData.into())
 }
 
-/// Every process, and whether its environment has one of these variables.
-pub fn entries(marks: &[String]) -> io::Result<Vec<(Entry, bool)>> {
+/// Every process but those to pass over, and whether its environment has one of these variables.
+pub fn entries(marks: &[String], passed_over: &[u32]) -> io::Result<Vec<(Entry, bool)>> {
     let is_mark = |variable: &[u8]| marks.iter().any(|mark| variable.starts_with(mark.as_bytes()));
     let is_marked = |pid| !marks.is_empty() && has_variable(pid, is_mark);
     let files = fs::read_dir("/proc")?;
     let pids = files.filter_map(|file| file.ok()?.file_name().to_str()?.parse().ok());
+    let passed_over = HashSet::<&u32>::from_iter(passed_over);
+    let pids = pids.filter(|pid| !passed_over.contains(pid));
     Ok(pids.filter_map(|pid| Some((entry(pid).ok()??, is_marked(pid)))).collect())
 }
 

@@ -21,7 +21,7 @@ pub fn entry(pid: u32) -> io::Result<Option<Entry>> {
 }
 
 /// Every process, and whether its environment has one of these variables.
-pub fn entries(marks: &[String]) -> io::Result<Vec<(Entry, bool)>> {
+pub fn entries(marks: &[String], _passed_over: &[u32]) -> io::Result<Vec<(Entry, bool)>> {
     let is_mark = |variable: &[u8]| marks.iter().any(|mark| variable.starts_with(mark.as_bytes()));
     let row = |process| Some((entry_of(process)?, has(process, is_mark)));
     Ok(read(None, !marks.is_empty())?.processes().values().filter_map(row).collect())
@@ -97,7 +97,7 @@ mod tests {
         let mark = format!("LASTWORD_TEST_{}", std::process::id());
         let mut child =
             Command::new("sleep").arg("60").env(&mark, "1").process_group(0).spawn().unwrap();
-        let mut marked = entries(std::slice::from_ref(&mark)).unwrap();
+        let mut marked = entries(std::slice::from_ref(&mark), &[]).unwrap();
         marked.retain(|(_, is_marked)| *is_marked);
         let has_mark = has_variable(child.id(), |it| it.starts_with(mark.as_bytes()));
         let (alone, own) =

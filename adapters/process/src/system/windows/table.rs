@@ -68,7 +68,7 @@ pub fn ancestry(pid: u32) -> Vec<u32> {
 }
 
 /// Every process, and whether it is in the job of one of these marks.
-pub fn entries(marks: &[String]) -> io::Result<Vec<(Entry, bool)>> {
+pub fn entries(marks: &[String], _passed_over: &[u32]) -> io::Result<Vec<(Entry, bool)>> {
     // First, so that a pid which is reused meanwhile has the row of a process that is gone.
     let (table, mut marked) = (read()?, Vec::new());
     for job in marks.iter().filter_map(|mark| Job::find(mark)) {
