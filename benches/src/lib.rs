@@ -1,5 +1,6 @@
 //! What the benchmarks share. `docs/performance.md` gives the method and the figures.
 
+pub mod linux;
 mod recorder;
 mod sample;
 mod stores;

@@ -13,6 +13,7 @@
 //! | `muse WORDS`, `plan WORDS` | thinks that aloud; makes that its plan |
 //! | `edit FILE` | shows a tool call that edits the file, and changes nothing |
 //! | `flood COUNT` | says that many lines of a kilobyte each, without a pause |
+//! | `paste FILE` | writes that file's lines as its own frames |
 //! | `argument NAME`, `variable NAME` | says the value of its `--NAME=` argument; of that variable |
 //! | `report STATE TEXT` | calls the report tool |
 //! | `call TOOL JSON` | calls another tool, with `,,` for each semicolon, and says the result |
@@ -159,6 +160,7 @@ fn act(verb: &str, rest: &str) -> Option<io::Result<()>> {
         ("flood", count) => {
             (0..count.parse::<u64>().ok()?).for_each(|line| say(&format!("{line:<1023}")))
         }
+        ("paste", file) => io::stdout().write_all(&fs::read(file).ok()?).ok()?,
         ("count", last) => {
             for number in 1..=last.parse::<u64>().ok()? {
                 say(&number.to_string());

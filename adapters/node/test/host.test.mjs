@@ -28,6 +28,20 @@ test("calls take effect in order, share syncs, and may outnumber the writer's qu
   assert.ok((await host.metrics()).largest_batch > 2);
 });
 
+test("a read and a close come after the commands that went straight to the writer", async (t) => {
+  for (const polling of [true, false]) {
+    const host = await chat(t, folder(), { polling });
+    for (let data = 0; data < 200; data++) {
+      void host.annotate({ session, data });
+      assert.equal((await host.sessions()).sessions[0].data, data);
+    }
+    let answered = 0;
+    for (let data = 0; data < 100; data++) void host.annotate({ session, data }).then(() => answered++);
+    await host.close();
+    assert.equal(answered, 100);
+  }
+});
+
 test("the event loop runs while a commit waits and the queue is full", unlessWindows("needs psql"), async (t) => {
   const [url, options] = places.PostgreSQL();
   const host = await chat(t, url, options);

@@ -25,6 +25,24 @@ def run_python(script, *arguments):
     assert (done.returncode, done.stderr) == (0, b"")
 
 
+@pytest.mark.parametrize("polling", [True, False])
+def test_each_loop_gets_its_own_answers_and_a_cancelled_call_takes_none_of_them(tmp_path, polling):
+    host = asyncio.run(AsyncHost.open(tmp_path, polling=polling))
+
+    async def play(session):
+        await host.open_session(session)
+        for number in range(100):
+            given_up = asyncio.ensure_future(host.annotate(session, number))
+            await asyncio.sleep(0)
+            given_up.cancel()
+            assert await host.stop(session, "person") == {"answer": "idle"}
+            assert (await host.view(session))["data"] == number
+
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(lambda session: asyncio.run(play(session)), "ab"))
+    asyncio.run(host.close())
+
+
 @pytest.mark.unless_windows("needs psql")
 def test_a_blocked_call_does_not_hold_the_gil(postgres):
     store = uuid.uuid4().hex

@@ -3,6 +3,7 @@
 
 mod corpus;
 mod reach;
+mod reading;
 
 use std::collections::BTreeSet;
 

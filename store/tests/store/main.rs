@@ -6,6 +6,7 @@ mod damage;
 mod format_page;
 mod golden;
 mod maintenance;
+mod reading;
 mod real_disk;
 mod retention;
 mod salvage;

@@ -5,6 +5,7 @@
 mod delivering;
 mod ending;
 mod full_disk;
+mod heartbeats;
 mod probing;
 mod prompts;
 mod rig;

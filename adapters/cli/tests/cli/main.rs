@@ -5,6 +5,8 @@
 mod accidents;
 mod acp;
 mod carry_on;
+#[cfg(target_os = "linux")]
+mod costs;
 mod detached;
 mod holder;
 mod limits;

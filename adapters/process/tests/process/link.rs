@@ -160,3 +160,26 @@ fn an_agent_at_rest_gets_longer_to_exit() {
         assert_eq!((exit.code == Some(0), exit.was_killed), (is_at_rest, !is_at_rest));
     }
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_survey_names_strangers_and_nobody_of_the_family() {
+    let script = "sleep 60 & echo $!; (setsid sleep 60 & echo $!); echo $$; wait";
+    let mut links = [spawn(script, "."), spawn(script, ".")];
+    let [own, other] =
+        links.each_mut().map(|link| [(); 3].map(|()| next_line(link).parse().unwrap()));
+    let strangers = lastword_process::Survey::default().strangers_to(links[0].identity());
+    assert!(
+        other.iter().all(|pid| strangers.contains(pid))
+            && !own.iter().any(|pid| strangers.contains(pid))
+    );
+
+    let members = [own, other].map(|pids| pids.map(|pid: u32| process(&pid.to_string())));
+    links[0].pass_over(strangers);
+    links[0].end();
+    rest(&mut links[0]);
+    assert_eq!(
+        members.map(|all| all.map(|it| it.probe() == Found::Absent)),
+        [[true; 3], [false; 3]]
+    );
+}

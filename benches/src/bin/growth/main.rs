@@ -3,6 +3,7 @@
 
 mod commands;
 mod process;
+mod reading;
 mod stores;
 
 use std::time::{Duration, Instant};
@@ -28,6 +29,7 @@ enum Subject {
     Turns,
     Touched,
     Opening,
+    Reading,
     Stop,
     Rest,
 }
@@ -90,6 +92,7 @@ fn main() -> Result<()> {
             Subject::Turns => commands::by_turns(plan),
             Subject::Touched => commands::by_what_is_touched(plan),
             Subject::Opening => stores::opening_time(plan),
+            Subject::Reading => reading::by_history(plan),
             Subject::Stop => stores::stop_latency(plan),
             Subject::Rest => process::wake_ups(plan),
         };

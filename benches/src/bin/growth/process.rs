@@ -3,10 +3,10 @@
 use std::time::Duration;
 use std::{fs, thread};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use lastword::{Command, Host, Request};
 use lastword_benches::workload::{CHATS, TURN, TURNS_TO_A_STOP, opening};
-use lastword_benches::{pipeline, scratch_folder};
+use lastword_benches::{linux, pipeline, scratch_folder};
 use lastword_core::limits::STOP_WINDOW;
 
 use crate::commands::Books;
@@ -15,13 +15,8 @@ use crate::{Plan, Row};
 /// After this many, a chat's window of stops is full too.
 const FULL: u64 = STOP_WINDOW as u64 * TURNS_TO_A_STOP * TURN;
 
-fn field(status: &str, name: &str) -> Result<f64> {
-    let value = status.lines().find_map(|line| line.strip_prefix(name)?.split_whitespace().next());
-    Ok(value.with_context(|| format!("no {name} in /proc"))?.parse()?)
-}
-
 pub fn memory(plan: Plan) -> Result<Vec<Row>> {
-    let resident = || field(&fs::read_to_string("/proc/self/status")?, "RssAnon:");
+    let resident = || linux::own_memory("self");
     // All are kept, so that none fits into the room that another has left.
     let mut kept = Vec::new();
     let mut each = |chats, steps, keyed: bool| -> Result<f64> {

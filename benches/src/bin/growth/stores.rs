@@ -1,6 +1,7 @@
 //! What a person waits for, on a real disk.
 
 use std::collections::VecDeque;
+use std::io::{Seek, Write};
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -67,8 +68,20 @@ pub fn stop_latency(plan: Plan) -> Result<Vec<Row>> {
         rows.push(Row { what, unit: "µs", figures: [idle, busy] });
         let what = "  of those, the ones beside a snapshot";
         rows.push(Row { what, unit: "µs", figures: [idle, snapshotting] });
+        let what = "  the median of a bare write and sync, then that Stop under load";
+        rows.push(Row { what, unit: "µs", figures: [bare_sync(plan)?, busy] });
     }
     Ok(rows)
+}
+
+/// In microseconds, into space that has been written before, as a segment's has.
+fn bare_sync(plan: Plan) -> Result<f64> {
+    let (folder, record, count) = (scratch_folder()?, [1; 128], plan.size(2000));
+    let mut file = fs::File::create(folder.path().join("bare"))?;
+    file.write_all(&vec![0; record.len() * count as usize])?;
+    file.sync_all().and_then(|()| file.rewind())?;
+    let write = || timed(|| file.write_all(&record).and_then(|()| file.sync_data()));
+    Ok(plan.medians(2000, [Box::new(write)])?[0])
 }
 
 /// Starts a turn, and times the Stop of it.
