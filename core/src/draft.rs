@@ -37,7 +37,7 @@ pub(crate) struct Drafted {
     /// If they changed it.
     shared: Option<Arc<Shared>>,
     copies: Vec<Copy>,
-    /// Empty, and kept for its allocation.
+    /// Kept only for its allocation.
     unsettled: Vec<Reverse<usize>>,
 }
 
@@ -69,9 +69,10 @@ impl<'a> Draft<'a> {
         now: Timestamp,
         earlier: (Vec<Event>, Drafted),
     ) -> Self {
-        let (mut events, Drafted { mut copies, unsettled, .. }) = earlier;
+        let (mut events, Drafted { mut copies, mut unsettled, .. }) = earlier;
         events.clear();
         copies.clear();
+        unsettled.clear();
         Self {
             base,
             settings,

@@ -146,19 +146,8 @@ impl Session {
 
 /// Gives a new id to each `deliver`, `wake` or `end_background_work` that a host must act on again.
 pub(crate) fn relist(s: &mut Scope, before: &Session) {
-    // The host that acted on a delivery by starting this agent has to start another.
-    let agent_died = before.present_agent().is_some() && s.present_agent().is_none();
-    let mut due_before = before.due_sends().filter(|_| !agent_died).peekable();
-    let mut returned = Vec::new();
-    for due in s.due_sends().filter(|due| due.listed_at <= before.ordinal) {
-        // Both lists are oldest first.
-        while due_before.next_if(|old| old.made_at < due.made_at).is_some() {}
-        if due_before.next_if(|old| old.made_at == due.made_at).is_none() {
-            returned.push(due.id.clone());
-        }
-    }
-    for send in returned {
-        s.emit(Fact::SendRelisted { send });
+    if !s.sends.is_empty() {
+        relist_deliveries(s, before);
     }
 
     // Entries that are left after a read arrived too late for it.
@@ -174,5 +163,22 @@ pub(crate) fn relist(s: &mut Scope, before: &Session) {
         && (before.agent_with_banned_work().is_none() || s.background_work().any(is_new))
     {
         s.emit(Fact::BackgroundEndListed);
+    }
+}
+
+fn relist_deliveries(s: &mut Scope, before: &Session) {
+    // The host that acted on a delivery by starting this agent has to start another.
+    let agent_died = before.present_agent().is_some() && s.present_agent().is_none();
+    let mut due_before = before.due_sends().filter(|_| !agent_died).peekable();
+    let mut returned = Vec::new();
+    for due in s.due_sends().filter(|due| due.listed_at <= before.ordinal) {
+        // Both lists are oldest first.
+        while due_before.next_if(|old| old.made_at < due.made_at).is_some() {}
+        if due_before.next_if(|old| old.made_at == due.made_at).is_none() {
+            returned.push(due.id.clone());
+        }
+    }
+    for send in returned {
+        s.emit(Fact::SendRelisted { send });
     }
 }

@@ -85,7 +85,7 @@ pub fn main(arguments: Arguments) -> Result<()> {
         terminal::warn(format_args!("`lastword stop` cannot reach this server: {error}"));
     }
     let input = BufReader::with_capacity(64 << 10, io::stdin());
-    converse(served, input, &Mutex::new(BufWriter::new(io::stdout())))
+    converse(served, input, &Mutex::new(BufWriter::with_capacity(64 << 10, io::stdout())))
 }
 
 /// Answers requests until the input ends.

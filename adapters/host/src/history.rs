@@ -205,15 +205,16 @@ pub(crate) fn explain(
     Ok(explanation)
 }
 
-/// Whether the oldest event that is kept under its name is its opening, or older than that.
+/// Before its opening can only come events of a forgotten session of the same name, which are older.
 fn keeps_opening(archive: &dyn Archive, session: &Session) -> Result<bool, Error> {
-    let mut oldest = None;
+    let mut is_kept = false;
     archive.events(0, std::slice::from_ref(session.id()), &mut |position, events, _| {
-        oldest = events.into_iter().next().map(|event| HistoryEntry::new(position, event));
-        break_if(oldest.is_some())
+        let is_later = events.iter().any(|event| Some(event.at) > session.opened_at());
+        let mut entries = events.into_iter().map(|event| HistoryEntry::new(position, event));
+        is_kept = entries.any(|entry| matches!(entry.what, Happening::Opened { .. }));
+        break_if(is_kept || is_later && session.opened_at().is_some())
     })?;
-    let is_opening = |it: &HistoryEntry| matches!(it.what, Happening::Opened { .. });
-    Ok(oldest.is_some_and(|it| is_opening(&it) || Some(it.at) < session.opened_at()))
+    Ok(is_kept)
 }
 
 fn break_if(is_done: bool) -> ControlFlow<()> {

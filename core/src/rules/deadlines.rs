@@ -73,7 +73,8 @@ impl Session {
     }
 
     fn next_timer(&self) -> Option<(Timestamp, Timer)> {
-        let armed = Timer::ALL.into_iter().filter_map(|it| Some((self.fires_at(it)?, it)));
+        let set = Timer::ALL.iter().zip(&self.timers).filter(|(_, due)| due.is_some());
+        let armed = set.filter_map(|(&it, _)| Some((self.fires_at(it)?, it)));
         armed.min_by_key(|(due, _)| *due)
     }
 

@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use lastword_core::command::{Annotate, Forget, Open};
+use lastword_core::command::{Annotate, Close, Forget, Open, SendMessage};
 use lastword_core::{By, SessionId};
 use lastword_store::maintenance::compact;
 use lastword_store::simulation::{SimDisk, small_files};
@@ -103,6 +103,7 @@ fn indexes_go_with_their_segments_and_compacting_makes_them_anew() {
     );
 
     let (disk, mut engine) = indexed(large_files());
+    run(&mut engine, 0, Close::new("rare"));
     run(&mut engine, 0, Forget::new("rare"));
     engine.close();
     compact(shared(&disk), large_files(), 0.into(), &mut drop).unwrap();
@@ -123,7 +124,7 @@ fn a_follower_gets_each_record_once_whatever_its_size() {
     let follower = FileArchive::new(shared(&disk));
     let mut after = read(&follower, 0, &[]).0[0];
     for size in [0, 1, 900, 960, 1000, 40_000, 2 * MIB as usize, 1, 3 * MIB as usize, 1] {
-        let send = lastword_core::command::SendMessage::new("c", after.to_string(), By::Person);
+        let send = SendMessage::new("c", after.to_string(), By::Person);
         run(&mut engine, 0, send.text("x".repeat(size)));
         assert_eq!(read(&follower, after, &[]).0, [after + 1], "{size}");
         after += 1;

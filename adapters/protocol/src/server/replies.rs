@@ -91,7 +91,8 @@ impl Reply {
 }
 
 pub fn write_line(output: &Output, message: &impl Serialize) -> io::Result<()> {
-    let output = &mut *output.lock();
-    serde_json::to_writer(&mut *output, message)?;
-    output.write_all(b"\n")
+    // Written in one piece, since each small write to the output is a call through a pointer.
+    let mut line = serde_json::to_vec(message)?;
+    line.push(b'\n');
+    output.lock().write_all(&line)
 }

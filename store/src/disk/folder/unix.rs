@@ -13,6 +13,16 @@ pub fn id_of(file: &File) -> io::Result<FileId> {
 }
 
 pub fn id_at(path: &Path) -> io::Result<FileId> {
+    // Once Linux has been asked for a file's times, it stores new ones with the next write. That
+    // makes the next sync half as slow again, so this asks for the inode's number alone.
+    #[cfg(target_os = "linux")]
+    {
+        use rustix::fs::{AtFlags, CWD, StatxFlags, makedev, statx};
+        // An old kernel or a sandbox may lack the call.
+        if let Ok(found) = statx(CWD, path, AtFlags::empty(), StatxFlags::INO) {
+            return Ok((makedev(found.stx_dev_major, found.stx_dev_minor), found.stx_ino));
+        }
+    }
     path.metadata().map(|found| (found.dev(), found.ino()))
 }
 
