@@ -1279,6 +1279,8 @@ export interface HostOptions {
   store?: string | null;
   /** With true, deadlines fire only on `tick`. */
   manual_clock?: boolean | null;
+  /** With false, no thread polls: a busy store answers later, and takes less processor time. */
+  polling?: boolean | null;
   /** With true, waits for as long as another host has the store. */
   standby?: boolean | null;
   /** In a database, how long this host may be silent before another takes its store. 8 s. */

@@ -1226,6 +1226,8 @@ class HostOptions(TypedDict):
     """The store's name, if it is in a PostgreSQL database."""
     manual_clock: NotRequired["bool | None"]
     """With true, deadlines fire only on `tick`."""
+    polling: NotRequired["bool | None"]
+    """With false, no thread polls: a busy store answers later, and takes less processor time."""
     standby: NotRequired["bool | None"]
     """With true, waits for as long as another host has the store."""
     lease_ms: NotRequired["int | None"]
