@@ -98,15 +98,18 @@ impl<T> fmt::Debug for Feed<T> {
 }
 
 impl Feed<Update> {
-    /// It keeps each session as it was last given, which mostly shares its memory with the store.
-    /// `known` are those that count as given.
-    pub(crate) fn changed_views(
-        published: &Arc<Published>,
-        labels: Arc<Labels>,
-        known: impl IntoIterator<Item = Arc<lastword_core::Session>>,
-    ) -> Self {
+    pub(crate) fn updates(published: &Arc<Published>, labels: Arc<Labels>) -> Self {
         let (watch, sessions) = (published.watch(), published.clone());
-        let mut given: HashMap<_, _> = known.into_iter().map(|it| (it.id().clone(), it)).collect();
+        let item_for = move |session: SessionId| {
+            let view = sessions.session(&session).map(|state| state.view(&labels));
+            Some(Update { session, view })
+        };
+        Self { watch, published: published.clone(), item_for: Box::new(item_for) }
+    }
+
+    /// It keeps each session as it was last given, which mostly shares its memory with the store.
+    pub(crate) fn changed_views(published: &Arc<Published>, labels: Arc<Labels>) -> Self {
+        let (watch, sessions, mut given) = (published.watch(), published.clone(), HashMap::new());
         let item_for = move |session: SessionId| {
             let state = sessions.session(&session);
             let before = match &state {
