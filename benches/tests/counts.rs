@@ -25,7 +25,7 @@ fn warm_engine() -> (Engine, TempDir) {
 /// What these commands allocate, in one batch.
 fn cost(engine: &mut Engine, requests: impl IntoIterator<Item = Request>) -> AllocationInfo {
     let requests = Vec::from_iter(requests);
-    let submit = |(now, request): (u64, _)| drop(engine.submit_one(now.into(), request).unwrap());
+    let submit = |(now, request): (u64, _)| _ = engine.submit_one(now.into(), request).unwrap();
     let counted = measure(|| (0..).zip(&requests).for_each(submit));
     engine.commit().unwrap();
     counted

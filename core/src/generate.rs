@@ -206,7 +206,7 @@ fn out_of_turn(u: &mut Unstructured, s: &Session, agent: AgentNumber) -> Result<
         .past_sends
         .iter()
         .map(|it| &it.id)
-        .chain(s.sends.to_vec().into_iter().map(|it| &it.id))
+        .chain(s.sends.oldest_first().into_iter().map(|it| &it.id))
         .rev()
         .nth(back);
     Ok(match (u.int_in_range(0..=7)?, turn, send) {

@@ -32,6 +32,8 @@ pub struct Session {
     pub(crate) groups: Arc<[Group]>,
     /// That of its latest event.
     pub(crate) ordinal: Ordinal,
+    /// That of its latest event that did more than a heartbeat does, or of its snapshot.
+    pub(crate) revision: ForViews<Ordinal>,
     pub(crate) opened_at: ForViews<Option<Timestamp>>,
     pub(crate) closed: bool,
     pub(crate) paused: bool,
@@ -87,6 +89,7 @@ impl Session {
             parent,
             groups: Arc::default(),
             ordinal,
+            revision: ForViews(ordinal),
             opened_at: ForViews::default(),
             closed: false,
             paused: false,
@@ -150,6 +153,13 @@ impl Session {
     #[doc(hidden)]
     pub fn bytes_of_a_copy(&self) -> usize {
         size_of::<Self>() + size_of_val(self.sends.open()) + size_of_val(&*self.waits)
+    }
+
+    /// While this stays the same, so do its view and its effects. A heartbeat leaves it as it is.
+    #[doc(hidden)]
+    pub fn revision(&self) -> (u64, bool) {
+        // A new session can begin at the ordinal at which a forgotten one of its name was closed.
+        (self.revision.0.get(), self.closed)
     }
 
     /// When it was created, unless a snapshot of format 1 has lost that.

@@ -167,7 +167,7 @@ fn run(
             metrics.lock().note_batch(jobs, sync_micros);
         }
         let committed =
-            committed.map(|changed| published.update(engine.state(), engine.position(), &changed));
+            committed.map(|changed| published.update(engine.state(), engine.position(), changed));
         for done in batch.drain(..) {
             done.release(&committed, published);
         }

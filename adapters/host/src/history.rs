@@ -129,9 +129,9 @@ pub struct Page {
 
 /// A store's history alone. Unlike a [`Reader`](crate::Reader), it replays nothing.
 #[doc(hidden)]
-pub struct Log(Arc<dyn Archive>);
+pub struct History(Arc<dyn Archive>);
 
-impl Log {
+impl History {
     pub fn open(store: &Location) -> Result<Self, Error> {
         let archive = store.archive()?;
         // It reads no record, and fails if there is no store.
@@ -238,7 +238,7 @@ pub(crate) fn turns(
         },
     )?;
     read_turns(archive, session.id(), (after, end), &mut reader)?;
-    let unknown = || {
+    let unknown = || -> Error {
         let problem = format!(
             "the history of session {:?} has no turn {:?}",
             session.id(),
@@ -246,7 +246,9 @@ pub(crate) fn turns(
         );
         Refusal::new(Reason::UnknownTurn, problem).into()
     };
-    reader.into_page().ok_or_else(unknown)
+    let mut page = reader.into_page().ok_or_else(unknown)?;
+    page.next.take_if(|_| start.is_first_name_reused());
+    Ok(page)
 }
 
 pub(crate) fn read_turns(
@@ -260,7 +262,7 @@ pub(crate) fn read_turns(
             return ControlFlow::Break(());
         }
         events.iter().for_each(|event| reader.take(event));
-        ControlFlow::Continue(())
+        break_if(!events.is_empty() && reader.is_done())
     });
     read.map(drop)
 }

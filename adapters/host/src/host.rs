@@ -4,6 +4,7 @@ use std::pin::Pin;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::task::{Context, Poll};
+use std::time::SystemTime;
 
 use lastword_core::Session as SessionState;
 use lastword_store::{Archive, UpkeepFailure, Writer};
@@ -144,6 +145,14 @@ impl Host {
         self.0.writer.try_submit(request)
     }
 
+    /// Whether it is a heartbeat that follows the last one too closely to be worth a sync.
+    #[doc(hidden)]
+    pub fn is_needless_heartbeat(&self, request: &Request) -> bool {
+        let Command::Heartbeat(beat) = &request.command else { return false };
+        let at = request.at.unwrap_or_else(|| SystemTime::now().into());
+        self.state(&beat.session).is_some_and(|state| !state.needs_heartbeat(beat.agent, at))
+    }
+
     /// Queues commands as one unit: all are stored, or, after a refusal or a crash, none.
     pub fn submit_all(&self, requests: impl IntoIterator<Item = Request>) -> Ticket<Vec<Answer>> {
         self.0.writer.submit_unit(requests.into_iter().collect())
@@ -225,14 +234,15 @@ impl Host {
         Ok(feed)
     }
 
-    /// The sessions whose views change from now on. A slow subscriber gets only each one's latest view.
+    /// The sessions that change from now on, by more than a heartbeat. A slow subscriber gets only each
+    /// one's latest view.
     pub fn subscribe(&self) -> Feed<Update> {
-        Feed::changed_views(self.0.writer.published(), self.0.labels.clone(), self.states(None))
+        Feed::updates(self.0.writer.published(), self.0.labels.clone())
     }
 
     /// Every session, and from then on each one whose view has changed.
     pub fn watch(&self) -> Feed<Update> {
-        let feed = Feed::changed_views(self.0.writer.published(), self.0.labels.clone(), []);
+        let feed = Feed::changed_views(self.0.writer.published(), self.0.labels.clone());
         self.mark_all(&feed);
         feed
     }

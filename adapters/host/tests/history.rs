@@ -4,9 +4,9 @@
 use std::thread;
 use std::time::Duration;
 
-use lastword::command::{Annotate, Open, Pause};
-use lastword::history::{HistoryEntry, Page, Query, Topic};
-use lastword::{By, Error, Host, Options, Reader, Request, maintenance};
+use lastword::command::{AgentStarted, Annotate, Open, Pause, TurnEnd, TurnStart};
+use lastword::history::{HistoryEntry, Page, Query, Topic, TurnPage};
+use lastword::{By, End, Error, Host, Options, Reader, Request, maintenance};
 use tempfile::tempdir;
 
 fn pages(mut query: Query, read: impl Fn(&Query) -> Result<Page, Error>) -> Vec<Page> {
@@ -140,4 +140,18 @@ fn a_connection_string_is_never_taken_for_a_folder() {
         let error = Host::open(text).unwrap_err().to_string();
         assert!(error.contains("connection string") && !error.contains("hunter"), "{error}");
     }
+}
+
+#[test]
+fn paging_through_turns_ends_even_if_their_names_repeat() {
+    let folder = tempdir().unwrap();
+    let host = Host::open(&folder).unwrap();
+    host.call(Open::new("c")).and_then(|_| host.call(AgentStarted::new("c", 1))).unwrap();
+    for turn in (0..40).map(|n| (n % 20).to_string()) {
+        let end = TurnEnd::new("c", 1, &*turn, End::Completed);
+        host.submit_all([TurnStart::new("c", 1, turn).into(), end.into()]).wait().unwrap();
+    }
+    let next = |page: &TurnPage| Some(host.turns("c", Some(page.next.as_ref()?), 10).unwrap());
+    let pages = std::iter::successors(host.turns("c", None, 10).ok(), next).take(9);
+    assert_eq!(Vec::from_iter(pages.map(|page| page.turns.len())), [10, 10, 10]);
 }

@@ -54,6 +54,15 @@ fn block_on<T>(future: impl Future<Output = T>) -> T {
 }
 
 #[test]
+fn a_subscriber_hears_of_a_change_that_was_undone_before_it_looked() {
+    let (_folder, host) = open();
+    host.call(Open::new("c")).and_then(|_| host.call(Annotate::new("c", "1"))).unwrap();
+    let mut updates = host.subscribe();
+    host.call(Annotate::new("c", "2")).and_then(|_| host.call(Annotate::new("c", "1"))).unwrap();
+    assert!(updates.next_within(Duration::ZERO).is_ready());
+}
+
+#[test]
 fn tickets_views_and_feeds_can_be_awaited() {
     let (_folder, host) = open();
     let mut updates = host.subscribe();

@@ -31,7 +31,9 @@ async function* commands(count) {
 }
 
 async function ours(atOnce, polling) {
-  const host = await lastword.Host.open(mkdtempSync(join(folder, "store-")), { polling });
+  // A chat can wait through the other contestants' rounds between its Stop and its turn's end.
+  const options = { polling, interrupt_grace_ms: 600_000 };
+  const host = await lastword.Host.open(mkdtempSync(join(folder, "store-")), options);
   endings.push(() => host.close());
   const call = ({ method, params }) => host.call(method, params);
   const lists = commands(atOnce);

@@ -81,7 +81,7 @@ export class Host extends Methods {
     return places.map((place) => steps[place] as Exclude<Step, SubmitStep>);
   }
 
-  /** The sessions whose views change from now on, each with its latest view. */
+  /** The sessions that change from now on, by more than a heartbeat, each with its latest view. */
   changes(): Feed<Update> {
     return new Feed(this.#native.changes(), this);
   }

@@ -63,7 +63,7 @@ impl NativeHost {
 
     #[napi]
     pub fn take_answers(&mut self) -> Option<String> {
-        self.answers.as_mut()?.take()
+        self.answers.as_mut()?.take().map(|(replies, _)| replies)
     }
 
     #[napi]

@@ -22,7 +22,8 @@ pub use replies::Output;
 pub(crate) const MAX_LINE_BYTES: usize = 32 << 20;
 /// Replies that may wait for the client to read. Past this, no more requests are read.
 const MAX_UNREAD_REPLIES: usize = 16 << 10;
-/// A reply counts once more for each this many bytes of its request and its view, which makes 64 MiB.
+/// A reply counts once more for each this many bytes of its request and its view. So all that
+/// are unread keep about 64 MiB at most.
 const BYTES_PER_REPLY: usize = 4 << 10;
 
 /// Answers requests until the input ends. A supervisor then quits, or detaches if it keeps its agents alive.

@@ -18,6 +18,8 @@ from typing import Any, NamedTuple
 from lastword import AsyncHost, Host
 
 AT_ONCE = 100
+# A chat can wait through the other contestants' rounds between its Stop and its turn's end.
+GRACE_MS = 600_000
 
 
 class Command(NamedTuple):
@@ -42,7 +44,9 @@ class Contestant:
     costs: list[float] = field(default_factory=list)
 
     def run_round(self, seconds: float) -> None:
-        self.ready += [list(islice(self.commands, self.at_once)) for _ in range(self.supply - len(self.ready))]
+        self.ready += [
+            list(islice(self.commands, self.at_once)) for _ in range(self.supply - len(self.ready))
+        ]
         time.sleep(seconds / 3)
         done, began, processor = 0, time.perf_counter(), time.process_time()
 
@@ -71,7 +75,9 @@ class Field:
 
     def commands(self) -> tuple[Iterator[Command], Iterator[Command]]:
         """Those that open the chats, and the rest."""
-        printer = subprocess.Popen([str(self.workload), *["--once"] * self.once], stdout=subprocess.PIPE, text=True)
+        printer = subprocess.Popen(
+            [str(self.workload), *["--once"] * self.once], stdout=subprocess.PIPE, text=True
+        )
         lines = self.endings.enter_context(printer).stdout
         assert lines is not None
 
@@ -105,14 +111,14 @@ class Field:
 
     def opened_chats(self) -> tuple[Path, Iterator[Command]]:
         folder, (opening, commands) = self.folder(), self.commands()
-        host = self.runner.run(AsyncHost.open(folder))
+        host = self.runner.run(AsyncHost.open(folder, interrupt_grace_ms=GRACE_MS))
         self.runner.run(gather_each(host, iter(lambda: list(islice(opening, 1000)), [])))
         self.runner.run(host.close())
         return folder, commands
 
     def blocking(self, name: str, polling: bool) -> Contestant:
         folder, commands = self.opened_chats()
-        host = self.endings.enter_context(Host(folder, polling=polling))
+        host = self.endings.enter_context(Host(folder, polling=polling, interrupt_grace_ms=GRACE_MS))
 
         def store(lists: Iterator[list[Command]]) -> None:
             for [it] in lists:
@@ -122,7 +128,7 @@ class Field:
 
     def with_asyncio(self, name: str, at_once: int, polling: bool) -> Contestant:
         folder, commands = self.opened_chats()
-        host = self.runner.run(AsyncHost.open(folder, polling=polling))
+        host = self.runner.run(AsyncHost.open(folder, polling=polling, interrupt_grace_ms=GRACE_MS))
         self.endings.callback(lambda: self.runner.run(host.close()))
         store = await_each if at_once == 1 else gather_each
         return Contestant(name, lambda lists: self.runner.run(store(host, lists)), commands, at_once)
@@ -163,11 +169,14 @@ def main() -> None:
     parser.add_argument("--once", action="store_true", help="one short round, to see that it works")
     given = parser.parse_args()
     with ExitStack() as endings:
-        contestants = race(Field(given.workload, given.once, endings), *((1, 0.01) if given.once else (21, 0.2)))
+        contestants = race(
+            Field(given.workload, given.once, endings), *((1, 0.01) if given.once else (21, 0.2))
+        )
     print(f"{'':36}{'a second':>10}{'slowest':>10}{'fastest':>10}{'processor µs':>14}{'× the first':>13}")
     for it in contestants:
         rates = "".join(f"{rate:10.0f}" for rate in (median(it.rates), min(it.rates), max(it.rates)))
-        print(f"{it.name:36}{rates}{median(it.costs):14.0f}{median(it.rates) / median(contestants[0].rates):13.2f}")
+        ratio = median(it.rates) / median(contestants[0].rates)
+        print(f"{it.name:36}{rates}{median(it.costs):14.0f}{ratio:13.2f}")
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ use pyo3::prelude::*;
 /// Only `try_call` waits, without the interpreter's lock. Other results go to a callback, on another thread.
 #[pymodule]
 mod _native {
+    use std::collections::VecDeque;
     use std::time::Duration;
 
     use lastword_protocol::bridge::{self, Answers, Bridge, ReaderBridge, Stream, Translation};
@@ -39,12 +40,21 @@ mod _native {
             Ok(Some(submitted.reply()))
         }
 
-        fn try_submit(&self, method: &str, params: &str, answers: &mut NativeAnswers) -> bool {
-            self.0.try_submit(method, params).map(|submitted| answers.0.push(submitted)).is_some()
+        fn try_submit(
+            &self,
+            method: &str,
+            params: &str,
+            queue: &mut NativeAnswers,
+            future: Py<PyAny>,
+        ) -> bool {
+            let Some(submitted) = self.0.try_submit(method, params) else { return false };
+            queue.answers.push(submitted);
+            queue.futures.push_back(future);
+            true
         }
 
         fn answers(&self) -> NativeAnswers {
-            NativeAnswers(self.0.answers())
+            NativeAnswers { answers: self.0.answers(), futures: VecDeque::new() }
         }
 
         fn record(&self, steps: &str, recorded: Py<PyAny>) {
@@ -76,21 +86,30 @@ mod _native {
         }
     }
 
+    /// The futures are kept here, where no exception of a signal's handler can put them out of step.
     #[pyclass]
-    struct NativeAnswers(Answers);
+    struct NativeAnswers {
+        answers: Answers,
+        futures: VecDeque<Py<PyAny>>,
+    }
 
     #[pymethods]
     impl NativeAnswers {
-        fn take(&mut self) -> Option<String> {
-            self.0.take()
+        fn __len__(&self) -> usize {
+            self.futures.len()
+        }
+
+        fn take(&mut self) -> Option<(String, Vec<Py<PyAny>>)> {
+            let (replies, count) = self.answers.take()?;
+            Some((replies, self.futures.drain(..count).collect()))
         }
 
         fn is_worth_polling(&self) -> bool {
-            self.0.is_worth_polling()
+            self.answers.is_worth_polling()
         }
 
         fn when_ready(&self, callback: Py<PyAny>) {
-            self.0.when_ready(Box::new(|| reply(callback)(String::new())), true);
+            self.answers.when_ready(Box::new(|| reply(callback)(String::new())), true);
         }
     }
 

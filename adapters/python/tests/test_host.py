@@ -5,7 +5,7 @@ import subprocess
 import sys
 import uuid
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pytest
@@ -41,6 +41,24 @@ def test_each_loop_gets_its_own_answers_and_a_cancelled_call_takes_none_of_them(
     with ThreadPoolExecutor() as pool:
         list(pool.map(lambda session: asyncio.run(play(session)), "ab"))
     asyncio.run(host.close())
+
+
+def test_calls_are_answered_after_a_signals_handler_has_raised_in_the_loop(tmp_path, monkeypatch):
+    def interrupted(*_):
+        monkeypatch.undo()
+        raise KeyboardInterrupt
+
+    with closing(asyncio.new_event_loop()) as loop:
+        host = loop.run_until_complete(AsyncHost.open(tmp_path))
+        monkeypatch.setattr("lastword._answers.Answers._look", interrupted)
+        opening = loop.create_task(host.open_session("chat"))
+        with pytest.raises(KeyboardInterrupt):
+            loop.run_until_complete(opening)
+        assert loop.run_until_complete(asyncio.wait_for(host.stop("chat", "person"), 60)) == {
+            "answer": "idle"
+        }
+        assert opening.result() == {"answer": "ok"}
+        loop.run_until_complete(host.close())
 
 
 @pytest.mark.unless_windows("needs psql")

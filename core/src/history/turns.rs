@@ -109,6 +109,12 @@ impl<'l> TurnReader<'l> {
         self.result = result.or(self.result.take());
     }
 
+    /// Whether no later event can change the page.
+    pub fn is_done(&self) -> bool {
+        let is_settled = |it: &PastTurn| it.turn.ended_at.is_some();
+        self.is_past_page && self.page.iter().all(is_settled)
+    }
+
     /// None if the turn that was given as `before` is not in the history.
     pub fn into_page(self) -> Option<TurnPage> {
         let next = self.page.front().filter(|_| self.has_more).map(|first| first.turn.turn.clone());
@@ -151,12 +157,22 @@ pub struct PageStart {
     /// The page's messages that were sent earlier still.
     sends_wanted: HashSet<SendId>,
     wants_wrap_up: bool,
+    passed: HashSet<TurnId>,
+    is_first_name_reused: bool,
 }
 
 impl PageStart {
     pub fn new(before: Option<TurnId>, limit: usize) -> Self {
         let turns_wanted = limit.max(1).saturating_add(1);
-        Self { before, turns_wanted, sends_wanted: HashSet::new(), wants_wrap_up: false }
+        let (sends_wanted, passed) = Default::default();
+        Self {
+            before,
+            turns_wanted,
+            sends_wanted,
+            wants_wrap_up: false,
+            passed,
+            is_first_name_reused: false,
+        }
     }
 
     /// Whether the reading can begin with the record of these events.
@@ -165,10 +181,7 @@ impl PageStart {
             let is_in_page = self.before.is_none() && self.turns_wanted > 1;
             match &event.change.0 {
                 Fact::Opened { .. } => return true,
-                Fact::TurnStarted { turn, .. } if self.before.is_some() => {
-                    self.before.take_if(|before| before == turn);
-                }
-                Fact::TurnStarted { .. } => self.turns_wanted = self.turns_wanted.saturating_sub(1),
+                Fact::TurnStarted { turn, .. } => self.pass(turn),
                 Fact::SendEnded { send, state: SendState::Delivered, .. } if is_in_page => {
                     self.sends_wanted.insert(send.clone());
                 }
@@ -179,5 +192,20 @@ impl PageStart {
             }
         }
         self.turns_wanted == 0 && self.sends_wanted.is_empty() && !self.wants_wrap_up
+    }
+
+    /// Whether a later turn has the name of the page's first. Going on from that name would go in circles.
+    pub fn is_first_name_reused(&self) -> bool {
+        self.is_first_name_reused
+    }
+
+    fn pass(&mut self, turn: &TurnId) {
+        let is_reused = !self.passed.insert(turn.clone());
+        if self.before.is_some() {
+            self.before.take_if(|before| before == turn);
+        } else {
+            self.turns_wanted = self.turns_wanted.saturating_sub(1);
+            self.is_first_name_reused |= is_reused && self.turns_wanted == 1;
+        }
     }
 }

@@ -22,6 +22,9 @@ impl Session {
         let spacing = limits
             .map(|due| due.since(heard) / SHARE_OF_LIMIT)
             .fold(LONGEST_SPACING, Duration::min);
-        self.is_stalled() || at < heard || at.since(heard) >= spacing
+        // W9 counts from a timer's date, unless the agent is heard from after it has set that.
+        let is_before_stall = |date| heard < date && Some(date) <= self.running(Timer::Stall);
+        let may_be_asleep = self.waits.iter().filter_map(|wait| wait.until).any(is_before_stall);
+        self.is_stalled() || may_be_asleep || at < heard || at.since(heard) >= spacing
     }
 }

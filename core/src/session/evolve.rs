@@ -18,7 +18,16 @@ use crate::{
 impl Session {
     pub(crate) fn evolve(&mut self, at: Timestamp, fact: &Fact) {
         self.ordinal = self.ordinal.next();
+        let is_seen = match *fact {
+            Fact::AgentHeard | Fact::KeyUsed { .. } => false,
+            // A view shows whether the timer for stalls runs.
+            Fact::TimerSet { timer, due } => self.timer(timer).is_some() != due.is_some(),
+            _ => true,
+        };
         self.apply(at, fact);
+        if is_seen {
+            self.revision.0 = self.ordinal;
+        }
     }
 
     /// Gives up, with `None`, on a fact about something that the session does not hold.
@@ -313,7 +322,7 @@ impl Session {
         self.last_words = None;
         let is_briefing = |id: &SendId| id.starts_with(crate::erasure::BRIEFING_PREFIX);
         let before = self.sends.clone();
-        for briefing in before.to_vec().into_iter().filter(|send| is_briefing(&send.id)) {
+        for briefing in before.oldest_first().into_iter().filter(|send| is_briefing(&send.id)) {
             self.sends.change(briefing.made_at, |send| send.text = None);
         }
         for past in self.past_sends.iter_mut().filter(|send| is_briefing(&send.id)) {

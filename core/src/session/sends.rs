@@ -11,9 +11,10 @@ use crate::ids::Ordinal;
 use crate::{SendId, SendState};
 
 /// A send is known by its `made_at`. A salvaged log can use an id twice, and then that means the older.
+/// An empty part is `None`, so that equal sends have equal fields.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Sends {
-    /// Those that are not queued, oldest first. Neither is `Some` while it is empty.
+    /// Those that are not queued, oldest first.
     open: Option<Arc<[Send]>>,
     queue: Option<Arc<Queue>>,
 }
@@ -36,8 +37,7 @@ impl Sends {
         self.queue.iter().flat_map(move |queue| queue.by_age.range(range)).map(|(_, send)| send)
     }
 
-    /// All of them, oldest first.
-    pub fn to_vec(&self) -> Vec<&Send> {
+    pub fn oldest_first(&self) -> Vec<&Send> {
         let mut all = Vec::from_iter(self.open().iter().chain(self.queued_after(None)));
         all.sort_by_key(|send| send.made_at);
         all
@@ -124,7 +124,7 @@ impl Sends {
 
 impl Serialize for Sends {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        self.to_vec().serialize(out)
+        self.oldest_first().serialize(out)
     }
 }
 

@@ -59,7 +59,7 @@ impl<T: Clone> Window<T> {
         self.iter_mut().find(|item| wanted(item))
     }
 
-    /// A quarter more slots than items make that four copied items for each that is added.
+    /// It leaves a quarter as many slots free, so that on average an addition copies four items.
     fn move_to_new_slots(&mut self, added: Option<T>) {
         let length = self.len() + usize::from(added.is_some());
         let filled = self.own_slots().iter().cloned().chain(added.map(OnceLock::from));

@@ -82,7 +82,7 @@ impl Addition {
             let (tied_to_agent, prompt) = (wait.tied_to_agent, wait.prompt.clone());
             all.push(Self::Wait { wait: wait.id.clone(), tied_to_agent, prompt });
         }
-        let sends = session.sends.to_vec();
+        let sends = session.sends.oldest_first();
         let open = sends.iter().map(|send| (send.made_at, &send.attachments));
         let past = (session.past_sends.iter())
             .filter_map(|send| Some((send.made_at, &send.undelivered.as_ref()?.attachments)));

@@ -24,7 +24,7 @@ impl Session {
             .past_sends
             .iter()
             .map(Send::from)
-            .chain(self.sends.to_vec().into_iter().cloned())
+            .chain(self.sends.oldest_first().into_iter().cloned())
             .collect();
         sends.sort_by_key(|send| send.made_at);
         let turn_times = turns.last().map(|latest| latest.ended_at.unwrap_or(latest.started_at));

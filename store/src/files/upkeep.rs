@@ -79,12 +79,13 @@ impl Job {
         // They may become the only copies, so both are read back. Decoding costs more than writing
         // did, and is only worth it where the log alone will not do.
         let manifest = *self.manifest.lock();
-        let Taken { place: needed, .. } = snapshot::check(&self.folder, &manifest, fallback)?;
-        if self.retention == Retention::default() && manifest.first == 1 {
-            snapshot::check(&self.folder, &manifest, latest)?;
-        } else {
-            snapshot::load(&self.folder, &manifest, latest)?;
-        }
+        let is_only_a_cache = self.retention == Retention::default() && manifest.first == 1;
+        let read_back = |position| match is_only_a_cache {
+            true => snapshot::check(&self.folder, &manifest, position),
+            false => snapshot::load(&self.folder, &manifest, position).map(|(taken, _)| taken),
+        };
+        let Taken { place: needed, .. } = read_back(fallback)?;
+        read_back(latest)?;
         self.folder.remove_all(|name| {
             let abandoned = name.strip_suffix(".tmp").and_then(snapshot_position).is_some();
             abandoned

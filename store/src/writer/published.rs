@@ -40,18 +40,18 @@ struct Sessions {
 }
 
 impl Sessions {
-    fn set(&mut self, id: &SessionId, session: Option<&Arc<Session>>) {
+    /// Says whether a watcher could see a difference.
+    fn set(&mut self, id: &SessionId, session: Option<&Arc<Session>>) -> bool {
         let Some(session) = session else {
             self.by_id.remove(id);
             self.ids.remove(id);
-            return;
+            return true;
         };
         if let Some(known) = self.by_id.get_mut(id) {
-            *known = session.clone();
-        } else {
-            self.by_id.insert(id.clone(), session.clone());
-            self.ids.insert(id.clone());
+            return std::mem::replace(known, session.clone()).revision() != session.revision();
         }
+        self.by_id.insert(id.clone(), session.clone());
+        self.ids.insert(id.clone())
     }
 }
 
@@ -105,7 +105,7 @@ impl Published {
         ids.range::<str, _>(range).take(limit).filter_map(|id| by_id.get(id).cloned()).collect()
     }
 
-    /// Begins to note which sessions change.
+    /// Begins to note which sessions change, by more than a heartbeat.
     pub fn watch(&self) -> Arc<Watch> {
         let watch = Arc::new(Watch::default());
         match &mut *self.watches.lock() {
@@ -118,7 +118,7 @@ impl Published {
         watch
     }
 
-    pub(super) fn update(&self, state: &State, position: Position, changed: &[SessionId]) {
+    pub(super) fn update(&self, state: &State, position: Position, mut changed: Vec<SessionId>) {
         if changed.is_empty() && position == self.position() {
             return;
         }
@@ -127,14 +127,15 @@ impl Published {
         }
         let mut sessions = self.sessions.write();
         sessions.position = position;
-        for id in changed {
-            sessions.set(id, state.session(id));
-        }
+        changed.retain(|id| sessions.set(id, state.session(id)));
         drop(sessions);
+        if changed.is_empty() {
+            return;
+        }
         // Collected first, so that no waker runs under the lock.
         let watches: Vec<_> =
             self.watches.lock().iter().flatten().filter_map(Weak::upgrade).collect();
-        watches.iter().for_each(|watch| watch.mark(changed));
+        watches.iter().for_each(|watch| watch.mark(&changed));
     }
 
     pub(super) fn close(&self) {

@@ -1,7 +1,7 @@
 //! How often an agent that only streams costs a sync.
 
-use lastword_core::By;
-use lastword_core::command::{StartTask, Tick};
+use lastword_core::command::{StartTask, Tick, Wait};
+use lastword_core::{By, WaitKind};
 use serde_json::json;
 
 use crate::rig::{Rig, SECOND};
@@ -30,4 +30,13 @@ fn a_short_limit_on_silence_gets_them_often_enough_never_to_run_out() {
     rig.start_turn();
     assert_eq!(stream(&mut rig, 20), 20);
     assert!(rig.view().stops.is_empty() && !rig.view().stalled);
+
+    // Its words after it has set a timer show that it is not asleep.
+    rig.run(
+        Wait::new("c", "timer", WaitKind::ScheduledWake).until(3_600_000).ends_with_agent(true),
+    );
+    stream(&mut rig, 2);
+    rig.wait(4 * SECOND);
+    rig.run(Tick::new());
+    assert_eq!(rig.view().stops.len(), 1);
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use lastword::history::{HistoryEntry, Log, Query};
+use lastword::history::{History, HistoryEntry, Query};
 use lastword::{Error, Location, Reader};
 
 use crate::terminal;
@@ -12,7 +12,7 @@ pub struct Merged(BTreeMap<String, Source>);
 
 struct Source {
     store: Location,
-    log: Log,
+    log: History,
     query: Query,
     page: VecDeque<HistoryEntry>,
     is_at_end: bool,
@@ -28,7 +28,7 @@ impl Merged {
     ) -> Result<(), Error> {
         let name = store.to_string();
         if !self.0.contains_key(&name) {
-            let (log, query, page) = (Log::open(store)?, query.clone(), VecDeque::new());
+            let (log, query, page) = (History::open(store)?, query.clone(), VecDeque::new());
             self.0.insert(
                 name.clone(),
                 Source { store: store.clone(), log, query, page, is_at_end: false },

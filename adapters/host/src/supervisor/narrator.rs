@@ -58,7 +58,10 @@ pub(super) struct Story {
     /// How many of their bytes the holder has.
     #[serde(skip)]
     words_held: usize,
-    /// The same, for the turns that ended last. The next can end before a result's reader wakes.
+    /// The revision of the session that has been told.
+    #[serde(skip)]
+    followed: Option<(u64, bool)>,
+    /// The words of the turns that ended last. The next can end before a result's reader wakes.
     #[serde(skip)]
     answers: VecDeque<(TurnId, String)>,
     /// Why no agent can be started for a message that waits.
@@ -126,7 +129,9 @@ impl Narrator {
 
     /// A prompt that is denied at once is not told, since any response to it would be refused.
     pub fn hide_prompts(&self, session: &SessionId, hides: bool) {
-        self.state.lock().story(session).hides_prompts = hides;
+        let state = &mut *self.state.lock();
+        let story = state.story(session);
+        (story.hides_prompts, story.followed) = (hides, None);
     }
 
     /// Tells what the books now say of a session whose agent is ours.
@@ -203,21 +208,16 @@ impl Narrator {
             state.stories.remove(session)?.release();
             return None;
         };
-        let view = books.view(&self.labels);
-        let story = state.story(session);
-        if !std::mem::replace(&mut story.has_begun, true) {
-            let last_agent = view.agent.as_ref().map_or(0, |agent| agent.number.get());
-            story.sequence = last_agent.saturating_mul(EVENTS_FOR_EACH_AGENT).min(u64::MAX / 2);
+        // A view takes long to make if thousands of messages are queued.
+        if state.story(session).followed.replace(books.revision()) != Some(books.revision()) {
+            state.follow_view(&books.view(&self.labels));
         }
-        state.close_prompts(&view);
-        state.follow_turns(&view);
-        state.open_prompts(&view);
 
         let story = state.story(session);
         let finished = story.readers.iter().filter(|queue| story.is_over_for(queue, &books));
         finished.for_each(|queue| queue.end());
         story.readers.retain(|queue| !queue.is_spent());
-        story.lack.take_if(|_| view.effects.is_empty());
+        story.lack.take_if(|_| books.effects().is_empty());
         state.readers.retain(|queue| !queue.is_spent());
         Some(books)
     }
@@ -245,6 +245,17 @@ impl State {
             Some(stage) => stage.events.push(told),
             None => story.publish(told, &self.readers),
         }
+    }
+
+    fn follow_view(&mut self, view: &View) {
+        let story = self.story(&view.session);
+        if !std::mem::replace(&mut story.has_begun, true) {
+            let last_agent = view.agent.as_ref().map_or(0, |agent| agent.number.get());
+            story.sequence = last_agent.saturating_mul(EVENTS_FOR_EACH_AGENT).min(u64::MAX / 2);
+        }
+        self.close_prompts(view);
+        self.follow_turns(view);
+        self.open_prompts(view);
     }
 
     fn follow_turns(&mut self, View { session, turns, sends, .. }: &View) {

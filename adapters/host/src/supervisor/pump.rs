@@ -28,9 +28,9 @@ pub(super) const CATCH_UP: Duration = Duration::from_secs(1);
 const MAX_UNREAD_BYTES: usize = 1 << 20;
 /// The same while it is being stopped, when its answer lies behind what it wrote before.
 const MAX_UNREAD_BYTES_IN_A_STOP: usize = 32 << 20;
-/// How often the rules hear that an agent which is held back has not stalled.
+/// How often an agent that is held back counts as giving a sign of life.
 const HELD_BACK_HEARTBEAT: Duration = Duration::from_secs(1);
-/// From this many on, agents that are ended together share one search of the processes.
+/// With this many sessions at work, agents that are ended within a second share one search of the processes.
 const MANY_AGENTS: usize = 4;
 const NOBODY_TO_ASK: &str = "Nobody is there to ask, so this is not allowed.";
 

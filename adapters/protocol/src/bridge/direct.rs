@@ -80,14 +80,14 @@ impl Answers {
         self.waiting.push_back(submitted);
     }
 
-    /// The replies that are there, if any, as a JSON array.
-    pub fn take(&mut self) -> Option<String> {
+    /// The replies that are there, if any, as a JSON array, and how many they are.
+    pub fn take(&mut self) -> Option<(String, usize)> {
         let ready = self.waiting.iter().take_while(|it| it.0.is_ready()).count();
         let replies =
             Vec::from_iter(self.waiting.drain(..ready).map(|it| Outcome::from(it.wait())));
         replies.first()?;
         self.since = Instant::now();
-        serde_json::to_string(&replies).ok()
+        Some((serde_json::to_string(&replies).ok()?, ready))
     }
 
     /// Whether the loop should take again on its next round, rather than ask to be woken.

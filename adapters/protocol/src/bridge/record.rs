@@ -1,6 +1,6 @@
 //! Stores the commands among a translator's steps.
 
-use lastword::{Host, Reason};
+use lastword::{Host, Reason, Ticket};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
@@ -52,12 +52,15 @@ impl Steps {
         let submit = |step: &Step| {
             let missing = || Failure::invalid_params("record", "missing field `command`");
             let call = step.command.as_ref().ok_or_else(missing)?;
-            Ok(host.submit(commands::parse(&call.method, call.params.as_deref())?))
+            let request = commands::parse(&call.method, call.params.as_deref())?;
+            Ok((!host.is_needless_heartbeat(&request)).then(|| host.submit(request)))
         };
         let tickets: Vec<Result<_, Failure>> =
             self.0.iter().filter(|step| step.is_submit()).map(submit).collect();
         Pending::blocking(move || {
-            let results = Vec::from_iter(tickets.into_iter().map(|ticket| Ok(ticket?.wait()?)));
+            let results = Vec::from_iter(
+                tickets.into_iter().map(|ticket| Ok(ticket?.map(Ticket::wait).transpose()?)),
+            );
             let mut failures = results.into_iter().filter_map(Result::err);
             failures.find(must_surface).map_or_else(|| Ok(self.others()), Err)
         })

@@ -55,7 +55,7 @@ pub struct Context<'a> {
 pub trait Subscriptions {
     /// To these sessions' changes, or to everyone's. It replaces the last subscription.
     fn subscribe(&mut self, host: &Host, sessions: Option<Vec<SessionId>>) -> Result<(), Error>;
-    /// As `subscribe` for all, beginning with every session.
+    /// As `subscribe` for all, beginning with every session and leaving out the changes that no view shows.
     fn watch(&mut self, host: &Host) -> Result<(), Error>;
     fn unsubscribe(&mut self);
     fn subscribe_events(&mut self, events: lastword::supervisor::Events) -> Result<(), Error>;

@@ -23,7 +23,7 @@ pub struct Notifier<'scope, 'env> {
     output: &'scope Output<'env>,
     /// That of the thread for changes, once one runs.
     wanted: Option<Arc<Mutex<Wanted>>>,
-    /// That thread began with every session, and may not be through them yet.
+    /// That thread leaves out the changes that no view shows.
     is_watching: bool,
 }
 

@@ -57,8 +57,8 @@ class AsyncHost(AsyncMethods):
         native, loop, json = self._store.native, get_running_loop(), to_json(params)
         if (answers := self._answers) is None or answers.loop is not loop:
             answers = self._answers = Answers(native, loop)
-        if native.try_submit(method, json, answers.native):
-            return result_in(await answers.next())
+        if (answered := answers.submit(native, method, json)) is not None:
+            return result_in(await answered)
         return result_of(await wrap_future(self._store.call_with_json(method, json)))
 
     async def relaunch(self, probe: Callable[[UnsettledAgent], Found | Awaitable[Found]]) -> None:

@@ -53,7 +53,9 @@ class Host(Methods):
     def call(self, method: str, /, **params: Any) -> Any:
         """Calls a method by its name in the protocol."""
         json = to_json(params)
-        return result_of(self._store.native.try_call(method, json) or self._store.call_with_json(method, json).result())
+        return result_of(
+            self._store.native.try_call(method, json) or self._store.call_with_json(method, json).result()
+        )
 
     def relaunch(self, probe: Callable[[UnsettledAgent], Found]) -> None:
         """Settles what the last run left, by what `probe` finds of each agent that is not proven gone."""
@@ -68,7 +70,7 @@ class Host(Methods):
         return [steps[place] for place in result_of(self._store.record(steps).result())]
 
     def changes(self) -> Feed[Update]:
-        """The sessions whose views change from now on, each with its latest view."""
+        """The sessions that change from now on, by more than a heartbeat, each with its latest view."""
         return Feed(Stream(self._store, self._store.native.changes()))
 
     def watch(self) -> Feed[Update]:

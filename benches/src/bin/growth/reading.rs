@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use lastword::command::{AgentStarted, Open, TurnEnd, TurnStart};
-use lastword::history::{Log, Query};
+use lastword::history::{History, Query};
 use lastword::{End, Error, Host, Reader, Request};
 use lastword_benches::workload::{commands, opening};
 use lastword_benches::{Sample, pipeline, scratch_folder};
@@ -17,7 +17,7 @@ type Read = fn(&std::path::Path) -> Result<(), Error>;
 
 const READS: [(&str, Read); 4] = [
     ("The last 20 events: 100,000 events, then ten million", |store| {
-        let (log, query) = (Log::open(&store.into())?, Query::default());
+        let (log, query) = (History::open(&store.into())?, Query::default());
         let after = log.before_last(&query, 20, |_| true)?;
         log.page(&query.after(after)).map(drop)
     }),

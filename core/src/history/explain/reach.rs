@@ -22,6 +22,7 @@ impl Explainer<'_> {
         self.is_whole() || self.covers(turn).is_some()
     }
 
+    /// None as soon as something that the explanation may cite is missing.
     fn covers(&self, turn: Option<&str>) -> Option<()> {
         let (session, all) = (self.session, self.history.len());
         session.holds().try_for_each(|hold| self.setting_of(hold).map(drop))?;
@@ -42,7 +43,7 @@ impl Explainer<'_> {
             Fact::TurnClaimed { claim } | Fact::SendClaimed { claim, .. } => {
                 claim.stop.get() <= last_unread_stop
             }
-            // These rows of W3 rest on marks, holds, waits and wrap-ups of any age.
+            // These rows of W3 rest on a mark (4), a hold (5), a wait (7) or a wrap-up (9) of any age.
             Fact::Judged { turn, row: 4 | 5 | 7 | 9, .. } => **turn == *name,
             _ => false,
         };

@@ -10,10 +10,13 @@ impl Pump {
     /// Call it before the driver has any of these inputs. To the driver they are then still in the
     /// pipe when an interrupt overtakes them.
     pub(super) fn parse_large_lines(&mut self, inputs: &mut [Input]) {
+        // An interrupt must not reach the driver before the news that the agent has exited.
+        if !inputs.iter().all(|it| matches!(it, Input::Line { .. } | Input::ToolMessage { .. })) {
+            return;
+        }
         for input in inputs {
             if let Input::Line { line, at } = &*input
                 && line.len() > LARGE_LINE_BYTES
-                && self.has_agent()
                 && self.driver.takes_frames()
                 && let Some(frames) = self.parse_beside(line)
             {
@@ -32,8 +35,8 @@ impl Pump {
             };
             thread::Builder::new().name("lastword-parse".into()).spawn_scoped(scope, parse).ok()?;
             loop {
-                for interrupt in self.inbox.take_interrupts() {
-                    self.take_message(interrupt);
+                self.inbox.take_interrupts().into_iter().for_each(|it| self.take_message(it));
+                if self.is_stopping {
                     self.drive();
                 }
                 match parsed.try_recv() {
